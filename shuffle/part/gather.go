@@ -1,0 +1,135 @@
+package part
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+)
+
+// Refs lists the non-empty blocks with one number, in the order of statuses.
+func Refs(statuses []shuffle.MapStatus, number int) []Ref {
+	var refs []Ref
+	for i := range statuses {
+		s := &statuses[i]
+		if size := s.Blocks.Find(number).Size; size > 0 {
+			id := block.ID{Map: int32(s.Map), Attempt: int32(s.Attempt), Number: int32(number)}
+			refs = append(refs, Ref{ID: id, Executor: s.Executor, Size: size, Input: s.Input, Sorted: s.Sorted})
+		}
+	}
+	return refs
+}
+
+// A Gatherer reads blocks from wherever they are.
+type Gatherer struct {
+	Host Host
+	// Fetcher is nil when the job has one executor.
+	Fetcher Fetcher
+}
+
+// Gather passes the records of the blocks to consume; [Origin.Block] indexes
+// refs. It reads the blocks in the host's store while the others are on their way.
+func (g Gatherer) Gather(ctx context.Context, mem *memory.Grant, refs []Ref, consume func(Origin, shuffle.Batch) error) error {
+	var local, remote []int
+	var wanted []Ref
+	for i, ref := range refs {
+		if ref.Executor == g.Host.ID || g.Host.Store.HasCopy(ref.ID) {
+			local = append(local, i)
+		} else {
+			remote, wanted = append(remote, i), append(wanted, ref)
+		}
+	}
+	var stream Stream
+	if len(remote) > 0 {
+		stream = g.Fetcher.Fetch(ctx, mem, wanted)
+		defer stream.Close()
+	}
+
+	decoder := block.NewDecoder(mem)
+	defer decoder.Close()
+	deliver := func(i int, frame block.Frame, lent bool) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		ref := &refs[i]
+		b, err := decoder.Decode(frame, g.Host.Job.Layouts[ref.Input])
+		if err != nil {
+			return fmt.Errorf("%v: %w", ref.ID, err)
+		}
+		return consume(Origin{Block: i, Input: ref.Input, Sorted: ref.Sorted, Lent: lent && !frame.Compressed()}, b)
+	}
+	if err := g.readLocal(mem, refs, local, deliver); err != nil || stream == nil {
+		return err
+	}
+	return g.drain(stream, refs, remote, deliver)
+}
+
+type deliverFunc func(i int, frame block.Frame, lent bool) error
+
+func (g Gatherer) readLocal(mem *memory.Grant, refs []Ref, local []int, deliver deliverFunc) error {
+	reader := block.NewReader(mem, 4*g.Host.FrameSize())
+	defer reader.Close()
+	var extents []block.Extent
+	for _, i := range local {
+		var err error
+		if extents, err = g.Host.Store.Extents(extents[:0], refs[i].ID); err != nil {
+			return err
+		}
+		reader.Reset(extents)
+		var size int64
+		for {
+			frame, err := reader.Next()
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if err != nil {
+				return fmt.Errorf("%v: %w", refs[i].ID, err)
+			}
+			size += int64(len(frame))
+			if err := deliver(i, frame, reader.Lent()); err != nil {
+				return err
+			}
+		}
+		if err := refs[i].checkSize(size); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g Gatherer) drain(stream Stream, refs []Ref, remote []int, deliver deliverFunc) error {
+	sizes := make([]int64, len(remote))
+	for {
+		start := time.Now()
+		at, frame, err := stream.Next()
+		g.Host.Counters.FetchWait.Add(int64(time.Since(start)))
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+			break
+		}
+		if err != nil {
+			return err
+		}
+		sizes[at] += int64(len(frame))
+		if err := deliver(remote[at], frame, false); err != nil {
+			return err
+		}
+	}
+	for at, i := range remote {
+		if err := refs[i].checkSize(sizes[at]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Ref) checkSize(size int64) error {
+	if size != r.Size {
+		return fmt.Errorf("%w: %v has %d bytes, and its status says %d", block.ErrCorrupt, r.ID, size, r.Size)
+	}
+	return nil
+}

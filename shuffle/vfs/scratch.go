@@ -1,0 +1,94 @@
+package vfs
+
+import (
+	"container/list"
+	"errors"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Scratch is a private folder, made when its first file is.
+type Scratch struct {
+	fs      FS
+	parent  string
+	maxOpen int
+
+	mu       sync.Mutex
+	dir      string
+	made     int64
+	open     int
+	idle     list.List // of open handles that nobody is using, oldest first
+	closeErr error     // from closing a descriptor to make room
+	closed   bool
+}
+
+// NewScratch returns a folder under parent, or under the system's temporary
+// folder if that is empty. It keeps at most maxOpen idle files open.
+func NewScratch(fs FS, parent string, maxOpen int) *Scratch {
+	return &Scratch{fs: fs, parent: parent, maxOpen: maxOpen}
+}
+
+// DescriptorShare is a maxOpen for each of so many scratch folders in this
+// process, that leaves room for sockets and for the program's own files.
+func DescriptorShare(folders int) int {
+	limit := unix.Rlimit{Cur: 256}
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // on failure, assume the lowest common limit
+	return max((int(min(limit.Cur, 1<<20))-56)*3/4/folders, 1)
+}
+
+// Create makes an empty file. Its name is kind and a number.
+func (s *Scratch) Create(kind string) (*Handle, error) {
+	h, err := s.name(kind)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := h.acquire(os.O_CREATE | os.O_EXCL); err != nil {
+		return nil, err
+	}
+	h.release()
+	return h, nil
+}
+
+func (s *Scratch) name(kind string) (*Handle, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, os.ErrClosed
+	}
+	if s.dir == "" {
+		dir, err := s.fs.MkdirTemp(s.parent, "shufflebench-")
+		if err != nil {
+			return nil, err
+		}
+		s.dir = dir
+	}
+	s.made++
+	return &Handle{scratch: s, kind: kind, number: s.made}, nil
+}
+
+// Close removes the folder with all its files. No file may be in use.
+func (s *Scratch) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	s.shrink(0)
+	if s.dir == "" {
+		return nil
+	}
+	return errors.Join(s.closeErr, s.fs.RemoveAll(s.dir))
+}
+
+// shrink closes idle files until at most keep are open. A failed close may
+// mean lost writes, so it fails every later use of the folder.
+func (s *Scratch) shrink(keep int) {
+	for s.open > keep && s.idle.Len() > 0 {
+		if err := s.idle.Front().Value.(*Handle).closeIdle(); s.closeErr == nil {
+			s.closeErr = err
+		}
+	}
+}
