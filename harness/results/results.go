@@ -1,0 +1,111 @@
+// Package results reads Go benchmark result files as people save them: plain
+// or from "go test -json", in UTF-8 or UTF-16, with any line ends, among logs.
+//
+// [Load] reads a file and refuses one that is empty, torn or from a failed
+// run. [Read] parses only, and leaves that judgement to [File.Check]. A [File]
+// holds a [Benchmark] for each name under each configuration, and a Benchmark
+// holds a [Series] of samples for each unit.
+package results
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/perf/benchfmt"
+	"golang.org/x/perf/benchunit"
+)
+
+// Time is the unit of wall time once it has been tidied.
+const Time = "sec/op"
+
+// A File is the content of one result file.
+type File struct {
+	Name       string
+	Benchmarks []*Benchmark // in order of first appearance
+	Units      benchfmt.UnitMetadataMap
+	Skipped    []string // names without the "Benchmark" prefix
+	Failures   []Failure
+}
+
+// A Failure is a line that says that a benchmark, or the whole run, failed.
+type Failure struct {
+	Line int
+	Name string // as the line gives it; empty when the line names nothing
+}
+
+// A Benchmark is every sample of one name under one configuration.
+type Benchmark struct {
+	Name   string            // without the "Benchmark" prefix, with any "-8"
+	Config map[string]string // the header lines in force; shared, so read only
+	Iters  int               // of the last sample
+	Series []Series
+}
+
+// A Series is a benchmark's samples in one unit, in the order of the file.
+type Series struct {
+	Unit    string // tidied, as benchstat shows it: "sec/op", "B/s"
+	Written string // as the file has it: "ns/op", "MB/s"
+	Values  []float64
+}
+
+// Find returns the samples in a tidied unit, or nil.
+func (b *Benchmark) Find(unit string) *Series {
+	for i := range b.Series {
+		if b.Series[i].Unit == unit {
+			return &b.Series[i]
+		}
+	}
+	return nil
+}
+
+// Tidy gives the base unit of a written one, and the factor that converts to
+// it. It knows the units of time that other tools than "go test" print.
+func Tidy(written string) (unit string, factor float64) {
+	switch written {
+	case "s/op":
+		return Time, 1
+	case "ms/op":
+		return Time, 1e-3
+	case "us/op", "µs/op", "μs/op":
+		return Time, 1e-6
+	}
+	factor, unit = benchunit.Tidy(1, written)
+	return unit, factor
+}
+
+// Check reports a file that records a failure or holds no result.
+func (f *File) Check() error {
+	if len(f.Failures) == 0 {
+		if len(f.Benchmarks) == 0 {
+			return fmt.Errorf("%s: no benchmark results%s; expected lines such as %q, as go test -bench prints them",
+				f.Name, f.skipNote(), "BenchmarkName-8 100 1234 ns/op")
+		}
+		return nil
+	}
+	var names []string
+	for _, failure := range f.Failures {
+		if failure.Name != "" {
+			names = append(names, failure.Name)
+		}
+	}
+	what := "the run"
+	if len(names) > 0 {
+		what = someOf(names)
+	}
+	return fmt.Errorf("%s:%d: %s failed%s; fix that and measure again", f.Name, f.Failures[0].Line, what, f.skipNote())
+}
+
+func (f *File) skipNote() string {
+	if len(f.Skipped) == 0 {
+		return ""
+	}
+	return " (skipped: " + someOf(f.Skipped) + ")"
+}
+
+func someOf(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
