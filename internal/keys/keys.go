@@ -1,4 +1,4 @@
-// Package keys compares keys eight bytes at a time.
+// Package keys compares and hashes keys eight bytes at a time.
 package keys
 
 import (
@@ -34,4 +34,11 @@ func CommonPrefix(a, b []byte) int {
 		at++
 	}
 	return at
+}
+
+// Mix hashes a word for a table. Different seeds give unrelated low bits, and
+// none are related to the hash that chooses partitions.
+func Mix(word, seed uint64) uint64 {
+	hi, lo := bits.Mul64(word^seed, 0xa0761d6478bd642f)
+	return hi ^ lo
 }

@@ -14,19 +14,40 @@ type Grant struct {
 	limit  int64 // of a reservation
 
 	// The pool's lock guards the rest.
-	held   int64
-	live   map[*byte]int
-	closed bool
+	held    int64
+	refused int64 // the size of the last request refused
+	live    map[*byte]int
+	closed  bool
 }
 
-// TryAlloc returns size bytes, or nil if the holder should spill instead.
+// TryAlloc returns size bytes, or nil if the holder should spill instead. It
+// leaves an eighth of a task's share for [Grant.Force].
 func (g *Grant) TryAlloc(size int) []byte {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
-	if !g.admit(size, 2) {
+	if !g.try(size) {
 		return nil
 	}
 	return g.take(size)
+}
+
+// TryCharge is to Charge as TryAlloc is to Force. It keeps room for later.
+func (g *Grant) TryCharge(size int) bool {
+	g.pool.mu.Lock()
+	defer g.pool.mu.Unlock()
+	if !g.try(size) {
+		return false
+	}
+	g.count(int64(size))
+	return true
+}
+
+// Insist is for a holder that was refused and cannot spill. It waits until the
+// refused request is worth trying again, or fails with [ErrOutOfMemory].
+func (g *Grant) Insist() error {
+	g.pool.mu.Lock()
+	defer g.pool.mu.Unlock()
+	return g.require(request{size: g.refused, spare: true})
 }
 
 // Alloc returns size bytes, waiting for other tasks if they hold part of this
@@ -34,13 +55,10 @@ func (g *Grant) TryAlloc(size int) []byte {
 func (g *Grant) Alloc(size int) ([]byte, error) {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
-	if g.admit(size, 1) {
-		return g.take(size), nil
+	if err := g.require(request{size: int64(size)}); err != nil {
+		return nil, err
 	}
-	if g.ctx.Err() != nil {
-		return nil, context.Cause(g.ctx)
-	}
-	return nil, fmt.Errorf("%w: a task holds %d bytes of its %d and needs %d more", ErrOutOfMemory, g.held, g.most(), size)
+	return g.take(size), nil
 }
 
 // Force returns size bytes at once, even past the budget. It is for the few
@@ -121,23 +139,52 @@ func (g *Grant) most() int64 {
 	}
 }
 
-// admit reports whether the grant may take size more bytes. It waits for them
-// while the task would hold no more than 1/patience of its share.
-func (g *Grant) admit(size int, patience int64) bool {
-	p, more := g.pool, int64(size)
-	for g.held+more <= g.most() {
-		if !g.isTask {
-			return p.used+more <= p.limit
+type request struct {
+	size     int64
+	spare    bool // leave room for Force
+	canSpill bool // wait only while under half of the share
+}
+
+func (g *Grant) try(size int) bool {
+	if g.admit(request{size: int64(size), spare: true, canSpill: true}) {
+		return true
+	}
+	g.refused = int64(size)
+	return false
+}
+
+func (g *Grant) require(r request) error {
+	switch {
+	case g.admit(r):
+		return nil
+	case g.ctx.Err() != nil:
+		return context.Cause(g.ctx)
+	}
+	return fmt.Errorf("%w: a task holds %d bytes of its %d and needs %d more", ErrOutOfMemory, g.held, g.most(), r.size)
+}
+
+// admit reports whether the request can be met, after waiting if other tasks
+// hold more than their share.
+func (g *Grant) admit(r request) bool {
+	p := g.pool
+	if !g.isTask {
+		return g.held+r.size <= g.limit && p.used+r.size <= p.limit
+	}
+	for {
+		most, free := g.most(), p.free()
+		if r.spare {
+			most, free = most-most/8, free-p.shareOf(1)/8
 		}
-		if more <= p.free() {
+		switch {
+		case g.held+r.size > most:
+			return false
+		case r.size <= free:
 			return true
-		}
-		if g.held+more > g.most()/patience || g.ctx.Err() != nil {
-			break
+		case r.canSpill && g.held+r.size > g.most()/2, g.ctx.Err() != nil, g.held == p.used-p.reserved:
+			return false
 		}
 		p.wait(g.ctx)
 	}
-	return false
 }
 
 func (g *Grant) take(size int) []byte {

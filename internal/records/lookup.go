@@ -1,0 +1,139 @@
+package records
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/shufflebench/shufflebench/internal/keys"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+)
+
+// A Lookup is a hash index over a Buffer: the build side of a join.
+type Lookup struct {
+	buffer  *Buffer
+	entries []Entry  // ordered by bin
+	starts  []uint32 // bin i is entries[starts[i]:starts[i+1]]
+	seed    uint64
+	free    func()
+}
+
+// Lookup indexes the records. The buffer must not be empty, nor change until
+// the Lookup is closed.
+func (b *Buffer) Lookup() *Lookup {
+	entries, spare, free := b.workspace()
+	if b.layout == Pairs {
+		b.loadPairs(spare)
+	} else {
+		b.load(spare, b.identify)
+	}
+	// The bins are counted in their own memory, since spare is still needed.
+	bins := 1 << bits.Len(uint(len(entries)))
+	buf := b.mem.Force((bins + 2) * 4)
+	clear(buf)
+	counts := memory.View[uint32](buf)
+	l := &Lookup{buffer: b, entries: entries, starts: counts[:bins+1], seed: rand.Uint64()}
+	l.free = func() {
+		b.mem.Free(buf)
+		free()
+	}
+	for i := range spare {
+		counts[l.bin(spare[i].Word)+2]++
+	}
+	for i := 2; i < len(counts); i++ {
+		counts[i] += counts[i-1]
+	}
+	for _, e := range spare {
+		at := &counts[l.bin(e.Word)+1]
+		entries[*at] = e
+		*at++
+	}
+	return l
+}
+
+// identify returns the key itself if it fits in a word, and else its hash.
+func (b *Buffer) identify(key []byte) uint64 {
+	if b.keyIsWord() {
+		return keys.Word(key)
+	}
+	return xxh3.Hash(key)
+}
+
+func (l *Lookup) bin(word uint64) uint64 { return keys.Mix(word, l.seed) & uint64(len(l.starts)-2) }
+
+// Close frees the index.
+func (l *Lookup) Close() { l.free() }
+
+// Join adds to out a record of [shuffle.JoinLayout] for each match of a record
+// in probe. ProbeIsLeft says which side of the join the probe is.
+func (l *Lookup) Join(probe shuffle.Batch, probeIsLeft bool, out *Packer) error {
+	b := l.buffer
+	if b.layout == Pairs && probe.Layout == Pairs {
+		l.joinPairs(probe.Data, probeIsLeft, out)
+		return out.Err()
+	}
+	leftLayout, exact := b.layout, b.keyIsWord()
+	if probeIsLeft {
+		leftLayout = probe.Layout
+	}
+	var inline [8]byte
+	for key, value := range probe.All() {
+		word := b.identify(key)
+		bin := l.bin(word)
+		for _, e := range l.entries[l.starts[bin]:l.starts[bin+1]] {
+			if e.Word != word {
+				continue
+			}
+			match := inline[:]
+			if b.layout == Pairs {
+				binary.LittleEndian.PutUint64(match, e.Ref)
+			} else {
+				record := b.from(e.Ref)
+				keyAt, valueAt, end := b.layout.Span(record)
+				if !exact && !bytes.Equal(record[keyAt:valueAt], key) {
+					continue
+				}
+				match = record[valueAt:end]
+			}
+			if probeIsLeft {
+				out.addJoined(leftLayout, key, value, match)
+			} else {
+				out.addJoined(leftLayout, key, match, value)
+			}
+		}
+		if out.Err() != nil {
+			break
+		}
+	}
+	return out.Err()
+}
+
+func (p *Packer) addJoined(leftLayout shuffle.Layout, key, left, right []byte) {
+	layout, valueLen := p.batch.Layout, shuffle.JoinedLen(leftLayout, len(left), len(right))
+	record := layout.AppendLengths(p.Extend(1, layout.Size(len(key), valueLen))[:0], len(key), valueLen)
+	shuffle.AppendJoined(append(record, key...), leftLayout, left, right)
+}
+
+func (l *Lookup) joinPairs(probe []byte, probeIsLeft bool, out *Packer) {
+	const joinedSize = 24
+	probeAt, matchAt := 16, 8
+	if probeIsLeft {
+		probeAt, matchAt = 8, 16
+	}
+	for ; len(probe) >= EntrySize && out.err == nil; probe = probe[EntrySize:] {
+		word := binary.BigEndian.Uint64(probe)
+		bin := l.bin(word)
+		for _, e := range l.entries[l.starts[bin]:l.starts[bin+1]] {
+			if e.Word == word {
+				record := (*[joinedSize]byte)(out.Extend(1, joinedSize))
+				binary.BigEndian.PutUint64(record[:], word)
+				binary.LittleEndian.PutUint64(record[probeAt:], binary.LittleEndian.Uint64(probe[8:]))
+				binary.LittleEndian.PutUint64(record[matchAt:], e.Ref)
+			}
+		}
+	}
+}

@@ -1,0 +1,150 @@
+package records
+
+import (
+	"encoding/binary"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/shufflebench/shufflebench/internal/keys"
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+// Sorted emits the records in key order.
+func (b *Buffer) Sorted(emit func(shuffle.Batch) error) error {
+	entries, spare, free := b.workspace()
+	defer free()
+	out := NewPacker(b.mem, b.layout, b.batchSize, emit)
+	if b.layout == Pairs {
+		b.loadPairs(entries)
+		b.sorter.ByWord(entries, spare)
+		PackPairs(out, entries)
+	} else {
+		b.loadWords(entries)
+		b.sortByKey(entries, spare)
+		b.pack(out, entries)
+	}
+	return out.Finish()
+}
+
+// Grouped emits the records with those of one key next to each other. It
+// places them by hash, which unlike a sort looks at a long key only once.
+func (b *Buffer) Grouped(emit func(shuffle.Batch) error) error {
+	if b.keyIsWord() {
+		return b.Sorted(emit)
+	}
+	entries, spare, free := b.workspace()
+	defer free()
+	b.load(entries, xxh3.Hash)
+	b.sorter.ByWord(entries, spare)
+	b.sorter.breakTies(entries, spare, b.key, 0)
+	out := NewPacker(b.mem, b.layout, b.batchSize, emit)
+	b.pack(out, entries)
+	return out.Finish()
+}
+
+// Partitioned emits the records by ascending partition, and within each by key
+// if byKey is set. Its cost does not grow with the number of partitions.
+func (b *Buffer) Partitioned(p *shuffle.Partitioner, byKey bool, emit func(partition int, b shuffle.Batch) error) error {
+	entries, spare, free := b.workspace()
+	defer free()
+	b.load(entries, func(key []byte) uint64 { return uint64(p.Of(key)) })
+	b.sorter.ByWord(entries, spare)
+	var partition int
+	out := NewPacker(b.mem, b.layout, b.batchSize, func(batch shuffle.Batch) error { return emit(partition, batch) })
+	for start := 0; start < len(entries) && out.Err() == nil; {
+		run := entries[start:runEnd(entries, start)]
+		partition = int(run[0].Word)
+		if byKey {
+			for i := range run {
+				run[i].Word = keys.Word(b.key(run[i].Ref))
+			}
+			b.sortByKey(run, spare[:len(run)])
+		}
+		b.pack(out, run)
+		out.Flush()
+		start += len(run)
+	}
+	return out.Finish()
+}
+
+// keyIsWord reports whether keys.Word tells all keys apart.
+func (b *Buffer) keyIsWord() bool { return b.layout.Key >= 0 && b.layout.Key <= 8 }
+
+func (b *Buffer) sortByKey(entries, spare []Entry) {
+	if b.keyIsWord() {
+		b.sorter.ByWord(entries, spare)
+	} else {
+		b.sorter.ByKey(entries, spare, b.key)
+	}
+}
+
+// load makes an entry for each record.
+func (b *Buffer) load(entries []Entry, word func(key []byte) uint64) {
+	keyAt, valueAt, end := 0, b.layout.Key, b.layout.Width()
+	variable, i := end == 0, 0
+	for n, piece := range b.pieces {
+		for at := 0; at < len(piece); at, i = at+end, i+1 {
+			if variable {
+				keyAt, valueAt, end = b.layout.Span(piece[at:])
+			}
+			entries[i] = Entry{word(piece[at+keyAt : at+valueAt]), place(n, at)}
+		}
+	}
+}
+
+func (b *Buffer) loadWords(entries []Entry) {
+	width := b.layout.Width()
+	if width == 0 || b.layout.Key < 8 {
+		b.load(entries, keys.Word)
+		return
+	}
+	i := 0
+	for n, piece := range b.pieces {
+		for at := 0; at < len(piece); at, i = at+width, i+1 {
+			entries[i] = Entry{binary.BigEndian.Uint64(piece[at:]), place(n, at)}
+		}
+	}
+}
+
+func (b *Buffer) loadPairs(entries []Entry) {
+	i := 0
+	for _, piece := range b.pieces {
+		for ; len(piece) >= EntrySize; piece, i = piece[EntrySize:], i+1 {
+			entries[i] = Entry{binary.BigEndian.Uint64(piece), binary.LittleEndian.Uint64(piece[8:])}
+		}
+	}
+}
+
+// PackPairs adds entries that are themselves records: the key in Word, big-endian,
+// and the value in Ref, little-endian.
+func PackPairs(out *Packer, entries []Entry) {
+	for len(entries) > 0 && out.Err() == nil {
+		n := min(len(entries), out.size/EntrySize)
+		dst := out.Extend(n, n*EntrySize)
+		for i, e := range entries[:n] {
+			record := (*[EntrySize]byte)(dst[i*EntrySize:])
+			binary.BigEndian.PutUint64(record[:], e.Word)
+			binary.LittleEndian.PutUint64(record[8:], e.Ref)
+		}
+		entries = entries[n:]
+	}
+}
+
+func (b *Buffer) pack(out *Packer, entries []Entry) {
+	width := b.layout.Width()
+	for len(entries) > 0 && out.Err() == nil {
+		if width == 0 {
+			record := b.from(entries[0].Ref)
+			_, _, end := b.layout.Span(record)
+			copy(out.Extend(1, end), record)
+			entries = entries[1:]
+			continue
+		}
+		n := min(len(entries), max(out.size/width, 1))
+		dst := out.Extend(n, n*width)
+		for i := range entries[:n] {
+			copy(dst[i*width:(i+1)*width], b.from(entries[i].Ref))
+		}
+		entries = entries[n:]
+	}
+}

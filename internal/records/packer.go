@@ -1,0 +1,70 @@
+package records
+
+import (
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+)
+
+// A Packer collects single records into batches. After an error from emit it
+// drops what it is given, so a loop need only look at Err now and then.
+type Packer struct {
+	mem   *memory.Grant
+	batch shuffle.Batch
+	size  int
+	emit  func(shuffle.Batch) error
+	err   error
+}
+
+// NewPacker returns a packer that passes batches of up to size bytes to emit.
+// A larger record travels alone.
+func NewPacker(mem *memory.Grant, layout shuffle.Layout, size int, emit func(shuffle.Batch) error) *Packer {
+	return &Packer{mem: mem, batch: shuffle.Batch{Layout: layout}, size: size, emit: emit}
+}
+
+// Extend adds n records that take size bytes, and returns those bytes to fill.
+func (p *Packer) Extend(n, size int) []byte {
+	if len(p.batch.Data)+size > min(p.size, cap(p.batch.Data)) {
+		p.makeRoom(size)
+	}
+	at := len(p.batch.Data)
+	p.batch.Data = p.batch.Data[:at+size]
+	p.batch.Len += n
+	return p.batch.Data[at:]
+}
+
+func (p *Packer) makeRoom(size int) {
+	if p.Flush(); cap(p.batch.Data) < size {
+		p.mem.Free(p.batch.Data)
+		p.batch.Data = p.mem.Force(max(size, p.size))[:0]
+	}
+}
+
+// Add adds one record.
+func (p *Packer) Add(key, value []byte) {
+	layout := p.batch.Layout
+	layout.Append(p.Extend(1, layout.Size(len(key), len(value)))[:0], key, value)
+}
+
+// Flush passes on the records so far.
+func (p *Packer) Flush() {
+	if p.batch.Len > 0 && p.err == nil {
+		p.err = p.emit(p.batch)
+	}
+	p.batch.Reset()
+}
+
+// Err is emit's first error.
+func (p *Packer) Err() error { return p.err }
+
+// Finish flushes, frees the buffer, and returns Err.
+func (p *Packer) Finish() error {
+	p.Flush()
+	p.Discard()
+	return p.err
+}
+
+// Discard frees the buffer, with any records in it.
+func (p *Packer) Discard() {
+	p.mem.Free(p.batch.Data)
+	p.batch.Data, p.batch.Len = nil, 0
+}

@@ -1,0 +1,124 @@
+package runs
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"math"
+
+	"github.com/shufflebench/shufflebench/internal/keys"
+	"github.com/shufflebench/shufflebench/internal/records"
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+// A source returns a sorted run's next records, valid until its next call, or io.EOF.
+type source func() ([]byte, error)
+
+// A cursor is at one record of a run.
+type cursor struct {
+	next   source
+	rest   []byte // starts with the record
+	key    []byte
+	size   int // of the record; 0 once the run has ended
+	layout shuffle.Layout
+}
+
+// advance moves on one record, and returns the word that ranks it.
+func (c *cursor) advance(ctx context.Context) (uint64, error) {
+	for c.rest = c.rest[c.size:]; len(c.rest) == 0; {
+		if ctx.Err() != nil {
+			return 0, context.Cause(ctx)
+		}
+		var err error
+		if c.rest, err = c.next(); errors.Is(err, io.EOF) {
+			c.size = 0
+			return math.MaxUint64, nil
+		} else if err != nil {
+			return 0, err
+		}
+	}
+	keyAt, valueAt, end := c.layout.Span(c.rest)
+	c.key, c.size = c.rest[keyAt:valueAt], end
+	return keys.Word(c.key), nil
+}
+
+// A player is a cursor in the tournament.
+type player struct {
+	word   uint64
+	cursor int
+}
+
+// A tournament is a tree of losers: node i holds the loser of its two children,
+// 2i and 2i+1, and cursor c is leaf len(cursors)+c.
+type tournament struct {
+	cursors []cursor
+	losers  []player
+}
+
+func (t *tournament) beats(a, b player) bool {
+	if a.word != b.word {
+		return a.word < b.word
+	}
+	x, y := &t.cursors[a.cursor], &t.cursors[b.cursor]
+	return x.size > 0 && (y.size == 0 || bytes.Compare(x.key, y.key) < 0)
+}
+
+// start plays the matches under a node, and returns their winner.
+func (t *tournament) start(node int, words []uint64) player {
+	if c := node - len(t.cursors); c >= 0 {
+		return player{words[c], c}
+	}
+	a, b := t.start(2*node, words), t.start(2*node+1, words)
+	if t.beats(b, a) {
+		a, b = b, a
+	}
+	t.losers[node] = b
+	return a
+}
+
+// replay takes the last winner, with its new word, up to the root.
+func (t *tournament) replay(p player) player {
+	for node := (len(t.cursors) + p.cursor) / 2; node > 0; node /= 2 {
+		other := t.losers[node]
+		// Either side is as likely to win, so the swap is made without a branch.
+		var swap int
+		if other.word < p.word {
+			swap = -1
+		}
+		if other.word == p.word && t.beats(other, p) {
+			swap = -1
+		}
+		word, at := (other.word^p.word)&uint64(swap), (other.cursor^p.cursor)&swap
+		t.losers[node] = player{other.word ^ word, other.cursor ^ at}
+		p = player{p.word ^ word, p.cursor ^ at}
+	}
+	return p
+}
+
+// merge adds the records of all sources to out in key order.
+func merge(ctx context.Context, layout shuffle.Layout, sources []source, out *records.Packer) error {
+	if len(sources) == 0 {
+		return nil
+	}
+	t := tournament{cursors: make([]cursor, len(sources)), losers: make([]player, len(sources))}
+	words := make([]uint64, len(sources))
+	var err error
+	for i, next := range sources {
+		t.cursors[i] = cursor{next: next, layout: layout}
+		if words[i], err = t.cursors[i].advance(ctx); err != nil {
+			return err
+		}
+	}
+	for winner := t.start(1, words); out.Err() == nil; winner = t.replay(winner) {
+		c := &t.cursors[winner.cursor]
+		if c.size == 0 {
+			break
+		}
+		copy(out.Extend(1, c.size), c.rest)
+		if winner.word, err = c.advance(ctx); err != nil {
+			return err
+		}
+	}
+	return out.Err()
+}

@@ -1,0 +1,179 @@
+// Package runs is the external half of an external sort.
+//
+// A [Set] collects sorted runs: [Set.Spill] writes one to disk, and [Set.Add]
+// adopts one that is there already. [Set.Merge] merges them in passes of bounded
+// width. All runs of a pass share one file, so descriptors do not limit them.
+package runs
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/shufflebench/shufflebench/internal/records"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/vfs"
+)
+
+const defaultWidth = 64
+
+// A Set is the sorted runs of one task. Fill in its exported fields to start.
+type Set struct {
+	Env    *shuffle.Env
+	Memory *memory.Grant
+	Layout shuffle.Layout
+	// Combiner, if not zero, folds equal keys in every merge.
+	Combiner shuffle.Combiner
+	Codec    shuffle.Codec
+	// Width is the most runs on disk that merge at once; 0 is 64. The budget may allow fewer.
+	Width int
+
+	runs    [][]block.Extent
+	files   []*vfs.Handle // the set's own; the writer appends to the last
+	writer  *block.Writer
+	largest int // the largest record seen alone in a batch
+}
+
+// Len is the number of runs.
+func (s *Set) Len() int { return len(s.runs) }
+
+// Add adopts a run. Its file stays the caller's.
+func (s *Set) Add(run ...block.Extent) { s.runs = append(s.runs, run) }
+
+// Spill writes a sorted stream as a new run, and counts it as a spill.
+func (s *Set) Spill(sorted Stream) error {
+	s.Env.Counters.Spills.Add(1)
+	return s.write(sorted)
+}
+
+func (s *Set) write(sorted Stream) error {
+	if s.writer == nil {
+		file, err := s.Env.Scratch.Create("spill")
+		if err != nil {
+			return err
+		}
+		s.files = append(s.files, file)
+		s.writer = block.NewWriter(file, s.Codec, s.Memory, s.Env.FrameSize())
+	}
+	err := sorted(func(b shuffle.Batch) error {
+		if b.Len == 1 {
+			s.largest = max(s.largest, len(b.Data))
+		}
+		return s.writer.Write(b)
+	})
+	if err != nil {
+		return err
+	}
+	run := s.writer.EndBlock()
+	s.Env.Counters.SpillBytes.Add(run.Size)
+	s.Add(run)
+	return s.writer.Flush()
+}
+
+// Merged returns the merge of some runs in memory, each a list of encoded records.
+func (s *Set) Merged(ctx context.Context, inMemory [][][]byte) Stream {
+	return s.merged(ctx, nil, inMemory)
+}
+
+// Merge emits the merge of the set's runs and of some more in memory. The set
+// is then empty, and may be used again.
+func (s *Set) Merge(ctx context.Context, inMemory [][][]byte, emit func(shuffle.Batch) error) error {
+	for width := s.width(); len(s.runs) > width; {
+		if err := s.pass(ctx, width); err != nil {
+			return err
+		}
+	}
+	s.closeWriter()
+	if err := s.merged(ctx, s.runs, inMemory)(emit); err != nil {
+		return err
+	}
+	return s.Close()
+}
+
+// width allows each run a read buffer and one to decompress into, in half the share.
+func (s *Set) width() int {
+	width := s.Width
+	if width == 0 {
+		width = defaultWidth
+	}
+	perRun := int64(max(s.Env.FrameSize(), s.largest)) * 9 / 4
+	return max(min(width, int(s.Memory.Share()/2/perRun)), 2)
+}
+
+// pass merges each run at most once, into a new file, and no more of them than
+// it takes to leave width runs.
+func (s *Set) pass(ctx context.Context, width int) error {
+	s.closeWriter()
+	for waiting := len(s.runs); waiting > 1 && len(s.runs) > width; {
+		n := min(width, waiting, len(s.runs)-width+1)
+		group := s.runs[:n]
+		s.runs, waiting = s.runs[n:], waiting-n
+		if err := s.write(s.merged(ctx, group, nil)); err != nil {
+			return err
+		}
+	}
+	return s.removeUnused()
+}
+
+func (s *Set) merged(ctx context.Context, onDisk [][]block.Extent, inMemory [][][]byte) Stream {
+	return s.Folded(func(emit func(shuffle.Batch) error) error {
+		var sources []source
+		for _, run := range onDisk {
+			reader, decoder := block.NewReader(s.Memory, s.Env.FrameSize()+block.HeaderSize), block.NewDecoder(s.Memory)
+			defer reader.Close()
+			defer decoder.Close()
+			reader.Reset(run)
+			sources = append(sources, func() ([]byte, error) {
+				frame, err := reader.Next()
+				if err != nil {
+					return nil, err
+				}
+				b, err := decoder.Decode(frame, s.Layout)
+				return b.Data, err
+			})
+		}
+		for _, pieces := range inMemory {
+			sources = append(sources, func() (piece []byte, _ error) {
+				if len(pieces) == 0 {
+					return nil, io.EOF
+				}
+				piece, pieces = pieces[0], pieces[1:]
+				return piece, nil
+			})
+		}
+		out := records.NewPacker(s.Memory, s.Layout, s.Env.FrameSize(), emit)
+		defer out.Discard()
+		if err := merge(ctx, s.Layout, sources, out); err != nil {
+			return err
+		}
+		return out.Finish()
+	})
+}
+
+// Close drops the runs and removes the set's own files.
+func (s *Set) Close() error {
+	s.closeWriter()
+	s.runs = nil
+	return s.removeUnused()
+}
+
+func (s *Set) closeWriter() {
+	if s.writer != nil {
+		s.writer.Close()
+		s.writer = nil
+	}
+}
+
+func (s *Set) removeUnused() (err error) {
+	s.files = slices.DeleteFunc(s.files, func(file *vfs.Handle) bool {
+		if slices.ContainsFunc(s.runs, func(run []block.Extent) bool { return len(run) > 0 && run[0].File == file }) {
+			return false
+		}
+		err = errors.Join(err, file.Remove())
+		return true
+	})
+	return err
+}

@@ -1,0 +1,284 @@
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/shufflebench/shufflebench/internal/keys"
+	"github.com/shufflebench/shufflebench/internal/records"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+)
+
+// A keyTable holds keys and values of any size. It is at most 3/8 full, which
+// leaves room to sort it in place.
+type keyTable struct {
+	Config
+	buf    []byte
+	slots  []slot
+	used   int
+	arena  *records.Arena
+	folded []byte
+}
+
+// A slot is empty if its tail is 0. Otherwise the tail's top byte says what it holds:
+//
+//	1 to 16  a key one byte shorter than that, in head and tail, little-endian
+//	longKey  the key's hash in head, and its place in the arena in tail
+//
+// The value is the word itself, or for Combiner.Bytes a place in the arena.
+type slot struct{ head, tail, value uint64 }
+
+const (
+	slotSize  = 24
+	maxInline = 15
+	longKey   = 0xff << 56
+	// Bytes in the arena follow a uint32 length and a uint32 capacity.
+	cellHeader = 8
+)
+
+// inlineMasks[n] keeps the first n bytes of two little-endian words.
+var inlineMasks = func() (masks [maxInline + 1][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+func (t *keyTable) Len() int { return t.used }
+
+func (t *keyTable) setSlots(buf []byte) { t.buf, t.slots = buf, memory.View[slot](buf) }
+
+func (t *keyTable) Add(b shuffle.Batch) shuffle.Batch {
+	if t.buf == nil {
+		t.setSlots(firstSlots(t.Memory, t.Keys*3, slotSize))
+	}
+	keyAt, valueAt, end := 0, b.Layout.Key, b.Layout.Width()
+	variable := end == 0
+	for b.Len > 0 {
+		if t.Combiner.Sum {
+			if b = t.sumShort(b); b.Len == 0 {
+				break
+			}
+		}
+		if variable {
+			keyAt, valueAt, end = b.Layout.Span(b.Data)
+		}
+		if !t.add(b.Data[keyAt:valueAt], b.Data[valueAt:end]) {
+			break
+		}
+		b.Data, b.Len = b.Data[end:], b.Len-1
+	}
+	return b
+}
+
+// sumShort is the inner loop of a word count. It adds records while their keys
+// are short and the table has room, and returns the rest.
+func (t *keyTable) sumShort(b shuffle.Batch) shuffle.Batch {
+	const window = 1 + maxInline + 8
+	slots, data, at := t.slots, b.Data, 0
+	mask, room, left := uint64(len(slots)-1), len(slots)/8*3-t.used, b.Len
+	for ; at+window <= len(data) && room > 0; left-- {
+		record := (*[window]byte)(data[at : at+window])
+		keyAt, keyLen := 0, b.Layout.Key
+		if keyLen < 0 {
+			keyAt, keyLen = 1, int(record[0])
+		}
+		if keyLen > maxInline {
+			break
+		}
+		head, tail := inline((*[16]byte)(record[keyAt:]), keyLen)
+		i := hashSlot(head, tail, t.Seed)
+		s := &slots[i&mask]
+		for min((s.head^head)|(s.tail^tail), s.tail) != 0 {
+			i++
+			s = &slots[i&mask]
+		}
+		if s.tail == 0 {
+			room--
+		}
+		s.head, s.tail = head, tail
+		s.value += binary.LittleEndian.Uint64(record[keyAt+keyLen:])
+		at += keyAt + keyLen + 8
+	}
+	t.used = len(slots)/8*3 - room
+	return shuffle.Batch{Layout: b.Layout, Data: data[at:], Len: left}
+}
+
+func inline(padded *[16]byte, keyLen int) (head, tail uint64) {
+	masks := &inlineMasks[keyLen&maxInline]
+	return binary.LittleEndian.Uint64(padded[:]) & masks[0], binary.LittleEndian.Uint64(padded[8:])&masks[1] | uint64(keyLen+1)<<56
+}
+
+func hashSlot(head, tail, seed uint64) uint64 { return keys.Mix(keys.Mix(head, seed), tail) }
+
+// locate returns the key's slot, or an empty one and what to put there.
+func (t *keyTable) locate(key []byte) (s *slot, head, tail uint64) {
+	mask := uint64(len(t.slots) - 1)
+	if len(key) > maxInline {
+		head = xxh3.Hash(key)
+		for i := hashSlot(head, longKey, t.Seed); ; i++ {
+			s = &t.slots[i&mask]
+			if s.tail == 0 || s.head == head && s.tail >= longKey && bytes.Equal(t.cell(s.tail-longKey), key) {
+				return s, head, longKey
+			}
+		}
+	}
+	if cap(key) >= 16 {
+		head, tail = inline((*[16]byte)(key[:16]), len(key))
+	} else {
+		var padded [16]byte
+		copy(padded[:], key)
+		head, tail = inline(&padded, len(key))
+	}
+	for i := hashSlot(head, tail, t.Seed); ; i++ {
+		if s = &t.slots[i&mask]; s.tail == 0 || s.head == head && s.tail == tail {
+			return s, head, tail
+		}
+	}
+}
+
+// add folds in one record, or changes nothing and returns false.
+func (t *keyTable) add(key, value []byte) bool {
+	s, head, tail := t.locate(key)
+	if s.tail != 0 {
+		return t.foldInto(s, value)
+	}
+	if t.used >= len(t.slots)/8*3 {
+		return t.grow() && t.add(key, value)
+	}
+	if tail == longKey {
+		at, ok := t.newCell(key, len(key))
+		if !ok {
+			return false
+		}
+		tail += at
+	}
+	var word uint64
+	if t.Combiner.Bytes == nil {
+		word = binary.LittleEndian.Uint64(value)
+	} else if at, ok := t.newCell(value, len(value)); ok {
+		word = at
+	} else {
+		return false
+	}
+	*s = slot{head, tail, word}
+	t.used++
+	return true
+}
+
+func (t *keyTable) foldInto(s *slot, value []byte) bool {
+	if t.Combiner.Bytes == nil {
+		s.value = foldWords(t.Combiner, s.value, binary.LittleEndian.Uint64(value))
+		return true
+	}
+	t.folded = t.Combiner.Bytes(t.folded[:0], t.cell(s.value), value)
+	if cell := t.arena.At(s.value); len(t.folded) <= int(binary.LittleEndian.Uint32(cell[4:])) {
+		fillCell(cell, t.folded)
+		return true
+	}
+	at, ok := t.newCell(t.folded, 2*len(t.folded))
+	if ok {
+		s.value = at
+	}
+	return ok
+}
+
+func (t *keyTable) newCell(content []byte, capacity int) (records.Place, bool) {
+	cell, at, ok := t.arena.Take(cellHeader+capacity, t.used == 0)
+	if ok {
+		binary.LittleEndian.PutUint32(cell[4:], uint32(capacity))
+		fillCell(cell, content)
+	}
+	return at, ok
+}
+
+func fillCell(cell, content []byte) {
+	binary.LittleEndian.PutUint32(cell, uint32(len(content)))
+	copy(cell[cellHeader:], content)
+}
+
+func (t *keyTable) cell(at records.Place) []byte {
+	cell := t.arena.At(at)
+	return cell[cellHeader:][:binary.LittleEndian.Uint32(cell)]
+}
+
+func (t *keyTable) grow() bool {
+	larger := moreSlots(t.Memory, t.buf)
+	if larger == nil {
+		return false
+	}
+	old, occupied := t.buf, t.compact()
+	t.setSlots(larger)
+	mask := uint64(len(t.slots) - 1)
+	for _, s := range occupied {
+		i := hashSlot(s.head, min(s.tail, longKey), t.Seed)
+		for t.slots[i&mask].tail != 0 {
+			i++
+		}
+		t.slots[i&mask] = s
+	}
+	t.Memory.Free(old)
+	return true
+}
+
+// compact moves the records to the front, which destroys the table.
+func (t *keyTable) compact() []slot {
+	slots, n := t.slots, uint64(0)
+	for _, s := range slots {
+		slots[n] = s
+		n += (s.tail>>56 + 0xff) >> 8
+	}
+	return slots[:n]
+}
+
+func (t *keyTable) Drain(sorted bool, emit func(shuffle.Batch) error) error {
+	defer t.Reset()
+	t.Keys = t.used
+	occupied := t.compact()
+	// From here on, slots are read as bytes.
+	for i, s := range occupied {
+		raw := t.buf[i*slotSize:][:slotSize]
+		binary.LittleEndian.PutUint64(raw, s.head)
+		binary.LittleEndian.PutUint64(raw[8:], s.tail)
+		binary.LittleEndian.PutUint64(raw[16:], s.value)
+	}
+	var order []records.Entry
+	if n := len(occupied); sorted && n > 0 {
+		work := memory.View[records.Entry](t.buf[n*slotSize:])
+		order = work[:n]
+		for i := range order {
+			order[i] = records.Entry{Word: keys.Word(t.drainedKey(uint64(i))), Ref: uint64(i)}
+		}
+		new(records.Sorter).ByKey(order, work[n:2*n], t.drainedKey)
+	}
+	out := records.NewPacker(t.Memory, t.Layout, t.BatchSize, emit)
+	for i := 0; i < len(occupied) && out.Err() == nil; i++ {
+		at := uint64(i)
+		if order != nil {
+			at = order[i].Ref
+		}
+		value := t.buf[at*slotSize+16:][:8]
+		if t.Combiner.Bytes != nil {
+			value = t.cell(binary.LittleEndian.Uint64(value))
+		}
+		out.Add(t.drainedKey(at), value)
+	}
+	return out.Finish()
+}
+
+func (t *keyTable) drainedKey(i uint64) []byte {
+	raw := t.buf[i*slotSize:]
+	if tail := binary.LittleEndian.Uint64(raw[8:]); tail >= longKey {
+		return t.cell(tail - longKey)
+	}
+	return raw[:raw[15]-1]
+}
+
+func (t *keyTable) Reset() {
+	t.Memory.Free(t.buf)
+	t.arena.Reset()
+	t.buf, t.slots, t.used = nil, nil, 0
+}

@@ -1,0 +1,169 @@
+package table
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/shufflebench/shufflebench/internal/keys"
+	"github.com/shufflebench/shufflebench/internal/records"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+)
+
+// A pairTable holds 8-byte keys and values in its slots: the key in Word, and
+// the value in Ref. It is never over half full, so it can be sorted in place.
+type pairTable struct {
+	Config
+	buf   []byte
+	slots []records.Entry
+	used  int
+	// An empty slot has key 0, so that key's record is kept apart.
+	zero    uint64
+	hasZero bool
+}
+
+const pairSize = records.EntrySize
+
+func (t *pairTable) Len() int {
+	if t.hasZero {
+		return t.used + 1
+	}
+	return t.used
+}
+
+func (t *pairTable) Add(b shuffle.Batch) shuffle.Batch {
+	if t.buf == nil {
+		t.setSlots(firstSlots(t.Memory, t.Keys*3, pairSize))
+	}
+	for b.Len > 0 {
+		if t.used > len(t.slots)/8*3 && !t.grow() {
+			break
+		}
+		// The table has room for these even if every key is new.
+		var head shuffle.Batch
+		head, b = b.Cut((len(t.slots)/2 - t.used) * pairSize)
+		for data := head.Data; len(data) > 0; {
+			if t.Combiner.Sum {
+				data = t.sum(data)
+			} else {
+				data = t.fold(data)
+			}
+			if len(data) > 0 {
+				t.foldZero(binary.LittleEndian.Uint64(data[8:]))
+				data = data[pairSize:]
+			}
+		}
+	}
+	return b
+}
+
+func (t *pairTable) setSlots(buf []byte) { t.buf, t.slots = buf, memory.View[records.Entry](buf) }
+
+// find returns the key's slot, or the empty one where it belongs. One branch
+// serves both, since whether a key is new cannot be predicted.
+func find(slots []records.Entry, key, seed uint64) *records.Entry {
+	mask := uint64(len(slots) - 1)
+	for i := keys.Mix(key, seed); ; i++ {
+		if slot := &slots[i&mask]; min(slot.Word^key, slot.Word) == 0 {
+			return slot
+		}
+	}
+}
+
+// sum adds records up to the first with key 0, and returns the rest.
+func (t *pairTable) sum(data []byte) []byte {
+	slots, seed, used, at := t.slots, t.Seed, uint64(t.used), 0
+	for ; at+pairSize <= len(data); at += pairSize {
+		record := (*[pairSize]byte)(data[at : at+pairSize])
+		key := binary.LittleEndian.Uint64(record[:])
+		if key == 0 {
+			break
+		}
+		slot := find(slots, key, seed)
+		_, fresh := bits.Sub64(slot.Word, 1, 0)
+		used += fresh
+		slot.Word = key
+		slot.Ref += binary.LittleEndian.Uint64(record[8:])
+	}
+	t.used = int(used)
+	return data[at:]
+}
+
+// fold is sum for any combiner of words.
+func (t *pairTable) fold(data []byte) []byte {
+	for ; len(data) >= pairSize; data = data[pairSize:] {
+		key, value := binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])
+		if key == 0 {
+			break
+		}
+		if slot := find(t.slots, key, t.Seed); slot.Word == 0 {
+			*slot = records.Entry{Word: key, Ref: value}
+			t.used++
+		} else {
+			slot.Ref = t.Combiner.Word(slot.Ref, value)
+		}
+	}
+	return data
+}
+
+func (t *pairTable) foldZero(value uint64) {
+	if t.hasZero {
+		value = foldWords(t.Combiner, t.zero, value)
+	}
+	t.zero, t.hasZero = value, true
+}
+
+func foldWords(c shuffle.Combiner, a, b uint64) uint64 {
+	if c.Sum {
+		return a + b
+	}
+	return c.Word(a, b)
+}
+
+func (t *pairTable) grow() bool {
+	larger := moreSlots(t.Memory, t.buf)
+	if larger == nil {
+		return false
+	}
+	old, entries := t.buf, t.compact()
+	t.setSlots(larger)
+	for _, e := range entries {
+		*find(t.slots, e.Word, t.Seed) = e
+	}
+	t.Memory.Free(old)
+	return true
+}
+
+// compact moves the records to the front, which destroys the table.
+func (t *pairTable) compact() []records.Entry {
+	slots, n := t.slots, uint64(0)
+	for _, e := range slots {
+		slots[n] = e
+		_, occupied := bits.Sub64(0, e.Word, 0)
+		n += occupied
+	}
+	return slots[:n]
+}
+
+func (t *pairTable) Drain(sorted bool, emit func(shuffle.Batch) error) error {
+	defer t.Reset()
+	t.Keys = t.used
+	out := records.NewPacker(t.Memory, t.Layout, t.BatchSize, emit)
+	if t.hasZero {
+		records.PackPairs(out, []records.Entry{{Ref: t.zero}})
+	}
+	entries := t.compact()
+	for i := range entries {
+		entries[i].Word = bits.ReverseBytes64(entries[i].Word)
+	}
+	if sorted {
+		new(records.Sorter).ByWord(entries, t.slots[len(entries):][:len(entries)])
+	}
+	records.PackPairs(out, entries)
+	return out.Finish()
+}
+
+func (t *pairTable) Reset() {
+	t.Memory.Free(t.buf)
+	*t = pairTable{Config: t.Config}
+}
