@@ -1,0 +1,166 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A Worker runs a bench binary, in a fresh process for each call. No process
+// outlives its call, and a call whose context ends returns the context's cause.
+type Worker struct {
+	Binary string
+	// Dir is the children's working directory; empty is this process's.
+	Dir string
+}
+
+// Cases lists the cases of a built-in suite or a suite file. The error may
+// wrap [ErrNoSuite] or [ErrProtocol].
+func (w Worker) Cases(ctx context.Context, suite string) ([]Entry, error) {
+	entries, err := call[[]Entry](ctx, w, VerbCases, CasesRequest{Suite: suite})
+	if crash, ok := errors.AsType[*crashError](err); ok && !crash.panicked() {
+		return nil, fmt.Errorf("%s: %w (%w)", w.Binary, ErrProtocol, err)
+	}
+	return entries, err
+}
+
+// Prepare makes an entry's input in a new folder under dir. The caller removes dir.
+func (w Worker) Prepare(ctx context.Context, entry Entry, dir string) (Prepared, error) {
+	dir, err := os.MkdirTemp(dir, "input-")
+	if err != nil {
+		return Prepared{}, err
+	}
+	return call[Prepared](ctx, w, VerbPrepare, PrepareRequest{Entry: entry, Dir: dir})
+}
+
+var errTimedOut = errors.New("timed out")
+
+// Sample measures a case once. A case that crashes or takes too long gives a
+// sample with that status; an error means that it could not be measured.
+func (w Worker) Sample(ctx context.Context, request SampleRequest) (sample Sample, err error) {
+	if request.Dir, err = os.MkdirTemp(request.Dir, "sample-"); err != nil {
+		return Sample{}, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(request.Dir)) }()
+	if request.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, request.Timeout, errTimedOut)
+		defer cancel()
+	}
+	sample, err = call[Sample](ctx, w, VerbSample, request)
+	if crash, ok := errors.AsType[*crashError](err); ok {
+		return Sample{Status: Failed, Detail: crash.Error()}, nil
+	}
+	if errors.Is(err, errTimedOut) {
+		return Sample{Status: TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", request.Timeout)}, nil
+	}
+	return sample, err
+}
+
+func call[T any](ctx context.Context, w Worker, verb string, request any) (result T, err error) {
+	message, err := json.Marshal(request)
+	if err != nil {
+		return result, err
+	}
+	line, err := w.exchange(ctx, verb, message)
+	if err != nil {
+		return result, err
+	}
+	var reply Reply[T]
+	if err := json.Unmarshal(line, &reply); err != nil {
+		return result, &crashError{status: "it exited without a reply"}
+	}
+	if reply.Error != "" {
+		return result, &replyError{reply.Error, reply.NoSuite}
+	}
+	return reply.Result, nil
+}
+
+// exchange returns the last line that the child prints.
+func (w Worker) exchange(ctx context.Context, verb string, request []byte) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, w.Binary, WorkerCommand, verb)
+	var stdout, stderr excerpt
+	cmd.Dir, cmd.Stdout, cmd.Stderr = w.Dir, &stdout, &stderr
+	// In a group of its own, the child is spared the terminal's Ctrl-C, which
+	// would look like a crash, and whatever it starts can be killed with it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = 300 * time.Millisecond
+	stdin, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err == nil {
+		_, _ = stdin.Write(request) // if the child has died, Wait says why
+		err = cmd.Wait()
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = &crashError{exit.String(), string(stderr.head)}
+	}
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return stdout.last, err
+}
+
+// An excerpt keeps the start of a stream and its last line, however much an
+// implementation prints. A panic or a fatal error starts it afresh.
+type excerpt struct {
+	head, last []byte
+	ended      bool // the last line is complete
+}
+
+func (e *excerpt) Write(p []byte) (int, error) {
+	const maxHead, maxLine = 4 << 10, 256 << 20
+	for line := range bytes.Lines(p) {
+		if e.ended {
+			e.last = e.last[:0]
+		}
+		if len(e.last) == 0 && isPanic(string(line[:min(len(line), 16)])) {
+			e.head = e.head[:0]
+		}
+		e.head = append(e.head, line[:min(len(line), maxHead-len(e.head))]...)
+		e.last = append(e.last, line[:min(len(line), maxLine-len(e.last))]...)
+		e.ended = line[len(line)-1] == '\n'
+	}
+	return len(p), nil
+}
+
+func isPanic(text string) bool {
+	return strings.HasPrefix(text, "panic: ") || strings.HasPrefix(text, "fatal error: ")
+}
+
+// A crashError is a child that ended without a reply.
+type crashError struct{ status, stderr string }
+
+func (e *crashError) panicked() bool { return isPanic(e.stderr) }
+
+// Error gives the child's first line and, for a panic, the place.
+func (e *crashError) Error() string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(e.stderr), "\n")
+	if first == "" {
+		return e.status
+	}
+	for line := range strings.Lines(rest) {
+		if e.panicked() && strings.HasPrefix(line, "\t") && strings.Contains(line, ".go:") && !strings.Contains(line, "runtime/") {
+			place, _, _ := strings.Cut(strings.TrimSpace(line), " +0x")
+			return fmt.Sprintf("%.300s at %s", first, place)
+		}
+	}
+	return fmt.Sprintf("%s: %.300s", e.status, first)
+}
+
+type replyError struct {
+	text    string
+	noSuite bool
+}
+
+func (e *replyError) Error() string        { return e.text }
+func (e *replyError) Is(target error) bool { return e.noSuite && target == ErrNoSuite }
