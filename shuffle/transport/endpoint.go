@@ -1,0 +1,178 @@
+// Package transport connects the executors of one job.
+//
+// Make one secret with [NewSecret], and give it to [Listen] once for each
+// executor. Pass every [Endpoint.Addr] to every [Endpoint.SetPeers]. An
+// [Endpoint] is then its executor's [shuffle.Network]: it has one TCP listener,
+// and hands each caller that proves the secret to the service that it names.
+//
+// A [Link] adds delay and limits bandwidth between executors.
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+// A Config describes one executor's endpoint.
+type Config struct {
+	// ID is the executor's number, and its place in the list of peers.
+	ID     int
+	Secret []byte
+	// Counters, if set, count the connections dialled.
+	Counters *shuffle.Counters
+	// Link must be the same on all endpoints.
+	Link Link
+	// Listen and Dial replace TCP on loopback.
+	Listen func() (net.Listener, error)
+	Dial   func(ctx context.Context, addr string) (net.Conn, error)
+}
+
+// An Endpoint is one executor's listener and dialler. The connections that it
+// returns are the caller's to close.
+type Endpoint struct {
+	config   Config
+	listener net.Listener
+	ctx      context.Context // ends at Close
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
+
+	mu        sync.Mutex
+	peers     []string
+	services  map[string]*service
+	strangers []net.Conn // callers yet to say hello, oldest first
+	pacers    map[int]*pacer
+}
+
+var _ shuffle.Network = (*Endpoint)(nil)
+
+// Listen starts an endpoint.
+func Listen(config Config) (*Endpoint, error) {
+	if len(config.Secret) < minSecretSize {
+		return nil, fmt.Errorf("the job's secret has %d bytes and needs at least %d: use NewSecret", len(config.Secret), minSecretSize)
+	}
+	if config.Link.RTT < 0 || config.Link.BytesPerSecond < 0 {
+		return nil, errors.New("a link's delay and bandwidth cannot be negative")
+	}
+	if config.Listen == nil {
+		config.Listen = func() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
+	}
+	if config.Dial == nil {
+		config.Dial = func(ctx context.Context, addr string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "tcp", addr)
+		}
+	}
+	listener, err := config.Listen()
+	if err != nil {
+		return nil, fmt.Errorf("executor %d cannot listen: %w", config.ID, err)
+	}
+	e := &Endpoint{config: config, listener: listener, services: map[string]*service{}, pacers: map[int]*pacer{}}
+	e.ctx, e.cancel = context.WithCancel(context.Background())
+	e.running.Go(e.accept)
+	return e, nil
+}
+
+// Addr is where peers reach the endpoint.
+func (e *Endpoint) Addr() string { return e.listener.Addr().String() }
+
+// SetPeers gives the addresses of all executors, in order of ID.
+func (e *Endpoint) SetPeers(addrs []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.peers = slices.Clone(addrs)
+}
+
+// Dial implements [shuffle.Network].
+func (e *Endpoint) Dial(ctx context.Context, executor int, service string) (net.Conn, error) {
+	conn, err := e.dial(ctx, executor, service)
+	if err != nil {
+		if ctx.Err() != nil {
+			err = ctx.Err()
+		}
+		return nil, fmt.Errorf("connect to %q on executor %d: %w", service, executor, err)
+	}
+	return conn, nil
+}
+
+func (e *Endpoint) dial(ctx context.Context, executor int, service string) (net.Conn, error) {
+	e.mu.Lock()
+	peers := e.peers
+	e.mu.Unlock()
+	switch {
+	case e.ctx.Err() != nil:
+		return nil, net.ErrClosed
+	case executor < 0 || executor >= len(peers):
+		return nil, fmt.Errorf("only %d executors are known", len(peers))
+	case len(service) > maxServiceName:
+		return nil, fmt.Errorf("a service's name may have at most %d bytes", maxServiceName)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(e.ctx, cancel)()
+
+	// The relay starts after both TCP's handshake and ours, which take a round trip each.
+	if !sleep(ctx, 2*e.config.Link.RTT) {
+		return nil, ctx.Err()
+	}
+	ctx, expire := context.WithTimeout(ctx, handshakeTimeout)
+	defer expire()
+	conn, err := e.config.Dial(ctx, peers[executor])
+	if err != nil {
+		return nil, err
+	}
+	if e.config.Counters != nil {
+		e.config.Counters.Connections.Add(1)
+	}
+	err = guard(ctx, conn, func() error {
+		return call(conn, e.config.Secret, route{from: e.config.ID, to: executor, service: service})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return e.overLink(conn, executor)
+}
+
+// Close stops the listener, its services and the link's relays.
+func (e *Endpoint) Close() error {
+	e.mu.Lock()
+	e.cancel()
+	e.mu.Unlock()
+	err := e.listener.Close()
+	e.running.Wait()
+	if errors.Is(err, net.ErrClosed) {
+		return nil
+	}
+	return err
+}
+
+// guard runs a handshake, and closes conn if that fails or the context ends first.
+func guard(ctx context.Context, conn net.Conn, handshake func() error) error {
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	err := handshake()
+	if !stop() {
+		err = ctx.Err()
+	}
+	if err != nil {
+		_ = conn.Close()
+	}
+	return err
+}
+
+// sleep reports whether the time passed before the context ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return ctx.Err() == nil
+	}
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
