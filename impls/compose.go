@@ -1,0 +1,117 @@
+package impls
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/shufflebench/shufflebench/impls/overlap"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/part"
+)
+
+// Compose makes an implementation of three parts. It promises to spill if both
+// the writer and the aggregator do.
+func Compose(name, summary string, w part.WriterDesign, f part.FetcherDesign, a part.AggregatorDesign) shuffle.Implementation {
+	start := func(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (shuffle.Executor, error) {
+		e := &executor{host: part.Host{Env: env, Job: job, Store: new(block.Store)}, writerDesign: w, aggregator: a}
+		if err := e.start(ctx, f); err != nil {
+			return nil, err
+		}
+		return e, nil
+	}
+	return shuffle.Implementation{Name: name, Summary: summary, Start: start, Spills: w.Spills && a.Spills}
+}
+
+// An executor runs tasks through three parts.
+type executor struct {
+	host         part.Host
+	writerDesign part.WriterDesign
+	aggregator   part.AggregatorDesign
+
+	writer     part.Writer
+	holder     part.Holder  // the writer, if it is one
+	fetcher    part.Fetcher // nil when the job has one executor
+	prefetcher *overlap.Prefetcher
+
+	// The keys that the last combine of each side gave: a guess at the next one's.
+	mapKeys, reduceKeys atomic.Int64
+}
+
+func (e *executor) start(ctx context.Context, f part.FetcherDesign) (err error) {
+	if e.writer, err = e.writerDesign.Start(ctx, e.host); err != nil {
+		return err
+	}
+	e.holder, _ = e.writer.(part.Holder)
+	if e.host.Network == nil {
+		return nil
+	}
+	if e.fetcher, err = f.Start(ctx, e.host); err != nil {
+		return errors.Join(err, e.writer.Close())
+	}
+	// A holder's blocks already travel while maps run.
+	if e.holder == nil {
+		e.prefetcher = overlap.Start(ctx, e.host, e.fetcher, func(partition int) bool { return e.host.Job.Home(partition) == e.host.ID })
+	}
+	return nil
+}
+
+func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, split shuffle.Split) (shuffle.MapStatus, error) {
+	if e.host.Job.MapSideCombine && !e.writerDesign.Combines {
+		split = combinedSplit{e, mem, split}
+	}
+	written, err := e.writer.Write(ctx, task, mem, split)
+	if err != nil {
+		return shuffle.MapStatus{}, err
+	}
+	e.host.Store.Commit(task.Map, task.Attempt, written.Output)
+	return shuffle.MapStatus{
+		Map: task.Map, Attempt: task.Attempt, Input: task.Input, Executor: e.host.ID,
+		Sorted: written.Sorted, Blocks: written.Blocks,
+	}, nil
+}
+
+func (e *executor) Reduce(ctx context.Context, task shuffle.ReduceTask, mem *memory.Grant, out shuffle.Sink) ([]int64, error) {
+	if err := e.prefetcher.Stop(); err != nil {
+		return nil, err
+	}
+	received := make([]int64, task.Last-task.First+1)
+	for i := range received {
+		var err error
+		if received[i], err = e.reduce(ctx, task.First+i, mem, out); err != nil {
+			return nil, err
+		}
+	}
+	return received, nil
+}
+
+func (e *executor) reduce(ctx context.Context, partition int, mem *memory.Grant, out shuffle.Sink) (received int64, err error) {
+	refs := part.Refs(e.host.Tracker.Statuses(), partition)
+	if len(refs) == 0 {
+		return 0, nil
+	}
+	gather := func(add addFunc) error {
+		gatherer := part.Gatherer{Host: e.host, Fetcher: e.fetcher}
+		return gatherer.GatherHeld(ctx, mem, e.holder, refs, func(from part.Origin, b shuffle.Batch) error {
+			received += int64(b.Len)
+			return add(from, b)
+		})
+	}
+	emit := func(b shuffle.Batch) error { return out.Write(partition, b) }
+	if e.host.Job.Op == shuffle.Repartition {
+		err = gather(func(_ part.Origin, b shuffle.Batch) error { return emit(b) })
+	} else {
+		err = aggregate(ctx, e.aggregator, e.aggregation(mem), &e.reduceKeys, gather, emit)
+	}
+	return received, err
+}
+
+func (e *executor) Close() error {
+	err := e.prefetcher.Stop()
+	if e.fetcher != nil {
+		err = errors.Join(err, e.fetcher.Close())
+	}
+	return errors.Join(err, e.writer.Close())
+}
