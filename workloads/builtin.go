@@ -1,0 +1,64 @@
+package workloads
+
+import (
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/workloads/generate"
+)
+
+// An operator is the first half of a workload's name.
+type operator struct {
+	name, summary string
+	op            shuffle.Op
+	values        generate.Values
+	dimension     generate.Dimension
+}
+
+func operators() []operator {
+	return []operator{
+		{"sum", "reduceByKey", shuffle.Combine, generate.Amounts, generate.NoDimension},
+		{"count", "countByKey", shuffle.Combine, generate.Ones, generate.NoDimension},
+		{"group", "groupByKey", shuffle.Group, generate.Payload, generate.NoDimension},
+		{"sort", "sortByKey", shuffle.Sort, generate.Payload, generate.NoDimension},
+		{"join", "inner join", shuffle.Join, generate.Payload, generate.EveryKey},
+		{"cogroup", "cogroup", shuffle.Cogroup, generate.Payload, generate.MostKeys},
+		{"repartition", "repartition", shuffle.Repartition, generate.Payload, generate.NoDimension},
+	}
+}
+
+// Builtin lists the workloads that come with shufflebench.
+func Builtin() []Workload {
+	var list []Workload
+	for _, o := range operators() {
+		for _, keys := range []struct {
+			generate.Keys
+			summary string
+		}{
+			{generate.Uniform, "equally likely keys"},
+			{generate.Zipf, "keys with a power-law skew (--zipf)"},
+			{generate.Hot, "keys of which one is hot (--hot-share)"},
+			{generate.Sorted, "keys that arrive in order"},
+		} {
+			recipe := generate.Recipe{Keys: keys.Keys, Values: o.values, Dimension: o.dimension}
+			list = append(list, generated(o.name+"-"+string(keys.Keys), o.summary+" on "+keys.summary, o.op, recipe))
+		}
+	}
+
+	terasort := generated("terasort", "sortByKey on 10 random key bytes and 90 value bytes", shuffle.Sort, generate.Recipe{Keys: generate.Random})
+	terasort.Defaults.Records, terasort.Defaults.KeySize, terasort.Defaults.ValueSize = 500_000, 10, 90
+	terasort.Defaults.Compressible = 0.5
+
+	wide := generated("wide", "repartition of 5M records, 1,000 maps by 1,000 reducers", shuffle.Repartition, generate.Recipe{Keys: generate.Uniform})
+	wide.Defaults.Records, wide.Shape = 5_000_000, Shape{Maps: 1000, Reducers: 1000, Slots: 2}
+
+	return append(list, terasort, wide)
+}
+
+func generated(name, summary string, op shuffle.Op, recipe generate.Recipe) Workload {
+	return Workload{Name: name, Summary: summary, Op: op, Combiner: sumFor(op), Defaults: defaults(), Sources: recipe.Sources}
+}
+
+func defaults() Spec {
+	return Spec{Seed: 1, Records: 2_000_000, KeySize: 8, ValueSize: 8, Zipf: 1, HotShare: 0.5}
+}
+
+func sumFor(op shuffle.Op) shuffle.Combiner { return shuffle.Combiner{Sum: op == shuffle.Combine} }

@@ -1,0 +1,110 @@
+package workloads
+
+import (
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/workloads/answer"
+	"github.com/shufflebench/shufflebench/workloads/internal/spool"
+	"github.com/shufflebench/shufflebench/workloads/jsonl"
+)
+
+// An Emitter is an [engine.Output] that checks a job's output and prints it as
+// JSON Lines. Rows wait in a temporary file until the job is done, so tasks may
+// finish in any order or be retried, and a wrong output is never printed.
+type Emitter struct {
+	checker *answer.Checker
+	format  jsonl.Format
+	file    *spool.File
+
+	mu    sync.Mutex
+	tasks map[int][]spool.Extent // by place in the plan
+}
+
+// Emitter returns an output for a job with this many reducers, all of whose
+// executors are in this process. The caller closes it.
+func (d *Dataset) Emitter(reducers int) (*Emitter, error) {
+	file, err := spool.Create(d.Dir)
+	if err != nil {
+		return nil, err
+	}
+	format := jsonl.Format{Op: d.Op, Key: d.Files[0].Key, Left: d.Files[0].Layout, CountGroups: d.CountGroups}
+	for _, f := range d.Files {
+		format.Values = append(format.Values, f.Value)
+	}
+	return &Emitter{checker: d.Checker(reducers), format: format, file: file, tasks: map[int][]spool.Extent{}}, nil
+}
+
+// Open implements [engine.Output].
+func (e *Emitter) Open(task shuffle.ReduceTask) (engine.Attempt, error) {
+	checked, err := e.checker.Open(task)
+	return &emitAttempt{Attempt: checked, emitter: e, index: task.Index}, err
+}
+
+// Finish verifies the job's summaries, and then prints its rows in plan order.
+func (e *Emitter) Finish(ctx context.Context, summaries [][]byte, out io.Writer) (rows int64, err error) {
+	if rows, err = e.checker.Verify(summaries); err != nil {
+		return rows, err
+	}
+	w := jsonl.NewWriter(out, e.format, e.file.Queue())
+	for _, index := range slices.Sorted(maps.Keys(e.tasks)) {
+		if err := (spool.List{File: e.file, Extents: e.tasks[index]}).Read(ctx, w.Write); err != nil {
+			return rows, err
+		}
+	}
+	return rows, w.Close()
+}
+
+// Close frees the temporary file.
+func (e *Emitter) Close() { e.file.Close() }
+
+type emitAttempt struct {
+	engine.Attempt
+	emitter *Emitter
+	index   int
+	pending shuffle.Batch // gathers small batches, so that extents are few
+	extents []spool.Extent
+}
+
+func (a *emitAttempt) Write(partition int, b shuffle.Batch) error {
+	const extentSize = 256 << 10
+	if err := a.Attempt.Write(partition, b); err != nil {
+		return err
+	}
+	for b.Len > 0 && len(b.Data) > 0 {
+		if b.Layout != a.pending.Layout || len(a.pending.Data) >= extentSize {
+			if err := a.flush(); err != nil {
+				return err
+			}
+		}
+		var head shuffle.Batch
+		head, b = b.CutSome(extentSize)
+		a.pending = shuffle.Batch{Layout: head.Layout, Data: append(a.pending.Data, head.Data...), Len: a.pending.Len + head.Len}
+	}
+	return nil
+}
+
+func (a *emitAttempt) flush() error {
+	if a.pending.Len == 0 {
+		return nil
+	}
+	extent, err := a.emitter.file.Put(a.pending)
+	a.extents = append(a.extents, extent)
+	a.pending.Reset()
+	return err
+}
+
+func (a *emitAttempt) Commit() ([]byte, error) {
+	if err := a.flush(); err != nil {
+		return nil, err
+	}
+	a.emitter.mu.Lock()
+	defer a.emitter.mu.Unlock()
+	a.emitter.tasks[a.index] = a.extents
+	return a.Attempt.Commit()
+}

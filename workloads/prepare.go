@@ -1,0 +1,159 @@
+package workloads
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/workloads/answer"
+	"github.com/shufflebench/shufflebench/workloads/internal/batchfile"
+	"github.com/shufflebench/shufflebench/workloads/source"
+)
+
+// An Estimate is what preparing a workload will take. It is exact for generated
+// input, a guess from the start of files, and zero where a workload does not say.
+type Estimate struct {
+	// Bytes is the size of the prepared input.
+	Bytes int64
+	// PeakBytes is the most disk that Prepare uses, temporary files included.
+	PeakBytes int64
+}
+
+// Progress is how far Prepare has come.
+type Progress struct {
+	// Stage is "input" and then "answer".
+	Stage string
+	// Share is how much of the stage is done, from 0 to 1.
+	Share float64
+}
+
+// Estimate checks a spec, and reads no more than the start of its files.
+func (w Workload) Estimate(spec Spec) (Estimate, error) {
+	sources, err := w.sources(spec)
+	if err != nil {
+		return Estimate{}, err
+	}
+	size := estimatedBytes(sources)
+	if w.Op == shuffle.Sort || w.Op == shuffle.Repartition {
+		return Estimate{size, size}, nil
+	}
+	return Estimate{size, 2 * size}, nil
+}
+
+func estimatedBytes(sources []*Source) (size int64) {
+	for _, s := range sources {
+		size += s.Bytes
+	}
+	return size
+}
+
+func (w Workload) sources(spec Spec) ([]*Source, error) {
+	if w.Sources == nil {
+		return nil, fmt.Errorf("workload %s has no Sources", w.Name)
+	}
+	sources, err := w.Sources(spec)
+	if err != nil {
+		return nil, err
+	}
+	want := 1
+	if w.Op == shuffle.Join || w.Op == shuffle.Cogroup {
+		want = 2
+	}
+	if len(sources) != want {
+		return nil, fmt.Errorf("workload %s has %d inputs, but %v takes %d", w.Name, len(sources), w.Op, want)
+	}
+	for _, s := range sources {
+		if err := s.Layout.Validate(); err != nil {
+			return nil, fmt.Errorf("workload %s: %w", w.Name, err)
+		}
+		if w.Op == shuffle.Combine && w.Combiner.Bytes == nil && (w.Combiner.IsZero() || s.Layout.Value != 8) {
+			return nil, fmt.Errorf("workload %s needs a Combiner that fits its values: Sum and Word take 8 bytes", w.Name)
+		}
+	}
+	return sources, nil
+}
+
+// Prepare makes the input and its answer in a new folder under dir, which
+// [Dataset.Remove] removes. After an error or a cancellation nothing is left.
+// progress may be nil; it is called often, by one goroutine at a time.
+func (w Workload) Prepare(ctx context.Context, spec Spec, dir string, progress func(Progress)) (*Dataset, error) {
+	sources, err := w.sources(spec)
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.Abs(cmp.Or(dir, os.TempDir())); err != nil {
+		return nil, err
+	}
+	if dir, err = os.MkdirTemp(dir, "input-"); err != nil {
+		return nil, err
+	}
+	if progress == nil {
+		progress = func(Progress) {}
+	}
+	d := &Dataset{Workload: w.Name, Op: w.Op, CountGroups: w.CountGroups, Dir: dir}
+	if err = d.write(ctx, sources, progress); err == nil {
+		err = d.solve(ctx, w.Combiner, progress)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Remove())
+	}
+	return d, nil
+}
+
+func (d *Dataset) write(ctx context.Context, sources []*Source, progress func(Progress)) error {
+	expected := float64(estimatedBytes(sources))
+	var identity []byte
+	var unsampled float64
+	for i, s := range sources {
+		var info batchfile.Info
+		err := source.ErrAgain
+		for errors.Is(err, source.ErrAgain) {
+			written := d.Bytes
+			info, err = batchfile.Write(filepath.Join(d.Dir, fmt.Sprint(i)), s.Layout, func(emit func(shuffle.Batch) error) error {
+				return s.Read(ctx, func(b shuffle.Batch) error {
+					if written += int64(len(b.Data)); expected > 0 {
+						progress(Progress{"input", min(float64(written)/expected, 1)})
+					}
+					return cmp.Or(ctx.Err(), emit(b))
+				})
+			})
+		}
+		if err != nil {
+			return err
+		}
+		d.Files = append(d.Files, File{info, s.Key, s.Value})
+		d.Records, d.Bytes, d.Notes = d.Records+info.Records, d.Bytes+info.Bytes, append(d.Notes, s.Notes...)
+		unsampled += float64(info.Bytes) / cmp.Or(s.Share, 1)
+		for _, n := range []uint64{uint64(info.Layout.Key), uint64(info.Layout.Value), info.Digest} {
+			identity = binary.LittleEndian.AppendUint64(identity, n)
+		}
+	}
+	d.Digest, d.Share = fmt.Sprintf("%016x", xxh3.Hash(identity)), 1
+	if d.Bytes > 0 {
+		d.Share = float64(d.Bytes) / unsampled
+	}
+	return nil
+}
+
+func (d *Dataset) solve(ctx context.Context, combiner shuffle.Combiner, progress func(Progress)) error {
+	inputs, closeInputs, err := d.Open(2 * answer.Workers())
+	if err != nil {
+		return err
+	}
+	defer closeInputs()
+	d.Answer, err = answer.Compute(ctx, answer.Job{
+		Op: d.Op, Combiner: combiner, Inputs: inputs, Dir: d.Dir, Key: d.Files[0].Key, Value: d.Files[0].Value,
+		Progress: func(share float64) { progress(Progress{"answer", share}) },
+	})
+	if err == nil {
+		progress(Progress{"answer", 1})
+	}
+	return err
+}

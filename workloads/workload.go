@@ -1,0 +1,113 @@
+// Package workloads says what to shuffle, and knows the right answer.
+//
+// Pick a [Workload] from [Builtin], or make one with [New]. Copy its Defaults
+// and change them into the [Spec] that you want. [Workload.Estimate] checks the
+// spec and says how much disk it needs. [Workload.Prepare] then makes the input,
+// once and before any timing, and returns a [Dataset], which is plain JSON.
+//
+// In the process that is timed, [Dataset.Open] gives the engine's inputs, and
+// [Dataset.Checker] an output whose Verify says whether the job was right.
+// [Dataset.Emitter] is an output that also prints the rows.
+package workloads
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/workloads/jsonl"
+	"github.com/shufflebench/shufflebench/workloads/source"
+)
+
+type (
+	// A Spec says what input to make.
+	Spec = source.Spec
+	// A Source gives the records of one input.
+	Source = source.Source
+)
+
+// Reads says where a workload's records come from.
+type Reads int
+
+// The origins of records.
+const (
+	// Generated workloads need no Spec.Inputs.
+	Generated Reads = iota
+	// Text workloads read the words of Spec.Inputs.
+	Text
+	// Tables workloads read columns of Spec.Inputs.
+	Tables
+)
+
+// A Shape is the job that a workload is meant for. Zero fields are left open.
+type Shape struct{ Maps, Reducers, Slots int }
+
+// A Workload is an op and a way to make its input.
+type Workload struct {
+	Name string
+	// Summary is one line for `bench list`.
+	Summary string
+	Op      shuffle.Op
+	// Combiner is the fold of a [shuffle.Combine].
+	Combiner shuffle.Combiner
+	Reads    Reads
+	Defaults Spec
+	Shape    Shape
+	// Sources checks a spec and returns the inputs: two for a join or cogroup,
+	// else one. It must be quick; the work belongs in each [Source]'s Read.
+	Sources func(Spec) ([]*Source, error)
+	// CountGroups prints each group of a [shuffle.Group] as its size.
+	CountGroups bool
+}
+
+// New returns a workload with one input, whose records are those that the
+// function passes to add, which copies them. Keys and values print as text.
+// A Combine sums 8-byte values, until the workload's Combiner is changed.
+func New(name, summary string, op shuffle.Op, layout shuffle.Layout, records func(spec Spec, add func(key, value []byte) error) error) Workload {
+	return Workload{
+		Name: name, Summary: summary, Op: op, Combiner: sumFor(op), Defaults: defaults(),
+		Sources: func(spec Spec) ([]*Source, error) {
+			s := &Source{Layout: layout}
+			s.Read = func(_ context.Context, emit func(shuffle.Batch) error) error {
+				b := shuffle.Batch{Layout: layout}
+				var failed error
+				err := records(spec, func(key, value []byte) error {
+					if failed == nil {
+						failed = add(&b, key, value, emit)
+					}
+					return failed
+				})
+				if err = cmp.Or(failed, err); err != nil {
+					return err
+				}
+				return emit(b)
+			}
+			if op == shuffle.Combine && layout.Value == 8 {
+				s.Value.Kind = jsonl.Number
+			}
+			return []*Source{s}, nil
+		},
+	}
+}
+
+func add(b *shuffle.Batch, key, value []byte, emit func(shuffle.Batch) error) error {
+	if l := b.Layout; l.Key >= 0 && len(key) != l.Key || l.Value >= 0 && len(value) != l.Value {
+		return fmt.Errorf("a key of %d and a value of %d bytes do not fit the layout %+v", len(key), len(value), l)
+	}
+	if b.Append(key, value); len(b.Data) < 64<<10 {
+		return nil
+	}
+	defer b.Reset()
+	return emit(*b)
+}
+
+// Find returns the workload of this name from a list.
+func Find(list []Workload, name string) (Workload, error) {
+	at := slices.IndexFunc(list, func(w Workload) bool { return w.Name == name })
+	if at < 0 {
+		return Workload{}, fmt.Errorf("there is no workload %q: see `bench list`", name)
+	}
+	return list[at], nil
+}
