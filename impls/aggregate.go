@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/shufflebench/shufflebench/impls/aggregator"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
@@ -48,7 +49,16 @@ func (s combinedSplit) Read(ctx context.Context, emit func(shuffle.Batch) error)
 	spec := s.aggregation(s.mem)
 	spec.MapSide = true
 	design := s.aggregator
-	return aggregate(ctx, design, spec, &s.mapKeys, func(add addFunc) error {
+	if design.Name == aggregator.Merge.Name {
+		design = aggregator.External // it would sort every record only to fold it
+	}
+	// An estimate depends on which task ran last, and changes the table's order.
+	// It is used only where that cannot change the size of a block.
+	keys := &s.mapKeys
+	if spec.Layout.Width() == 0 || spec.Codec != "" && spec.Codec != shuffle.NoCompression {
+		keys = new(atomic.Int64)
+	}
+	return aggregate(ctx, design, spec, keys, func(add addFunc) error {
 		// A table that can spill would grow to the whole share, and leave a writer
 		// that can spill no room for the records that it is about to be given.
 		if design.Spills && s.writerDesign.Spills {

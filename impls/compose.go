@@ -109,7 +109,7 @@ func (e *executor) reduce(ctx context.Context, partition int, mem *memory.Grant,
 }
 
 func (e *executor) Close() error {
-	err := e.prefetcher.Stop()
+	err := e.prefetcher.Close()
 	if e.fetcher != nil {
 		err = errors.Join(err, e.fetcher.Close())
 	}

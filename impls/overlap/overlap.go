@@ -11,6 +11,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
@@ -33,6 +34,7 @@ type Prefetcher struct {
 	cancel context.CancelFunc
 	done   chan struct{}
 	err    error
+	copies *memory.Grant
 }
 
 // Start begins to copy those blocks of other executors whose numbers mine
@@ -43,10 +45,10 @@ func Start(ctx context.Context, host part.Host, fetcher part.Fetcher, mine func(
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	p := &Prefetcher{cancel: cancel, done: make(chan struct{})}
+	c := newCopier(host, fetcher, mine)
+	p := &Prefetcher{cancel: cancel, done: make(chan struct{}), copies: c.copies}
 	go func() {
 		defer close(p.done)
-		c := newCopier(host, fetcher, mine)
 		defer c.buffers.Close()
 		c.follow(ctx)
 		p.err = c.diskErr
@@ -63,6 +65,15 @@ func (p *Prefetcher) Stop() error {
 	p.cancel()
 	<-p.done
 	return p.err
+}
+
+// Close is Stop, for when the last reduce task is over: it also frees the copies.
+func (p *Prefetcher) Close() error {
+	err := p.Stop()
+	if p != nil {
+		p.copies.Close()
+	}
+	return err
 }
 
 // follow copies the blocks of maps as they finish. It leaves the last of them

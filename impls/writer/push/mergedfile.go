@@ -1,0 +1,113 @@
+package push
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/vfs"
+)
+
+// A mergedFile is the pushed blocks of one partition. Several pushes may write
+// to it at once, each in a range that it has claimed.
+type mergedFile struct {
+	merger *merger
+
+	mu   sync.Mutex
+	file *vfs.Handle
+	size int64
+	// holes are the claims, in order, that are still being written or have failed.
+	holes []*claim
+	buf   []byte // whole small blocks that have no range yet
+}
+
+// A claim is a range of a merged file.
+type claim struct {
+	of             *mergedFile
+	file           *vfs.Handle // nil after a failure
+	start, at, end int64
+}
+
+// appendSmall buffers a block of one frame, and reports false if that does not pay.
+func (f *mergedFile) appendSmall(labelFrame, frame block.Frame) bool {
+	size, m := len(labelFrame)+len(frame), f.merger
+	if size > m.bufferSize/2 {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.buf == nil {
+		if f.buf = m.buffers.TryAlloc(m.bufferSize); f.buf == nil {
+			return false
+		}
+		f.buf = f.buf[:0]
+	}
+	if len(f.buf)+size > cap(f.buf) {
+		f.flushLocked()
+	}
+	f.buf = append(append(f.buf, labelFrame...), frame...)
+	return true
+}
+
+func (f *mergedFile) flushLocked() {
+	if len(f.buf) > 0 {
+		c := f.claimLocked(int64(len(f.buf)))
+		c.write(f.buf)
+		c.commitLocked()
+		f.buf = f.buf[:0]
+	}
+}
+
+func (f *mergedFile) claim(size int64) *claim {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.claimLocked(size)
+}
+
+func (f *mergedFile) claimLocked(size int64) *claim {
+	if f.file == nil {
+		file, err := f.merger.host.Scratch.Create("merged")
+		if err != nil {
+			return &claim{of: f}
+		}
+		f.file = file
+		f.merger.host.Counters.Files.Add(1)
+	}
+	c := &claim{of: f, file: f.file, start: f.size, at: f.size, end: f.size + size}
+	f.size, f.holes = c.end, append(f.holes, c)
+	return c
+}
+
+// extents lists the whole blocks so far: as a rule, the file as one extent.
+func (f *mergedFile) extents() (extents []block.Extent) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.flushLocked()
+	f.merger.buffers.Free(f.buf)
+	f.buf = nil
+	var at int64
+	for _, hole := range f.holes {
+		extents, at = append(extents, block.Extent{File: f.file, Offset: at, Size: hole.start - at}), hole.end
+	}
+	return append(extents, block.Extent{File: f.file, Offset: at, Size: f.size - at})
+}
+
+func (c *claim) write(data []byte) {
+	if c.file != nil && c.file.WriteAt(data, c.at) != nil {
+		c.file = nil
+	}
+	c.at += int64(len(data))
+}
+
+// commit shows the range to readers, if every write to it succeeded.
+func (c *claim) commit() {
+	c.of.mu.Lock()
+	defer c.of.mu.Unlock()
+	c.commitLocked()
+}
+
+func (c *claim) commitLocked() {
+	if c.file != nil {
+		c.of.holes = slices.DeleteFunc(c.of.holes, func(hole *claim) bool { return hole == c })
+	}
+}
