@@ -65,7 +65,8 @@ func (id ID) Qualified() string {
 // A Number is null in JSON when it is unknown (NaN) or unbounded.
 type Number float64
 
-var unknown = Number(math.NaN())
+// Unknown is a number that could not be had.
+var Unknown = Number(math.NaN())
 
 // Finite tells whether n has a value.
 func (n Number) Finite() bool { return !math.IsNaN(float64(n)) && !math.IsInf(float64(n), 0) }
@@ -106,10 +107,10 @@ type Row struct {
 }
 
 func newRow(id ID, unit string, verdict Verdict, note string) Row {
-	none := [2]Number{unknown, unknown}
+	none := [2]Number{Unknown, Unknown}
 	return Row{
 		ID: id, Unit: unit, Verdict: verdict, Note: note, BaseRange: none, HeadRange: none,
-		Base: unknown, Head: unknown, Change: unknown, Low: unknown, High: unknown, P: unknown,
+		Base: Unknown, Head: Unknown, Change: Unknown, Low: Unknown, High: Unknown, P: Unknown,
 	}
 }
 
@@ -144,10 +145,10 @@ func (r *Row) setChange(u unit, estimate, low, high float64) {
 	}
 	r.Change, r.Low, r.High = u.change(estimate), u.change(low), u.change(high)
 	if math.IsInf(low, 0) {
-		r.Low = unknown
+		r.Low = Unknown
 	}
 	if math.IsInf(high, 0) {
-		r.High = unknown
+		r.High = Unknown
 	}
 	if u.sign < 0 {
 		r.Low, r.High = r.High, r.Low

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/results"
+	"github.com/shufflebench/shufflebench/harness/verdict"
+)
+
+const driftWarning = "These samples were not taken in pairs, so a drift of the machine between the two runs cannot be told from a change. " +
+	"bench gate measures both versions in turns."
+
+func (a *app) compareCommand() *cobra.Command {
+	var opts verdict.Options
+	cmd := &cobra.Command{
+		Use:   "compare OLD NEW",
+		Short: "Judge two result files",
+		Long: `Compare prints benchstat's medians, intervals and p-values for two files of Go benchmark
+results, and then a verdict. On the two files that a gate saved, it repeats the gate's verdict.
+
+Exit status: 0 pass, 1 regression, 2 bad input, 3 inconclusive.`,
+		Example: `  bench compare old.txt new.txt
+  bench compare --threshold 10% --accept 'Encode=25%' old.txt new.txt`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return fmt.Errorf("compare takes two result files, OLD and NEW, and got %d", len(args))
+			}
+			return nil
+		},
+	}
+	format := formatFlag(cmd)
+	thresholdFlag(cmd, &opts.Rule)
+	acceptFlag(cmd, &opts.Rule)
+	cmd.Flags().BoolVar(&opts.IgnoreMachine, "ignore-machine", false, "compare files from different machines")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if !cmd.Flags().Changed("threshold") {
+			opts.Rule.Threshold = 0 // a gate's files bring their own
+		}
+		report, err := compareFiles(paths[0], paths[1], opts)
+		if err != nil {
+			return err
+		}
+		if *format == render.JSON {
+			if !report.Paired {
+				report.Notes = append(report.Notes, driftWarning)
+			}
+			return cmp.Or(render.WriteJSON(cmd.OutOrStdout(), report), verdictStatus(report.Verdict))
+		}
+		p := render.NewPrinter(cmd.OutOrStdout(), *format)
+		printRows(p, report)
+		if !report.Paired {
+			p.Paragraph(render.Faint, driftWarning)
+		}
+		printVerdict(p, report)
+		return cmp.Or(p.Err(), verdictStatus(report.Verdict))
+	}
+	return cmd
+}
+
+func compareFiles(basePath, headPath string, opts verdict.Options) (*verdict.Report, error) {
+	var base *results.File
+	var baseErr error
+	var loading sync.WaitGroup
+	loading.Go(func() { base, baseErr = results.Load(basePath) })
+	head, headErr := results.Load(headPath)
+	loading.Wait()
+	if err := cmp.Or(baseErr, headErr); err != nil {
+		return nil, err
+	}
+	report, err := verdict.Compare(base, head, opts)
+	if errors.As(err, new(*verdict.MachineError)) {
+		return nil, fmt.Errorf("%w; measure both on one, or pass --ignore-machine", err)
+	}
+	return report, err
+}

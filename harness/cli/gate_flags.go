@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shufflebench/shufflebench/harness/gate"
+	"github.com/shufflebench/shufflebench/harness/gate/checkout"
+	"github.com/shufflebench/shufflebench/harness/gate/source"
+	"github.com/shufflebench/shufflebench/harness/verdict"
+)
+
+const mostLayouts = 256
+
+// gateFlags are what gate, calibrate and bisect share: what to measure, and how.
+type gateFlags struct {
+	cmd  *cobra.Command
+	opts gate.Options
+
+	suite    source.Suite
+	goTest   source.GoTest
+	commands source.Commands
+}
+
+// newGateFlags adds the flags to cmd. The gate's budget gets the flag of that name.
+func (a *app) newGateFlags(cmd *cobra.Command, budgetFlag, budgetUsage string) *gateFlags {
+	f := &gateFlags{cmd: cmd, opts: gate.Options{Log: a.logf}}
+	thresholdFlag(cmd, &f.opts.Rule)
+	flags := cmd.Flags()
+	flags.StringVar(&f.suite.Name, "suite", source.DefaultSuite, "the shuffle cases: a suite's `NAME` or file")
+	flags.StringVar(&f.suite.Main, "main", source.DefaultMain, "the harness to build: a main package `PKG`")
+	flags.StringArrayVar(&f.goTest.Packages, "go-test", nil, "measure the testing.B benchmarks of `PKGS` instead, such as ./...")
+	flags.StringVar(&f.goTest.Bench, "bench", "", "measure only the benchmarks that match `REGEXP`")
+	flags.StringVar(&f.goTest.Skip, "skip", "", "with --go-test, leave out the benchmarks that match `REGEXP`")
+	flags.StringVar(&f.goTest.Benchtime, "benchtime", source.DefaultBenchtime, "with --go-test, the `LENGTH` of a sample: a duration, or a count such as 100x")
+	flags.StringVar(&f.goTest.Tags, "tags", "", "build `TAGS`, separated by commas")
+	flags.StringVar(&f.commands.Base, "base-cmd", "", "measure instead a shell command `CMD` that prints Go benchmark lines: the base's")
+	flags.StringVar(&f.commands.Head, "head-cmd", "", "and the head's `CMD`")
+	flags.DurationVar(&f.opts.Budget, budgetFlag, gate.DefaultBudget, budgetUsage)
+	flags.DurationVar(&f.opts.Timeout, "timeout", gate.DefaultTimeout, "the longest that one sample may take; 0 is no limit")
+	flags.IntVar(&f.opts.Layouts, "layouts", gate.DefaultLayouts, "link each version in `N` random orders, so that code placement averages out")
+	return f
+}
+
+func profileTimeFlag(cmd *cobra.Command) *time.Duration {
+	return cmd.Flags().Duration("profile-time", gate.DefaultProfileTime, "the longest to spend profiling regressions; 0 profiles none")
+}
+
+// source checks the flags, and returns what they say to measure.
+func (f *gateFlags) source() (gate.Source, error) {
+	switch {
+	case f.opts.Budget <= 0:
+		return nil, errors.New("the budget must be a duration above zero, such as 5m")
+	case f.opts.Timeout < 0:
+		return nil, errors.New("--timeout cannot be negative; 0 is no limit")
+	case f.opts.Layouts < 1 || f.opts.Layouts > mostLayouts:
+		return nil, fmt.Errorf("--layouts must be from 1 to %d", mostLayouts)
+	}
+	var bench *regexp.Regexp
+	if f.goTest.Bench != "" {
+		var err error
+		if bench, err = regexp.Compile(f.goTest.Bench); err != nil {
+			return nil, fmt.Errorf("--bench: %w", err)
+		}
+	}
+	switch {
+	case f.usesCommands():
+		if f.commands.Base == "" || f.commands.Head == "" {
+			return nil, errors.New("give both --base-cmd and --head-cmd")
+		}
+		f.commands.Bench = bench
+		return f.commands, f.refuse("--base-cmd", "go-test", "suite", "main", "skip", "benchtime", "tags", "layouts")
+	case f.cmd.Flags().Changed("go-test"):
+		g := f.goTest
+		g.Packages = strings.Fields(strings.ReplaceAll(strings.Join(g.Packages, " "), ",", " "))
+		if len(g.Packages) == 0 || strings.HasPrefix(g.Packages[0], "-") {
+			return nil, errors.New("--go-test needs packages, such as ./...")
+		}
+		g.Bench = cmp.Or(g.Bench, ".")
+		return g, f.refuse("--go-test", "suite", "main")
+	}
+	f.suite.Bench, f.suite.Tags = bench, f.goTest.Tags
+	return f.suite, f.refuse("a shuffle suite", "skip", "benchtime")
+}
+
+func (f *gateFlags) usesCommands() bool {
+	return f.cmd.Flags().Changed("base-cmd") || f.cmd.Flags().Changed("head-cmd")
+}
+
+func (f *gateFlags) refuse(mode string, names ...string) error {
+	if i := slices.IndexFunc(names, f.cmd.Flags().Changed); i >= 0 {
+		return fmt.Errorf("--%s does not go with %s; leave it out", names[i], mode)
+	}
+	return nil
+}
+
+// withTrees calls use with the commit ref and the working tree, or, without a
+// ref, with the current folder twice. It removes what they leave.
+func withTrees(ctx context.Context, ref string, use func(gate.Trees) error) (err error) {
+	var trees gate.Trees
+	defer func() {
+		for _, tree := range trees {
+			if tree != nil {
+				err = cmp.Or(tree.Close(), err)
+			}
+		}
+	}()
+	if trees[verdict.Head], err = checkout.InPlace("."); err != nil {
+		return err
+	}
+	if ref == "" {
+		trees[verdict.Base], err = checkout.InPlace(".")
+	} else {
+		trees[verdict.Base], err = exportRef(ctx, ref)
+	}
+	if err != nil {
+		return err
+	}
+	return use(trees)
+}
+
+func exportRef(ctx context.Context, ref string) (*checkout.Tree, error) {
+	repo, err := checkout.Open(ctx, ".")
+	if err != nil {
+		return nil, err
+	}
+	commit, err := repo.Resolve(ctx, ref)
+	if err != nil {
+		return nil, fmt.Errorf("--base: %w", err)
+	}
+	return repo.Export(ctx, commit)
+}
+
+// setCommands gives each explanation the command line that repeats it.
+func (f *gateFlags) setCommands(why []gate.Explanation, start ...string) {
+	var settings []string
+	for _, name := range []string{"threshold", "budget", "layouts", "timeout"} {
+		if flag := f.cmd.Flags().Lookup(name); flag.Changed {
+			settings = append(settings, "--"+name, flag.Value.String())
+		}
+	}
+	for _, a := range f.opts.Rule.Accept {
+		settings = append(settings, "--accept", a.String())
+	}
+	for i := range why {
+		why[i].Command = quoteWords(slices.Concat(start, why[i].Repeat, settings))
+	}
+}
+
+// quoteWords makes a line that a POSIX shell splits into these words.
+func quoteWords(words []string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; word == "" || strings.Trim(word, plain) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,0 +1,235 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/perf/benchmath"
+	"golang.org/x/perf/benchunit"
+
+	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/results"
+	"github.com/shufflebench/shufflebench/harness/verdict"
+)
+
+// Nobody reads more than this. JSON has everything.
+const (
+	mostTableRows = 300
+	mostFindings  = 20
+)
+
+// printRows writes a table for each unit. Counts that did not move get one line in all.
+func printRows(p *render.Printer, r *verdict.Report) {
+	var rows []*verdict.Row
+	unchanged := 0
+	for i := range r.Rows {
+		if row := &r.Rows[i]; row.Exact && row.Verdict == verdict.Pass {
+			unchanged++
+		} else {
+			rows = append(rows, row)
+		}
+	}
+	if !r.Paired { // a gate's unjudged units appear where they explain something
+		for i := range r.Unjudged {
+			rows = append(rows, &r.Unjudged[i])
+		}
+	}
+	var notes []string
+	if hidden := len(rows) - mostTableRows; hidden > 0 {
+		slices.SortStableFunc(rows, byUrgency)
+		rows = rows[:mostTableRows]
+		notes = append(notes, fmt.Sprintf("%d less urgent rows are left out; --format json has them all.", hidden))
+	}
+	for len(rows) > 0 {
+		var same, others []*verdict.Row
+		for _, row := range rows {
+			if row.Unit == rows[0].Unit {
+				same = append(same, row)
+			} else {
+				others = append(others, row)
+			}
+		}
+		p.Table(unitTable(same, r.Paired))
+		rows = others
+	}
+	if unchanged > 0 {
+		notes = append(notes, fmt.Sprintf("Exact counts that did not change: %d.", unchanged))
+	}
+	if r.Geomean.Finite() {
+		notes = append(notes, fmt.Sprintf("Geometric mean of the times on both sides: %s.", changeText(r.Geomean)))
+	}
+	p.Paragraph(render.Plain, strings.Join(append(notes, r.Notes...), " "))
+}
+
+func byUrgency(a, b *verdict.Row) int { return cmp.Compare(urgency(b.Verdict), urgency(a.Verdict)) }
+
+func urgency(v verdict.Verdict) int {
+	switch v {
+	case verdict.Regression:
+		return 4
+	case verdict.Removed, verdict.NotComparable:
+		return 3
+	case verdict.Inconclusive:
+		return 2
+	case verdict.Pass, "":
+		return 0
+	default:
+		return 1
+	}
+}
+
+func verdictTone(v verdict.Verdict) render.Tone {
+	switch {
+	case v == verdict.Regression:
+		return render.Bad
+	case v.Overall() == verdict.Inconclusive:
+		return render.Warn
+	case v == verdict.Improvement:
+		return render.Good
+	}
+	return render.Plain
+}
+
+// unitTable shows benchstat's figures for unpaired samples. For pairs, the
+// interval of the change is what decides, so p and each side's range make way.
+func unitTable(rows []*verdict.Row, paired bool) render.Table {
+	prefix := sharedPrefix(rows)
+	title := rows[0].Unit
+	if prefix != "" {
+		title += " of " + prefix + "…"
+	}
+	t := render.Table{Columns: []render.Column{
+		{Title: title}, {Title: "base", Right: true}, {Title: "head", Right: true}, {Title: "change", Right: true},
+		{Title: "95% interval", Right: true, Optional: !paired}, {Title: "p", Right: true, Optional: paired}, {Title: "n", Right: true}, {Title: "verdict"},
+	}}
+	for _, row := range rows {
+		base, head := valueText(row.Base, row.Unit), valueText(row.Head, row.Unit)
+		interval, p, n := "exact", "", ""
+		if !row.Exact {
+			interval = intervalText(row)
+			if row.P.Finite() {
+				p = fmt.Sprintf("%.3f", row.P)
+			}
+			if !paired {
+				base, head = base+rangeText(row.Base, row.BaseRange), head+rangeText(row.Head, row.HeadRange)
+			}
+		}
+		if row.N > 0 {
+			n = strconv.Itoa(row.N)
+		}
+		cells := render.Cells(strings.TrimPrefix(row.Name, prefix), base, head, changeText(row.Change), interval, p, n)
+		t.Rows = append(t.Rows, append(cells, render.Cell{Text: cmp.Or(string(row.Verdict), "not judged"), Tone: verdictTone(row.Verdict)}))
+	}
+	return t
+}
+
+// sharedPrefix is the leading path that long names have in common, short of any key=value.
+func sharedPrefix(rows []*verdict.Row) string {
+	const long = 36
+	if !slices.ContainsFunc(rows, func(row *verdict.Row) bool { return len(row.Name) > long }) {
+		return ""
+	}
+	prefix, _, _ := strings.Cut(rows[0].Name, "=")
+	for _, row := range rows {
+		for !strings.HasPrefix(row.Name, prefix) {
+			prefix = prefix[:len(prefix)-1]
+		}
+	}
+	return prefix[:strings.LastIndexByte(prefix, '/')+1]
+}
+
+func valueText(value verdict.Number, unit string) string {
+	switch {
+	case !value.Finite():
+		return ""
+	case value == verdict.Number(int32(value)) && max(value, -value) < 100_000 && !strings.HasSuffix(unit, results.Time):
+		return strconv.Itoa(int(value))
+	}
+	return benchunit.Scale(float64(value), benchunit.ClassOf(unit))
+}
+
+func rangeText(center verdict.Number, bounds [2]verdict.Number) string {
+	if !center.Finite() {
+		return ""
+	}
+	return " ±" + benchmath.Summary{Center: float64(center), Lo: float64(bounds[0]), Hi: float64(bounds[1])}.PctRangeString()
+}
+
+func changeText(change verdict.Number) string {
+	switch {
+	case !change.Finite():
+		return ""
+	case change >= 1000:
+		return fmt.Sprintf("%.3g×", change+1)
+	}
+	return fmt.Sprintf("%+.2f%%", 100*change+0)
+}
+
+func intervalText(row *verdict.Row) string {
+	if !row.Low.Finite() || !row.High.Finite() || row.High >= 1000 {
+		return ""
+	}
+	return fmt.Sprintf("%+.1f..%+.1f%%", 100*row.Low, 100*row.High)
+}
+
+// movement says how a row's value changed: "files 32 → 48 (+50.00%)".
+func movement(row *verdict.Row) string {
+	text := fmt.Sprintf("%s %s → %s", row.Unit, valueText(row.Base, row.Unit), valueText(row.Head, row.Unit))
+	if row.Change.Finite() {
+		text += " (" + changeText(row.Change) + ")"
+	}
+	return text
+}
+
+// printVerdict names the verdict, and lists the rows that account for it.
+func printVerdict(p *render.Printer, r *verdict.Report) {
+	threshold := verdict.Percent(r.Threshold)
+	counts := map[verdict.Verdict]int{}
+	var findings []*verdict.Row
+	for i := range r.Rows {
+		row := &r.Rows[i]
+		counts[row.Verdict]++
+		// Beside a regression, rows that are only undecided would hide it.
+		if row.Verdict != verdict.Inconclusive || r.Verdict != verdict.Regression {
+			if urgency(row.Verdict) > 1 || row.Verdict == verdict.Accepted || row.Note != "" {
+				findings = append(findings, row)
+			}
+		}
+	}
+	var tally []string
+	for _, v := range []verdict.Verdict{
+		verdict.Regression, verdict.Inconclusive, verdict.Removed, verdict.NotComparable, verdict.Accepted, verdict.Added, verdict.Improvement, verdict.Pass,
+	} {
+		if counts[v] > 0 {
+			tally = append(tally, fmt.Sprintf("%d %s", counts[v], v))
+		}
+	}
+	p.Heading(fmt.Sprintf("Verdict: %s at a threshold of %s (%s)", r.Verdict, threshold, cmp.Or(strings.Join(tally, ", "), "nothing could be judged")))
+
+	slices.SortStableFunc(findings, byUrgency)
+	var items []string
+	for _, row := range findings[:min(len(findings), mostFindings)] {
+		items = append(items, fmt.Sprintf("%s: %s: %s", row.Verdict, row.Name, findingText(row, r.Paired)))
+	}
+	if more := len(findings) - mostFindings; more > 0 {
+		items = append(items, fmt.Sprintf("and %d more", more))
+	}
+	p.List(items...)
+}
+
+func findingText(row *verdict.Row, paired bool) string {
+	switch {
+	case row.Note != "":
+		return row.Note
+	case row.Verdict == verdict.Removed:
+		return "the head has no " + row.Unit + " for it"
+	case row.Needs == 0:
+		return movement(row)
+	case paired:
+		return fmt.Sprintf("%s; needs about %d pairs, has %d", movement(row), row.Needs, row.N)
+	}
+	return fmt.Sprintf("%s; needs %d samples a side or more, has %d", movement(row), row.Needs, row.N)
+}

@@ -1,0 +1,144 @@
+// Package gate measures two versions in turns until it can judge them.
+//
+// A [Source] builds two trees and lists their cases in a [Plan]. [Run] samples
+// the plan in pairs and returns an [Outcome]; [Outcome.Explain] then finds out
+// why the regressions are slower, and [Outcome.Save] keeps the samples.
+// [Calibrate] holds a version against itself, and [Bisect] searches a history.
+//
+// The statistics are in package verdict, and the sources in package source.
+package gate
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness/gate/checkout"
+	"github.com/shufflebench/shufflebench/harness/results"
+	"github.com/shufflebench/shufflebench/harness/verdict"
+)
+
+// The defaults of [Options].
+const (
+	DefaultBudget  = 5 * time.Minute
+	DefaultLayouts = 16
+	DefaultTimeout = 2 * time.Minute
+)
+
+// Trees are the two versions, indexed by [verdict.Side].
+type Trees [2]*checkout.Tree
+
+// A Source is one way to measure a version.
+type Source interface {
+	// Plan links one layout of each version and finds their cases. timeout
+	// bounds each benchmark that it has to run for that.
+	Plan(ctx context.Context, trees Trees, timeout time.Duration) (*Plan, error)
+	// Narrow returns a source of that benchmark alone.
+	Narrow(verdict.ID) Source
+	// Flags are those that select this source on the command line.
+	Flags() []string
+}
+
+// A Plan is what two versions have to measure.
+type Plan struct {
+	Cases    []Case
+	Findings []verdict.Finding   // benchmarks that were settled without pairs
+	Programs []*checkout.Program // to link in more layouts
+	// TimeAndCounts sets that field of the rule.
+	TimeAndCounts bool
+	Notes         []string
+}
+
+// A Case is what one fresh process measures: as a rule, one benchmark.
+type Case struct {
+	ID verdict.ID
+	// Sample runs the process. The result need only last until the next
+	// sample of the same side. The error may be a [Settled].
+	Sample func(context.Context, Request) (*results.File, error)
+	// CanProfile tells whether Sample honours Request.Profile.
+	CanProfile bool
+}
+
+// A Request asks for one sample.
+type Request struct {
+	Side    verdict.Side
+	Pair    int    // from 0; chooses the layout
+	Profile string // if set, where to write a CPU profile
+}
+
+// Settled is the error of a sample that makes further ones pointless.
+type Settled struct {
+	Verdict verdict.Verdict
+	Note    string
+}
+
+func (s *Settled) Error() string { return s.Note }
+
+// Options say how to sample and judge.
+type Options struct {
+	Rule    verdict.Rule
+	Budget  time.Duration // of sampling; builds and explanations come on top
+	Timeout time.Duration // of one sample
+	Layouts int
+	// KeepGoing decides every case, even once one has fixed the verdict.
+	KeepGoing bool
+	// Log, if set, gets a line for each step.
+	Log func(format string, args ...any)
+}
+
+func (o Options) log(format string, args ...any) {
+	if o.Log != nil {
+		o.Log(format, args...)
+	}
+}
+
+// An Outcome is the result of a run.
+type Outcome struct {
+	*verdict.Report
+	// Seconds is the budget that was used.
+	Seconds float64 `json:"seconds"`
+	// NeedsSeconds is about the budget that would decide an inconclusive run.
+	NeedsSeconds float64 `json:"needs_seconds,omitempty"`
+	// Stopped says that a regression ended the run with cases undecided.
+	Stopped bool          `json:"stopped,omitempty"`
+	Why     []Explanation `json:"why,omitempty"`
+
+	sampler *sampler
+	source  Source
+	trees   Trees
+}
+
+// Run builds both trees and samples them until every case is decided, a
+// regression is certain, or the budget is spent. If sampling fails or ctx ends,
+// the outcome of the pairs so far comes with the error.
+func Run(ctx context.Context, source Source, trees Trees, opts Options) (*Outcome, error) {
+	s, err := prepare(ctx, source, trees, opts)
+	if err != nil {
+		return nil, err
+	}
+	err = s.run(ctx)
+	outcome := s.outcome()
+	outcome.source, outcome.trees = source, trees
+	return outcome, err
+}
+
+func prepare(ctx context.Context, source Source, trees Trees, opts Options) (*sampler, error) {
+	opts.log("building %s and %s", trees[verdict.Base].Name, trees[verdict.Head].Name)
+	plan, err := source.Plan(ctx, trees, opts.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	s := newSampler(plan, opts, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), time.Now)
+	s.experiment.Header["gate-base"] = trees[verdict.Base].Name
+	s.experiment.Header["gate-head"] = trees[verdict.Head].Name
+	return s, nil
+}
+
+// WithTimeout limits one run of a benchmark, if timeout is not zero.
+func WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("still running after %v; raise --timeout if that is right", timeout))
+}

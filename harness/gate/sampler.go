@@ -1,0 +1,276 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness/gate/checkout"
+	"github.com/shufflebench/shufflebench/harness/results"
+	"github.com/shufflebench/shufflebench/harness/verdict"
+)
+
+const (
+	// earlyRounds settle wrong outputs and exact counts. Most layouts are
+	// linked only after them, when it is clear that time has to decide.
+	earlyRounds = 2
+	// suspectPairs is a round's share for a case that looks slower; others get one.
+	suspectPairs = 4
+	// graceShare of the budget goes to the other suspects once a regression is certain.
+	graceShare    = 0.05
+	progressEvery = 30 * time.Second
+)
+
+// A job is a case and what is known of it.
+type job struct {
+	Case
+	trials  []*verdict.Trial
+	pairs   int
+	spent   time.Duration
+	suspect bool
+	open    bool // it needs more pairs
+}
+
+type sampler struct {
+	Options
+	plan       *Plan
+	experiment *verdict.Experiment
+	jobs       []*job
+	rand       *rand.Rand
+	now        func() time.Time
+	// endless samples decided cases too, until the budget is spent.
+	endless bool
+
+	spent     time.Duration
+	deadline  time.Duration // on spent
+	regressed bool
+}
+
+func newSampler(plan *Plan, opts Options, rand *rand.Rand, now func() time.Time) *sampler {
+	opts.Rule.TimeAndCounts = plan.TimeAndCounts
+	s := &sampler{Options: opts, plan: plan, experiment: verdict.NewExperiment(opts.Rule), rand: rand, now: now, deadline: opts.Budget}
+	for _, c := range plan.Cases {
+		s.jobs = append(s.jobs, &job{Case: c, open: true})
+		if c.ID.Name != "" {
+			s.experiment.Trial(c.ID) // rows keep the plan's order, not that of sampling
+		}
+	}
+	for _, f := range plan.Findings {
+		s.settle(f)
+	}
+	return s
+}
+
+func (s *sampler) settle(f verdict.Finding) {
+	s.experiment.Settle(f)
+	if f.Verdict == verdict.Regression {
+		s.regressed = true
+		if !s.KeepGoing {
+			s.deadline = 0
+		}
+	}
+}
+
+// run samples in rounds. A round visits each open case once, in random order.
+func (s *sampler) run(ctx context.Context) error {
+	queue := make([]*job, 0, len(s.jobs))
+	reported := s.spent
+	for round := 0; s.spent < s.deadline; round++ {
+		queue = slices.DeleteFunc(append(queue[:0], s.jobs...), func(j *job) bool {
+			return !j.open || s.regressed && !s.KeepGoing && !j.suspect
+		})
+		if len(queue) == 0 {
+			break
+		}
+		if err := s.link(ctx, round); err != nil {
+			return err
+		}
+		if s.spent-reported >= progressEvery && s.Log != nil {
+			s.log("%v of %v spent, %d of %d cases open", s.spent.Round(time.Second), s.Budget, len(queue), len(s.jobs))
+			reported = s.spent
+		}
+		s.rand.Shuffle(len(queue), func(a, b int) { queue[a], queue[b] = queue[b], queue[a] })
+		for _, j := range queue {
+			for turn := 0; j.open && s.spent < s.deadline; turn++ {
+				if turn > 0 && (turn == suspectPairs || round < earlyRounds || !j.suspect || s.endless) {
+					break
+				}
+				if err := s.samplePair(ctx, j); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *sampler) link(ctx context.Context, round int) error {
+	switch {
+	case len(s.plan.Programs) == 0:
+	case round == 0:
+		return checkout.Link(ctx, min(s.Layouts, earlyRounds), s.plan.Programs...)
+	case round == earlyRounds && s.Layouts > earlyRounds:
+		s.log("linking %d layouts of each version", s.Layouts)
+		return checkout.Link(ctx, s.Layouts, s.plan.Programs...)
+	}
+	return nil
+}
+
+// takePair runs both sides back to back. A coin chooses which goes first.
+func (s *sampler) takePair(ctx context.Context, c Case, pair int, profile [2]string) (files [2]*results.File, err error) {
+	first := verdict.Side(s.rand.IntN(2))
+	for _, side := range [...]verdict.Side{first, 1 - first} {
+		ctx, cancel := WithTimeout(ctx, s.Timeout)
+		files[side], err = c.Sample(ctx, Request{side, pair, profile[side]})
+		cancel()
+		if err != nil && c.ID.Name != "" {
+			err = fmt.Errorf("%s in the %s: %w", c.ID.Qualified(), side, err)
+		}
+		if err != nil {
+			return files, err
+		}
+	}
+	return files, nil
+}
+
+func (s *sampler) samplePair(ctx context.Context, j *job) error {
+	start := s.now()
+	files, err := s.takePair(ctx, j.Case, j.pairs, [2]string{})
+	took := s.now().Sub(start)
+	s.spent, j.spent = s.spent+took, j.spent+took
+	if settled, ok := errors.AsType[*Settled](err); ok {
+		j.open, j.trials = false, nil
+		s.settle(verdict.Finding{ID: j.ID, Verdict: settled.Verdict, Note: settled.Note})
+		return nil
+	}
+	if err == nil && j.pairs == 0 {
+		err = s.startTrials(j, files)
+	}
+	if err != nil {
+		return err
+	}
+	for i, t := range j.trials {
+		base, head := find(files[verdict.Base], t.ID, i), find(files[verdict.Head], t.ID, i)
+		if base == nil || head == nil {
+			return fmt.Errorf("%s was in the first sample and is missing from a later one; every run must print the same benchmarks", t.ID.Qualified())
+		}
+		t.Add(base, head)
+	}
+	j.pairs++
+	s.review(j)
+	return nil
+}
+
+// find looks first where the benchmark usually is.
+func find(f *results.File, id verdict.ID, likely int) *results.Benchmark {
+	if likely < len(f.Benchmarks) && verdict.IDOf(f.Benchmarks[likely]) == id {
+		return f.Benchmarks[likely]
+	}
+	for _, b := range f.Benchmarks {
+		if verdict.IDOf(b) == id {
+			return b
+		}
+	}
+	return nil
+}
+
+// startTrials learns from a case's first pair which benchmarks it holds.
+func (s *sampler) startTrials(j *job, files [2]*results.File) error {
+	base, head := files[verdict.Base], files[verdict.Head]
+	s.experiment.Declare(base.Units)
+	s.experiment.Declare(head.Units)
+	for i, b := range head.Benchmarks {
+		id := verdict.IDOf(b)
+		switch {
+		case find(head, id, 0) != b:
+			return fmt.Errorf("%s is printed twice under different headers; give each benchmark a name of its own", id.Qualified())
+		case find(base, id, i) == nil:
+			s.settle(verdict.Finding{ID: id, Verdict: verdict.Added})
+		default:
+			j.trials = append(j.trials, s.experiment.Trial(id))
+		}
+		for _, key := range [...]string{"goos", "goarch", "cpu"} {
+			if value := b.Config[key]; value != "" {
+				s.experiment.Header[key] = value
+			}
+		}
+	}
+	if len(j.trials) == 0 {
+		return fmt.Errorf("%s and %s have no benchmark in common; both must print the same names", base.Name, head.Name)
+	}
+	for i, b := range base.Benchmarks {
+		if id := verdict.IDOf(b); find(head, id, i) == nil {
+			s.settle(verdict.Finding{ID: id, Verdict: verdict.Removed})
+		}
+	}
+	return nil
+}
+
+// review closes a job once all of its benchmarks are decided. Where one
+// process measures several, each is sampled for as long as any is open, but
+// one that is decided takes no more pairs, so that its verdict stands.
+func (s *sampler) review(j *job) {
+	j.suspect = false
+	j.trials = slices.DeleteFunc(j.trials, func(t *verdict.Trial) bool {
+		standing := t.Standing()
+		if s.endless || standing.Verdict == verdict.Inconclusive {
+			j.suspect = j.suspect || standing.Suspect
+			return false
+		}
+		if s.Log != nil {
+			s.log("%s: %s after %d pairs", t.ID.Qualified(), standing.Verdict, j.pairs)
+		}
+		if standing.Verdict == verdict.Regression && !s.regressed {
+			s.regressed = true
+			if !s.KeepGoing {
+				s.deadline = min(s.deadline, s.spent+time.Duration(graceShare*float64(s.Budget)))
+			}
+		}
+		return true
+	})
+	j.open = len(j.trials) > 0
+}
+
+func (s *sampler) outcome() *Outcome {
+	o := &Outcome{Seconds: s.spent.Seconds(), sampler: s}
+	var unsampled int
+	for _, j := range s.jobs {
+		o.Stopped = o.Stopped || j.open && s.regressed && !s.KeepGoing
+		if j.open && j.pairs == 0 && j.ID.Name != "" {
+			s.experiment.Settle(verdict.Finding{ID: j.ID, Verdict: verdict.Inconclusive, Note: "the run ended before its first pair"})
+			unsampled++
+		}
+	}
+	o.Report = s.experiment.Report()
+	o.Notes = append(o.Notes, s.plan.Notes...)
+	if o.Verdict == verdict.Inconclusive {
+		o.NeedsSeconds = s.forecast(o.Rows, unsampled)
+	}
+	return o
+}
+
+// forecast is the budget that the rows' own forecasts add up to, or zero if
+// more pairs would not help.
+func (s *sampler) forecast(rows []verdict.Row, unsampled int) float64 {
+	needs := map[verdict.ID]int{}
+	for _, row := range rows {
+		needs[row.ID] = max(needs[row.ID], row.Needs)
+	}
+	var more float64
+	for _, j := range s.jobs {
+		pairs := j.pairs
+		for _, t := range j.trials {
+			pairs = max(pairs, needs[t.ID])
+		}
+		if j.pairs > 0 {
+			more += j.spent.Seconds() * float64(pairs-j.pairs) / float64(j.pairs)
+		}
+	}
+	if more == 0 {
+		return 0
+	}
+	return (s.spent.Seconds() + more) * float64(len(s.jobs)) / float64(len(s.jobs)-unsampled)
+}

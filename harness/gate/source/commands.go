@@ -1,0 +1,70 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness/gate"
+	"github.com/shufflebench/shufflebench/harness/gate/internal/child"
+	"github.com/shufflebench/shufflebench/harness/results"
+	"github.com/shufflebench/shufflebench/harness/verdict"
+)
+
+// Commands measures two shell commands that print Go benchmark lines, each in
+// its own tree. One call is one sample of everything that it prints.
+type Commands struct {
+	Base, Head string
+	Bench      *regexp.Regexp // if set, keeps only the names that match
+}
+
+// Flags implements [gate.Source].
+func (c Commands) Flags() []string {
+	return appendFlags(nil, "--base-cmd", c.Base, "--head-cmd", c.Head, "--bench", patternText(c.Bench))
+}
+
+// Narrow implements [gate.Source].
+func (c Commands) Narrow(id verdict.ID) gate.Source {
+	c.Bench = regexp.MustCompile(exactly(id.Name))
+	return c
+}
+
+// Plan implements [gate.Source].
+func (c Commands) Plan(_ context.Context, trees gate.Trees, _ time.Duration) (*gate.Plan, error) {
+	sample := func(ctx context.Context, r gate.Request) (*results.File, error) {
+		flag := fmt.Sprintf("--%s-cmd", r.Side)
+		script := [...]string{c.Base, c.Head}[r.Side]
+		out, err := child.Command{Dir: trees[r.Side].Dir, Args: []string{"sh", "-c", script}}.Output(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%s failed: %w", flag, err)
+		}
+		file, err := results.Read(bytes.NewReader(out), "the output of "+flag)
+		if err == nil {
+			err = file.Check()
+		}
+		if err != nil {
+			return nil, err
+		}
+		file.Benchmarks = slices.DeleteFunc(file.Benchmarks, func(b *results.Benchmark) bool { return !selects(c.Bench, b.Name) })
+		if len(file.Benchmarks) == 0 && r.Side == verdict.Head {
+			return nil, fmt.Errorf("no benchmark that %s prints matches --bench %q", flag, c.Bench)
+		}
+		return file, nil
+	}
+	return &gate.Plan{Cases: []gate.Case{{Sample: sample}}}, nil
+}
+
+// selects matches a name with or without its "Benchmark". A nil pattern selects all.
+func selects(pattern *regexp.Regexp, name string) bool {
+	return pattern == nil || pattern.MatchString(name) || pattern.MatchString("Benchmark"+name)
+}
+
+func patternText(pattern *regexp.Regexp) string {
+	if pattern == nil {
+		return ""
+	}
+	return pattern.String()
+}
