@@ -1,0 +1,55 @@
+// Package engine runs a shuffle: it schedules tasks on executors, tracks map
+// output, and counts what happened.
+//
+// Fill in a [Config] and call [Run] with an implementation, the inputs, and an
+// [Output] that takes each reduce task's records. The [Result] holds what the
+// Output made of them, and the job's [Metrics].
+//
+// Run is [Drive] over one [NewWorker] for each executor. The driver and a
+// [Worker] exchange only messages, so the two may be in different processes:
+// package remote carries the messages.
+package engine
+
+import (
+	"context"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+// An Output takes the records of a job. Tasks call it concurrently.
+type Output interface {
+	// Open starts the output of one attempt at a reduce task.
+	Open(task shuffle.ReduceTask) (Attempt, error)
+}
+
+// An Attempt is given records of [OutputLayout], and then exactly one call of
+// Commit or Abort.
+type Attempt interface {
+	shuffle.Sink
+	// Commit accepts the records. Its summary of them goes to the driver.
+	Commit() (summary []byte, err error)
+	// Abort says that the records may be wrong or incomplete.
+	Abort()
+}
+
+// A Result is what a finished job leaves.
+type Result struct {
+	// Summaries has one entry for each reduce task, in the order of the plan.
+	// For a Sort, that is the order of their keys.
+	Summaries [][]byte
+	Metrics   Metrics
+}
+
+// Run runs one job with all its executors in this process. However it ends, it
+// leaves no goroutine, file or memory behind. If the context ends first, the
+// error matches the context's.
+func Run(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, out Output) (Result, error) {
+	if err := cfg.Validate(); err != nil {
+		return Result{}, err
+	}
+	workers := make([]Worker, cfg.Executors)
+	for i := range workers {
+		workers[i] = NewWorker(impl, cfg, inputs, out)
+	}
+	return Drive(ctx, impl, cfg, inputs, workers)
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+// Metrics are the times and counts of one job.
+type Metrics struct {
+	// Wall runs from the first key sampled or record mapped until the executors
+	// are closed and their scratch files are gone. Map is the part of it up to
+	// the end of the last map task, and Reduce the part from there to the end of
+	// the last reduce task.
+	Wall, Map, Reduce time.Duration
+	// Counts is the sum over executors.
+	Counts
+	// Rows counts the records given to the Output.
+	Rows int64
+	// Received is how many records reached each partition.
+	Received []int64
+	// Skew is the largest of those over their mean, or 0 if there are none.
+	Skew float64
+}
+
+// Counts are the final values of an executor's [shuffle.Counters].
+type Counts struct {
+	FetchWait time.Duration
+
+	Files, Segments, BufferBytes, ShuffleBytes int64
+	RemoteBytes, Connections, Requests         int64
+	Spills, SpillBytes                         int64
+	// PeakBytes is the most that its budget had granted.
+	PeakBytes int64
+}
+
+func countsOf(env *shuffle.Env) Counts {
+	c := env.Counters
+	return Counts{
+		FetchWait:    time.Duration(c.FetchWait.Load()),
+		Files:        c.Files.Load(),
+		Segments:     c.Segments.Load(),
+		BufferBytes:  c.Buffers.Peak(),
+		ShuffleBytes: c.ShuffleBytes.Load(),
+		RemoteBytes:  c.RemoteBytes.Load(),
+		Connections:  c.Connections.Load(),
+		Requests:     c.Requests.Load(),
+		Spills:       c.Spills.Load(),
+		SpillBytes:   c.SpillBytes.Load(),
+		PeakBytes:    env.Memory.Peak(),
+	}
+}
+
+func (c *Counts) add(d Counts) {
+	c.FetchWait += d.FetchWait
+	c.Files += d.Files
+	c.Segments += d.Segments
+	c.BufferBytes += d.BufferBytes
+	c.ShuffleBytes += d.ShuffleBytes
+	c.RemoteBytes += d.RemoteBytes
+	c.Connections += d.Connections
+	c.Requests += d.Requests
+	c.Spills += d.Spills
+	c.SpillBytes += d.SpillBytes
+	c.PeakBytes += d.PeakBytes
+}
+
+func skewOf(received []int64) float64 {
+	var total int64
+	for _, n := range received {
+		total += n
+	}
+	if total == 0 {
+		return 0
+	}
+	return float64(slices.Max(received)) * float64(len(received)) / float64(total)
+}

@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+func (d *driver) plan(statuses []shuffle.MapStatus) ([]shuffle.ReduceTask, error) {
+	if d.impl.Plan == nil {
+		return taskPerPartition(&d.job, statuses)
+	}
+	tasks := d.impl.Plan(&d.job, statuses)
+	for i, t := range tasks {
+		if t.First < 0 || t.Last < t.First || t.Last >= d.cfg.Reducers || t.Executor < shuffle.AnyExecutor || t.Executor >= d.cfg.Executors {
+			return nil, fmt.Errorf("task %d of the plan has partitions %d to %d on executor %d, in a job of %d partitions and %d executors",
+				i, t.First, t.Last, t.Executor, d.cfg.Reducers, d.cfg.Executors)
+		}
+	}
+	return tasks, nil
+}
+
+func taskPerPartition(job *shuffle.Job, statuses []shuffle.MapStatus) ([]shuffle.ReduceTask, error) {
+	tasks := make([]shuffle.ReduceTask, job.Reducers())
+	for p := range tasks {
+		tasks[p] = shuffle.ReduceTask{First: p, Last: p, Executor: job.Home(p)}
+	}
+	for _, status := range statuses {
+		for block := range status.Blocks.All() {
+			if block.Number >= len(tasks) {
+				return nil, fmt.Errorf("map %d lists block %d, in a job of %d partitions", status.Map, block.Number, len(tasks))
+			}
+			tasks[block.Number].Cost += block.Size
+		}
+	}
+	return tasks, nil
+}
+
+// startingOrder puts the largest task first, so that it does not run alone at the end.
+func startingOrder(tasks []shuffle.ReduceTask, ordered bool) []int {
+	order := make([]int, len(tasks))
+	for i := range order {
+		order[i] = i
+	}
+	if !ordered {
+		slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(tasks[b].Cost, tasks[a].Cost), a-b) })
+	}
+	return order
+}

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+// A ticket is one attempt at a task of a stage.
+type ticket struct {
+	task, attempt int
+	// executor may be [shuffle.AnyExecutor] until the ticket is placed in a slot.
+	executor, slot int
+	rank           int // its place in the queue
+}
+
+// A scheduler runs the tasks of one stage, in the order in which they were
+// added, as far as free slots allow.
+type scheduler struct {
+	// strict lets no task start before an earlier one, even if a slot then idles.
+	strict bool
+	limit  int // of tasks running at once
+
+	free     [][]int    // slots by executor, the next one last
+	pinned   [][]ticket // by executor
+	anywhere []ticket
+	added    int
+	started  int
+	turn     int // the executor that is asked first to take a task from anywhere
+}
+
+func newScheduler(cfg Config) *scheduler {
+	s := &scheduler{limit: cfg.Slots, free: make([][]int, cfg.Executors), pinned: make([][]ticket, cfg.Executors)}
+	for e := range s.free {
+		for slot := cfg.slotsOf(e) - 1; slot >= 0; slot-- {
+			s.free[e] = append(s.free[e], slot)
+		}
+	}
+	return s
+}
+
+func (s *scheduler) add(t ticket) {
+	queue := &s.anywhere
+	if t.executor != shuffle.AnyExecutor {
+		queue = &s.pinned[t.executor]
+	}
+	t.rank = s.added
+	*queue = append(*queue, t)
+	s.added++
+}
+
+// place takes the earliest ticket that a free slot can run.
+func (s *scheduler) place() (t ticket, ok bool) {
+	var best *[]ticket
+	executor := 0
+	for i := range s.free {
+		e := (s.turn + i) % len(s.free)
+		if len(s.free[e]) == 0 {
+			continue
+		}
+		for _, queue := range [...]*[]ticket{&s.pinned[e], &s.anywhere} {
+			if len(*queue) > 0 && (best == nil || (*queue)[0].rank < (*best)[0].rank) {
+				best, executor = queue, e
+			}
+		}
+	}
+	if best == nil || s.strict && (*best)[0].rank != s.started {
+		return ticket{}, false
+	}
+	last := len(s.free[executor]) - 1
+	t, *best = (*best)[0], (*best)[1:]
+	t.executor, t.slot = executor, s.free[executor][last]
+	s.free[executor] = s.free[executor][:last]
+	s.started, s.turn = s.started+1, executor+1
+	return t, true
+}
+
+var errGoexit = errors.New("a task ended its goroutine")
+
+// run returns once no task is running. The first to fail ends the job's context.
+func (s *scheduler) run(ctx context.Context, fail context.CancelCauseFunc, do func(ticket) error) error {
+	type outcome struct {
+		ticket
+		err error
+	}
+	ended := make(chan outcome, s.limit)
+	for running := 0; ; running-- {
+		for ; running < s.limit && ctx.Err() == nil; running++ {
+			t, ok := s.place()
+			if !ok {
+				break
+			}
+			go func() {
+				o := outcome{t, errGoexit}
+				defer func() { ended <- o }()
+				o.err = do(t)
+			}()
+		}
+		if running == 0 {
+			return context.Cause(ctx)
+		}
+		o := <-ended
+		s.free[o.executor] = append(s.free[o.executor], o.slot)
+		if o.err != nil {
+			fail(o.err)
+		}
+	}
+}

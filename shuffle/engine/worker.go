@@ -1,0 +1,196 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/group"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/transport"
+	"github.com/shufflebench/shufflebench/shuffle/vfs"
+)
+
+// NewWorker returns an executor in this process. Its arguments are those that
+// [Run] would be given; only Dir, FS, Listen and Dial may differ from the
+// driver's. It holds nothing until it is opened.
+func NewWorker(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, out Output) Worker {
+	p, err := newProgram(impl, cfg, inputs)
+	return &worker{program: p, invalid: err, out: out}
+}
+
+type worker struct {
+	*program
+	invalid error
+	out     Output
+
+	env      *shuffle.Env
+	tracked  *memory.Grant // counts the statuses and the sample
+	endpoint *transport.Endpoint
+	executor shuffle.Executor
+	stop     context.CancelFunc
+}
+
+func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
+	defer catch(&err)
+	if w.invalid != nil {
+		return "", w.invalid
+	}
+	if setup.Shape != w.shape() {
+		return "", fmt.Errorf("the driver runs %s, but this worker was made for %s", setup.Shape, w.shape())
+	}
+	cfg := w.cfg
+	if cfg.Ordered {
+		cfg.Policy = memory.Static
+	}
+	if cfg.FS == nil {
+		cfg.FS = vfs.OS{}
+	}
+	w.env = &shuffle.Env{
+		ID:       setup.ID,
+		Slots:    setup.Slots,
+		Memory:   memory.NewPool(setup.Memory, cmp.Or(cfg.Policy, memory.Pooled), setup.Slots),
+		Scratch:  vfs.NewScratch(cfg.FS, cfg.Dir, vfs.DescriptorShare(cfg.Executors)),
+		Tracker:  new(shuffle.Tracker),
+		Counters: new(shuffle.Counters),
+	}
+	w.tracked = w.env.Memory.Reserve(setup.Memory)
+	if cfg.Executors == 1 {
+		return "", nil
+	}
+	w.endpoint, err = transport.Listen(transport.Config{
+		ID: setup.ID, Secret: setup.Secret, Counters: w.env.Counters, Link: cfg.Link, Listen: cfg.Listen, Dial: cfg.Dial,
+	})
+	if err != nil {
+		return "", err
+	}
+	w.env.Network = w.endpoint
+	return w.endpoint.Addr(), nil
+}
+
+func (w *worker) Start(ctx context.Context, launch Launch) (err error) {
+	defer catch(&err)
+	if w.endpoint != nil {
+		w.endpoint.SetPeers(launch.Peers)
+	}
+	w.job.Partitioning = launch.Partitioning
+	w.tracked.Charge(int64(sizeOfKeys(launch.Partitioning.Sample)))
+	ctx, w.stop = context.WithCancel(ctx)
+	executor, err := w.impl.Start(ctx, w.env, &w.job)
+	if err == nil {
+		w.executor = executor
+	}
+	return err
+}
+
+func (w *worker) checkedSplit(mapID int) *checkedSplit {
+	src := w.sources[mapID]
+	return &checkedSplit{split: src.split, layout: w.layouts[src.input]}
+}
+
+func (w *worker) Map(ctx context.Context, task shuffle.MapTask) (status shuffle.MapStatus, err error) {
+	defer catch(&err)
+	mem := w.env.Memory.Task(ctx)
+	defer mem.Close()
+
+	checked := w.checkedSplit(task.Map)
+	var split shuffle.Split = checked
+	if layout := w.job.Layouts[task.Input]; w.tagged || layout != checked.layout {
+		recoded := &recodedSplit{split: checked, layout: layout, buf: mem.Force(w.env.FrameSize())}
+		if w.tagged {
+			recoded.tag = []byte{byte(w.sources[task.Map].input)}
+		}
+		split = recoded
+	}
+	status, err = w.executor.Map(ctx, task, mem, split)
+	if err = cmp.Or(err, checked.err); err != nil {
+		return shuffle.MapStatus{}, err
+	}
+	status.Map, status.Attempt, status.Input, status.Executor = task.Map, task.Attempt, task.Input, w.env.ID
+	w.env.Counters.Segments.Add(int64(status.Blocks.Len()))
+	w.env.Counters.ShuffleBytes.Add(status.Blocks.Bytes())
+	return status, nil
+}
+
+func (w *worker) Publish(_ context.Context, statuses []shuffle.MapStatus) error {
+	var size int64
+	for _, s := range statuses {
+		size += int64(unsafe.Sizeof(s)) + int64(len(s.Blocks))
+	}
+	w.tracked.Charge(size)
+	w.env.Tracker.Publish(statuses...)
+	return nil
+}
+
+func (w *worker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result Reduced, err error) {
+	defer catch(&err)
+	attempt, err := w.out.Open(task)
+	if err != nil {
+		return Reduced{}, err
+	}
+	committing := false
+	defer func() {
+		if !committing {
+			attempt.Abort()
+		}
+	}()
+	sink := &checkedSink{ctx: ctx, out: attempt, layout: OutputLayout(w.cfg.Op, w.layouts...), first: task.First, last: task.Last}
+	received, err := w.reduce(ctx, task, sink)
+	if err = cmp.Or(sink.err, err); err != nil {
+		return Reduced{}, err
+	}
+	if partitions := task.Last - task.First + 1; len(received) > partitions {
+		return Reduced{}, fmt.Errorf("it counted the records of %d partitions, and has %d", len(received), partitions)
+	}
+	committing = true
+	summary, err := attempt.Commit()
+	return Reduced{Summary: summary, Rows: sink.rows, Received: received}, err
+}
+
+func (w *worker) reduce(ctx context.Context, task shuffle.ReduceTask, sink *checkedSink) (received []int64, err error) {
+	mem := w.env.Memory.Task(ctx)
+	defer mem.Close()
+	if w.cfg.Op != shuffle.Join || !w.tagged {
+		return w.executor.Reduce(ctx, task, mem, sink)
+	}
+
+	sides := withCommonKey(w.layouts)
+	joiner := group.NewJoiner(group.Resources{Memory: mem, Scratch: w.env.Scratch, Counters: w.env.Counters}, sides[0], sides[1], sink)
+	defer func() { err = cmp.Or(err, joiner.Close()) }()
+	groups := &checkedSink{ctx: ctx, out: joiner, layout: w.job.Layouts[0], first: task.First, last: task.Last}
+	received, err = w.executor.Reduce(ctx, task, mem, groups)
+	if err = cmp.Or(groups.err, err); err != nil {
+		return nil, err
+	}
+	return received, joiner.Flush()
+}
+
+// Close unmaps the pool last, since everything else may point into it.
+func (w *worker) Close() (Counts, error) {
+	if w.env == nil {
+		return Counts{}, nil
+	}
+	err := w.closeExecutor()
+	if w.endpoint != nil {
+		err = cmp.Or(err, w.endpoint.Close())
+	}
+	err = cmp.Or(err, w.env.Scratch.Close())
+	return countsOf(w.env), cmp.Or(err, w.env.Memory.Close())
+}
+
+func (w *worker) closeExecutor() (err error) {
+	defer catch(&err)
+	if w.stop != nil {
+		w.stop()
+	}
+	if w.executor == nil {
+		return nil
+	}
+	if err := w.executor.Close(); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}

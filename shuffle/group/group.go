@@ -1,0 +1,85 @@
+// Package group turns the output of a Group or a Cogroup into one call per key.
+//
+// A [Grouper] is a [shuffle.Sink]. It calls a function with a [Group] for each
+// key, and the function reads that key's values as often as it likes. A group
+// that lies within one batch is read in place. Any other is copied to a buffer,
+// and past that to a scratch file, so a key may hold more than the budget.
+//
+// [NewJoiner] builds an inner join on it.
+package group
+
+import (
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+// A Group is the records of one key. It, and all bytes from it, are valid only
+// during the call that it is passed to.
+type Group struct {
+	Partition int
+	Key       []byte
+
+	counts  []int64 // by input
+	tagged  bool
+	records shuffle.Batch // unless they are in spill
+	spill   *spill
+	err     error
+}
+
+// Len is the number of values from one input.
+func (g *Group) Len(input int) int64 { return g.counts[input] }
+
+// Values yields one input's values, without the byte that names the input. Each
+// is valid until the next. Every pass starts from the first, and passes may nest.
+func (g *Group) Values(input int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		g.eachBatch(func(b shuffle.Batch) bool { return g.eachValue(b, input, yield) })
+	}
+}
+
+// Batches yields the records of all inputs as the Grouper was given them. Each
+// batch is valid until the next.
+func (g *Group) Batches() iter.Seq[shuffle.Batch] {
+	return func(yield func(shuffle.Batch) bool) { g.eachBatch(yield) }
+}
+
+// Err is the error that cut a pass short, if any. The Grouper returns it too.
+func (g *Group) Err() error { return g.err }
+
+func (g *Group) eachValue(b shuffle.Batch, input int, yield func([]byte) bool) bool {
+	for _, value := range b.All() {
+		if g.tagged {
+			if int(value[0]) != input {
+				continue
+			}
+			value = value[1:]
+		}
+		if !yield(value) {
+			return false
+		}
+	}
+	return true
+}
+
+func (g *Group) eachBatch(yield func(shuffle.Batch) bool) {
+	if g.spill == nil {
+		yield(g.records)
+		return
+	}
+	pass := g.spill.read()
+	defer pass.close()
+	for g.err == nil {
+		b, err := pass.next()
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		if err != nil {
+			g.err = err
+		} else if !yield(b) {
+			return
+		}
+	}
+}

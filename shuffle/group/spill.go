@@ -1,0 +1,68 @@
+package group
+
+import (
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/vfs"
+)
+
+// A spill is one group in a file. While it lasts, its buffers take the place of
+// the memory that the Grouper set aside for them.
+type spill struct {
+	res    Resources
+	layout shuffle.Layout
+	frame  int
+	file   *vfs.Handle
+	writer *block.Writer
+	extent [1]block.Extent
+}
+
+func newSpill(res Resources, layout shuffle.Layout, frame int) (*spill, error) {
+	file, err := res.Scratch.Create("spill")
+	if err != nil {
+		return nil, err
+	}
+	res.Memory.Charge(-int64(spillFrames * frame))
+	writer := block.NewWriter(file, shuffle.NoCompression, res.Memory, frame)
+	return &spill{res: res, layout: layout, frame: frame, file: file, writer: writer}, nil
+}
+
+func (s *spill) finish() error {
+	s.extent[0] = s.writer.EndBlock()
+	s.res.Counters.Spills.Add(1)
+	s.res.Counters.SpillBytes.Add(s.extent[0].Size)
+	defer s.writer.Close()
+	return s.writer.Flush()
+}
+
+func (s *spill) remove() error {
+	s.writer.Close()
+	s.res.Memory.Charge(int64(spillFrames * s.frame))
+	return s.file.Remove()
+}
+
+// A pass reads a spill once.
+type pass struct {
+	layout  shuffle.Layout
+	reader  *block.Reader
+	decoder *block.Decoder
+}
+
+func (s *spill) read() pass {
+	p := pass{s.layout, block.NewReader(s.res.Memory, s.frame), block.NewDecoder(s.res.Memory)}
+	p.reader.Reset(s.extent[:])
+	return p
+}
+
+func (p pass) next() (shuffle.Batch, error) {
+	frame, err := p.reader.Next()
+	if err != nil {
+		return shuffle.Batch{}, err
+	}
+	return p.decoder.Decode(frame, p.layout)
+}
+
+func (p pass) close() {
+	p.reader.Close()
+	p.decoder.Close()
+}
