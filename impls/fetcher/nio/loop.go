@@ -1,0 +1,121 @@
+package nio
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+)
+
+const maxEvents = 64
+
+// An event says that a socket can be read, or else written. A broken one counts
+// as readable. Events repeat for as long as they are true.
+type event struct {
+	fd       int
+	readable bool
+}
+
+// A handler is a socket's protocol. Only the loop calls it.
+type handler interface {
+	// ready moves some bytes without blocking, and reports whether it has more to write.
+	ready(s *socket, readable bool) (more bool, err error)
+	closed(cause error)
+}
+
+// A loop is one goroutine that drives many sockets.
+type loop struct {
+	poller *poller
+	done   chan struct{}
+	close  func() error // ends the loop and closes its sockets
+
+	mu      sync.Mutex
+	sockets map[int]*socket // nil once the loop has ended
+}
+
+func startLoop() (*loop, error) {
+	p, err := newPoller()
+	if err != nil {
+		return nil, fmt.Errorf("start nio's loop: %w", err)
+	}
+	l := &loop{poller: p, done: make(chan struct{}), sockets: map[int]*socket{}}
+	l.close = sync.OnceValue(func() error {
+		if err := p.interrupt(); err != nil {
+			return err
+		}
+		<-l.done
+		return p.close()
+	})
+	go l.run()
+	return l, nil
+}
+
+func (l *loop) run() {
+	defer close(l.done)
+	var events []event
+	var err error
+	for err == nil {
+		events, err = l.poller.wait(events[:0])
+		for _, e := range events {
+			l.dispatch(e)
+		}
+	}
+	l.mu.Lock()
+	sockets := l.sockets
+	l.sockets = nil
+	l.mu.Unlock()
+	for _, s := range sockets {
+		s.close(err)
+	}
+}
+
+func (l *loop) dispatch(e event) {
+	l.mu.Lock()
+	s := l.sockets[e.fd]
+	l.mu.Unlock()
+	if s == nil {
+		return
+	}
+	if err := s.handle(e.readable); err != nil {
+		l.mu.Lock()
+		delete(l.sockets, e.fd)
+		l.mu.Unlock()
+		s.close(err)
+	}
+}
+
+// adopt moves a connection's socket from Go's poller to the loop, and closes conn.
+func (l *loop) adopt(conn net.Conn, h handler) (*socket, error) {
+	fd, err := duplicate(conn)
+	_ = conn.Close() // the socket lives on in fd
+	if err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	err = net.ErrClosed
+	if l.sockets != nil {
+		err = l.poller.add(fd)
+	}
+	if err != nil {
+		return nil, errors.Join(err, unix.Close(fd))
+	}
+	s := &socket{fd: fd, poller: l.poller, handler: h, transform: &plainText{fd: fd}}
+	l.sockets[fd] = s
+	return s, nil
+}
+
+// duplicate returns a second descriptor, non-blocking as all of Go's sockets are.
+func duplicate(conn net.Conn) (fd int, err error) {
+	raw := wire.Descriptor(conn)
+	if raw == nil {
+		return 0, fmt.Errorf("nio needs a socket, and a %T has no descriptor: use another fetcher", conn)
+	}
+	controlErr := raw.Control(func(original uintptr) { fd, err = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0) })
+	return fd, errors.Join(controlErr, os.NewSyscallError("fcntl", err))
+}

@@ -1,0 +1,138 @@
+// Package oio is the blocking fetcher, after Spark 0.8's opt-in Netty path and
+// Hadoop's copiers: each of six copiers asks for one block, reads it, and only
+// then asks for the next.
+package oio
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/shufflebench/shufflebench/impls/fetcher/blocking"
+	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/part"
+	"github.com/shufflebench/shufflebench/shuffle/vfs"
+)
+
+const (
+	name       = "oio"
+	maxCopiers = 6
+	// roundTripCost is the bytes that take about as long as asking for a block.
+	roundTripCost = 32 << 10
+)
+
+// Design is the fetcher with the default timeout.
+var Design = WithTimeout(wire.DefaultTimeout)
+
+// WithTimeout is the fetcher that waits so long on a quiet peer.
+func WithTimeout(timeout time.Duration) part.FetcherDesign {
+	return part.FetcherDesign{
+		Name:    name,
+		Summary: "six blocking copiers, one block per round trip",
+		Start: func(_ context.Context, host part.Host) (part.Fetcher, error) {
+			// Under a low limit on open files there are fewer copiers: each of them may
+			// come to hold a connection, with two ends, to every peer.
+			copiers := min(maxCopiers, vfs.DescriptorShare(4*host.Job.Executors*host.Slots))
+			f := &fetcher{Node: blocking.Start(host, name, timeout, copiers*(host.Slots+1)), copiers: copiers}
+			f.inflow = wire.Inflow{Timeout: timeout, Arrived: &host.Counters.RemoteBytes, Open: f.startCopier}
+			return f, nil
+		},
+	}
+}
+
+type fetcher struct {
+	*blocking.Node
+	copiers int
+	inflow  wire.Inflow
+}
+
+// Fetch gives each block to the copier with the least to do. They start at a
+// random block, so that reducers do not all start on one peer.
+func (f *fetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Ref) part.Stream {
+	spans := slices.Repeat([]wire.Span{wire.NewSpan(blocks)}, f.copiers)
+	work := make([]int64, f.copiers)
+	first := rand.IntN(max(len(blocks), 1))
+	for i := range blocks {
+		index, least := (first+i)%len(blocks), slices.Index(work, slices.Min(work))
+		spans[least].Add(index)
+		work[least] += blocks[index].Size + roundTripCost
+	}
+	spans = slices.DeleteFunc(spans, func(s wire.Span) bool { return s.Size() == 0 })
+	return f.inflow.Start(ctx, mem, spans, wire.InFlight(mem), f.copiers)
+}
+
+// A copier fills one pipe with its blocks.
+type copier struct {
+	node   *blocking.Node
+	pipe   *wire.Pipe
+	more   chan struct{}
+	done   chan struct{}
+	cancel context.CancelFunc
+}
+
+func (f *fetcher) startCopier(span wire.Span, pipe *wire.Pipe) wire.Feed {
+	ctx, cancel := context.WithCancel(context.Background())
+	c := &copier{node: f.Node, pipe: pipe, more: make(chan struct{}, 1), done: make(chan struct{}), cancel: cancel}
+	go func() {
+		defer close(c.done)
+		for span.Size() > 0 {
+			if err := c.visit(ctx, &span); err != nil {
+				pipe.Fail(err)
+				return
+			}
+		}
+	}()
+	return c
+}
+
+// visit copies the span's next blocks for as long as they are on one peer.
+func (c *copier) visit(ctx context.Context, span *wire.Span) error {
+	peer := span.Peer()
+	conn, err := c.node.Get(ctx, peer)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	for span.Size() > 0 && span.Peer() == peer {
+		if err := conn.Ask(span.First()); err != nil {
+			return err
+		}
+		if err := c.copyReply(ctx, conn); err != nil {
+			return err
+		}
+		span.Advance(span.BlockLeft())
+	}
+	return nil
+}
+
+func (c *copier) copyReply(ctx context.Context, conn *blocking.Conn) (err error) {
+	for conn.Left() > 0 && err == nil {
+		if room := c.pipe.Room(); room > 0 {
+			c.pipe.Fill(room, func(p []byte) (n int) {
+				n, err = conn.Read(p)
+				return n
+			})
+			continue
+		}
+		select {
+		case <-c.more:
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return err
+}
+
+// More implements [wire.Feed].
+func (c *copier) More(int) { wire.Signal(c.more) }
+
+// Stop implements [wire.Feed]. It lets a copier that has finished keep its connection.
+func (c *copier) Stop(error) {
+	if !c.pipe.Complete() {
+		c.cancel()
+	}
+	<-c.done
+	c.cancel()
+}

@@ -1,0 +1,202 @@
+// Package stream is the fetcher with the least between a socket and a reducer.
+//
+// One request names all of a peer's blocks, and the server sends them back in
+// order. The kernel's socket buffers do the reading ahead and the flow control,
+// and the reducer's own goroutine reads and cuts the frames.
+package stream
+
+import (
+	"context"
+	"io"
+	"math"
+	"net"
+	"time"
+
+	"github.com/shufflebench/shufflebench/impls/fetcher/blocking"
+	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/part"
+)
+
+const (
+	name = "stream"
+	// maxCalls bounds a fetch's open requests, and so its connections.
+	maxCalls = 8
+	// maxRead keeps what a read has copied in the core's cache until it is consumed.
+	maxRead = 256 << 10
+	// A request for this many blocks fits an idle socket, so writing it cannot block.
+	maxInlineBlocks = 512
+)
+
+// Design is the fetcher with the default timeout.
+var Design = WithTimeout(wire.DefaultTimeout)
+
+// WithTimeout is the fetcher that waits so long on a quiet peer.
+func WithTimeout(timeout time.Duration) part.FetcherDesign {
+	return part.FetcherDesign{
+		Name:    name,
+		Summary: "one request per peer on a pooled connection, read by the reducer itself",
+		Start: func(_ context.Context, host part.Host) (part.Fetcher, error) {
+			// Beside the slots, an early fetch may be open while maps run.
+			return &fetcher{blocking.Start(host, name, timeout, host.Slots+1), host}, nil
+		},
+	}
+}
+
+type fetcher struct {
+	*blocking.Node
+	host part.Host
+}
+
+func (f *fetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Ref) part.Stream {
+	s := &fetch{fetcher: f, queued: wire.ByPeer(blocks, math.MaxInt64)}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	most := min(wire.InFlight(mem), maxRead)
+	for i := range s.queued {
+		s.readSize = max(s.readSize, int(min(s.queued[i].Size(), most)))
+	}
+	s.splitter = block.NewSplitter(mem, s.readSize)
+	s.fill = s.read
+	s.launch()
+	return s
+}
+
+type fetch struct {
+	*fetcher
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	queued []wire.Span
+	calls  []*call // the first is being read
+
+	splitter *block.Splitter
+	fill     func([]byte, int) (int, error) // read, bound once
+	readSize int
+	ahead    int  // bytes in the splitter
+	outsized bool // the last frame made the splitter grow
+	err      error
+}
+
+// A call is one request.
+type call struct {
+	span wire.Span
+	// While asking is open, another goroutine owns conn and err.
+	asking chan struct{}
+	conn   *blocking.Conn
+	err    error
+}
+
+func (s *fetch) launch() {
+	for len(s.queued) > 0 && len(s.calls) < maxCalls {
+		c := &call{span: s.queued[0]}
+		s.queued, s.calls = s.queued[1:], append(s.calls, c)
+		s.ask(c)
+	}
+}
+
+// ask sends a request at once if it can, and otherwise in the background.
+func (s *fetch) ask(c *call) {
+	if c.span.Blocks() <= maxInlineBlocks {
+		if c.conn = s.Idle(s.ctx, c.span.Peer()); c.conn != nil {
+			c.err = c.conn.Ask(c.span)
+			return
+		}
+	}
+	asking := make(chan struct{})
+	c.asking = asking
+	go func() {
+		defer close(asking)
+		if c.conn, c.err = s.Get(s.ctx, c.span.Peer()); c.err == nil {
+			c.err = c.conn.Ask(c.span)
+		}
+	}()
+}
+
+func (c *call) await() {
+	if c.asking != nil {
+		<-c.asking
+		c.asking = nil
+	}
+}
+
+func (c *call) release() {
+	c.await()
+	if c.conn != nil {
+		c.conn.Release()
+		c.conn = nil
+	}
+}
+
+// Next implements [part.Stream].
+func (s *fetch) Next() (int, block.Frame, error) {
+	if s.err == nil {
+		s.err = wire.Cancelled(s.ctx)
+	}
+	if s.outsized {
+		s.splitter.Close()
+		s.outsized = false
+	}
+	for s.err == nil {
+		if len(s.calls) == 0 {
+			return 0, nil, io.EOF
+		}
+		c := s.calls[0]
+		c.await()
+		frame, err := s.splitter.Next(c.span.BlockLeft(), s.fill)
+		if err != nil {
+			s.err = s.retry(c, err)
+			continue
+		}
+		s.ahead -= len(frame)
+		s.outsized = len(frame) > max(s.readSize, maxRead) && s.ahead == 0
+		index := c.span.Advance(int64(len(frame)))
+		if c.span.Size() == 0 {
+			s.calls = s.calls[1:]
+			s.launch()
+		}
+		return index, frame, nil
+	}
+	return 0, nil, s.err
+}
+
+// read fills the splitter from the first call.
+func (s *fetch) read(p []byte, need int) (int, error) {
+	c := s.calls[0]
+	if s.ahead+need > max(s.readSize, maxRead) {
+		p = p[:need] // with nothing after an outsized frame, its buffer can be freed
+	}
+	if c.err != nil {
+		return 0, c.err
+	}
+	n, err := io.ReadAtLeast(c.conn, p, need)
+	s.ahead += n
+	s.host.Counters.RemoteBytes.Add(int64(n))
+	if c.conn.Left() == 0 {
+		c.release()
+	}
+	return n, err
+}
+
+// retry asks again from the frame that failed, or returns the fetch's error.
+func (s *fetch) retry(c *call, cause error) error {
+	c.release()
+	if err := c.span.Retry(s.ctx, cause, wire.Retries); err != nil {
+		return err
+	}
+	s.splitter.Reset()
+	s.ahead = 0
+	s.Distrust(c.span.Peer())
+	s.ask(c)
+	return nil
+}
+
+// Close implements [part.Stream].
+func (s *fetch) Close() {
+	s.cancel()
+	for _, c := range s.calls {
+		c.release()
+	}
+	s.splitter.Close()
+	s.calls, s.queued, s.err = nil, nil, net.ErrClosed
+}
