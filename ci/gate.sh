@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Holds the working tree against the commit in ci/baseline, on the ci suite, and
+# exits as bench gate does. Arguments go to bench gate.
+#
+#   BASE=ref           hold it against another commit
+#   INCONCLUSIVE=warn  exit 0, with a warning, in place of 3
+#   BENCH=path         use this binary in place of building one
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=ci/lib.sh
+. ci/lib.sh
+
+args=(--out gate-out)
+if [ -n "${BASE:-}" ]; then
+	base=$(ensure_commit "$BASE") || fail "BASE=$BASE is not a commit here or at origin"
+else
+	baseline=$(tr -d '[:space:]' <ci/baseline)
+	base=$(ensure_commit "$baseline") ||
+		fail "the commit in ci/baseline, $baseline, is not here or at origin; fetch it, set BASE, or run ci/move-baseline.sh"
+	add_accepted <ci/accepted
+fi
+
+if [ -z "${BENCH:-}" ]; then
+	BENCH=bin/bench
+	go build -o "$BENCH" ./cmd/bench || fail "bench does not build"
+fi
+status=0
+"$BENCH" gate --base "$base" "${args[@]}" "$@" || status=$?
+if [ "$status" = 3 ] && [ "${INCONCLUSIVE:-}" = warn ]; then
+	echo "warning: the gate was inconclusive, so a slowdown is not ruled out" >&2
+	status=0
+fi
+exit "$status"
