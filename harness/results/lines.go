@@ -159,7 +159,7 @@ func (l *lines) classify(line []byte) ([]byte, error) {
 		return trimmed, nil
 	}
 	switch {
-	case l.outcome(trimmed):
+	case bytes.HasPrefix(trimmed, []byte("--- ")) && l.outcome(trimmed):
 	case bytes.Equal(line, []byte("FAIL")), bytes.HasPrefix(line, []byte("FAIL\t")), bytes.HasPrefix(line, []byte("FAIL ")),
 		bytes.HasPrefix(line, []byte("panic: ")), bytes.HasPrefix(line, []byte("fatal error: ")):
 		l.fail("")

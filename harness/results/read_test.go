@@ -45,20 +45,21 @@ func TestSavedForms(t *testing.T) {
 	}
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, text := range map[string]string{
-		"clean":           clean,
-		"BOM and CRLF":    "\ufeff" + crlf,
-		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
-		"CRLF twice":      strings.ReplaceAll(clean, "\n", "\r\r\n"),
-		"trailing spaces": strings.ReplaceAll(clean, "\n", " \t\n\n"),
-		"UTF-16LE":        asUTF16(unicode.LittleEndian, crlf),
-		"UTF-16BE":        asUTF16(unicode.BigEndian, clean),
-		"JSON":            asJSON(clean),
-		"JSON in UTF-16":  asUTF16(unicode.LittleEndian, asJSON(clean)),
-		"titles":          "Benchmark results for 2 May\nBenchmarks: nightly\nUnit tests passed\n" + clean,
-		"indented":        strings.ReplaceAll(clean, "\nBenchmark", "\n    Benchmark"),
-		"verbose":         strings.ReplaceAll(clean, "BenchmarkB-4", "BenchmarkB\n    m_test.go:9: hello\nBenchmarkB-4"),
-		"long log line":   strings.Repeat("x", 100_000) + "\n" + clean,
-		"no last newline": strings.TrimSuffix(clean, "\nPASS\n"),
+		"clean":            clean,
+		"BOM and CRLF":     "\ufeff" + crlf,
+		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
+		"CRLF twice":       strings.ReplaceAll(clean, "\n", "\r\r\n"),
+		"trailing spaces":  strings.ReplaceAll(clean, "\n", " \t\n\n"),
+		"UTF-16LE":         asUTF16(unicode.LittleEndian, crlf),
+		"UTF-16BE":         asUTF16(unicode.BigEndian, clean),
+		"JSON":             asJSON(clean),
+		"JSON in UTF-16":   asUTF16(unicode.LittleEndian, asJSON(clean)),
+		"titles":           "Benchmark results for 2 May\nBenchmarks: nightly\nUnit tests passed\n" + clean,
+		"a quoted failure": "# last time: --- FAIL: BenchmarkB\n" + clean,
+		"indented":         strings.ReplaceAll(clean, "\nBenchmark", "\n    Benchmark"),
+		"verbose":          strings.ReplaceAll(clean, "BenchmarkB-4", "BenchmarkB\n    m_test.go:9: hello\nBenchmarkB-4"),
+		"long log line":    strings.Repeat("x", 100_000) + "\n" + clean,
+		"no last newline":  strings.TrimSuffix(clean, "\nPASS\n"),
 	} {
 		f, err := Read(strings.NewReader(text), name)
 		if err != nil || f.Check() != nil || !reflect.DeepEqual(f.Benchmarks, want) {
