@@ -3,6 +3,8 @@ package workloads
 import (
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads/generate"
+	"github.com/shufflebench/shufflebench/workloads/table"
+	"github.com/shufflebench/shufflebench/workloads/words"
 )
 
 // An operator is the first half of a workload's name.
@@ -11,17 +13,18 @@ type operator struct {
 	op            shuffle.Op
 	values        generate.Values
 	dimension     generate.Dimension
+	column        table.Values
 }
 
 func operators() []operator {
 	return []operator{
-		{"sum", "reduceByKey", shuffle.Combine, generate.Amounts, generate.NoDimension},
-		{"count", "countByKey", shuffle.Combine, generate.Ones, generate.NoDimension},
-		{"group", "groupByKey", shuffle.Group, generate.Payload, generate.NoDimension},
-		{"sort", "sortByKey", shuffle.Sort, generate.Payload, generate.NoDimension},
-		{"join", "inner join", shuffle.Join, generate.Payload, generate.EveryKey},
-		{"cogroup", "cogroup", shuffle.Cogroup, generate.Payload, generate.MostKeys},
-		{"repartition", "repartition", shuffle.Repartition, generate.Payload, generate.NoDimension},
+		{"sum", "reduceByKey", shuffle.Combine, generate.Amounts, generate.NoDimension, table.Amounts},
+		{"count", "countByKey", shuffle.Combine, generate.Ones, generate.NoDimension, table.Ones},
+		{"group", "groupByKey", shuffle.Group, generate.Payload, generate.NoDimension, table.Texts},
+		{"sort", "sortByKey", shuffle.Sort, generate.Payload, generate.NoDimension, table.Texts},
+		{"join", "inner join", shuffle.Join, generate.Payload, generate.EveryKey, table.Texts},
+		{"cogroup", "cogroup", shuffle.Cogroup, generate.Payload, generate.MostKeys, table.Texts},
+		{"repartition", "repartition", shuffle.Repartition, generate.Payload, generate.NoDimension, table.Texts},
 	}
 }
 
@@ -50,15 +53,26 @@ func Builtin() []Workload {
 	wide := generated("wide", "repartition of 5M records, 1,000 maps by 1,000 reducers", shuffle.Repartition, generate.Recipe{Keys: generate.Uniform})
 	wide.Defaults.Records, wide.Shape = 5_000_000, Shape{Maps: 1000, Reducers: 1000, Slots: 2}
 
-	return append(list, terasort, wide)
+	wordcount := newWorkload("wordcount", "how often each word occurs in --input", shuffle.Combine, Text, words.Counts)
+	initials := newWorkload("initials", "the words of --input, grouped by first character and counted", shuffle.Group, Text, words.Initials)
+	initials.CountGroups = true
+
+	list = append(list, terasort, wide, wordcount, initials)
+	for _, o := range operators() {
+		recipe := table.Recipe{Values: o.column, Pair: o.dimension != generate.NoDimension}
+		list = append(list, newWorkload(o.name, o.summary+" on the --key column of --input", o.op, Tables, recipe.Sources))
+	}
+	return list
 }
 
 func generated(name, summary string, op shuffle.Op, recipe generate.Recipe) Workload {
-	return Workload{Name: name, Summary: summary, Op: op, Combiner: sumFor(op), Defaults: defaults(), Sources: recipe.Sources}
+	return newWorkload(name, summary, op, Generated, recipe.Sources)
 }
 
-func defaults() Spec {
-	return Spec{Seed: 1, Records: 2_000_000, KeySize: 8, ValueSize: 8, Zipf: 1, HotShare: 0.5}
+func newWorkload(name, summary string, op shuffle.Op, reads Reads, sources func(Spec) ([]*Source, error)) Workload {
+	return Workload{
+		Name: name, Summary: summary, Op: op, Reads: reads, Sources: sources,
+		Combiner: shuffle.Combiner{Sum: op == shuffle.Combine},
+		Defaults: Spec{Seed: 1, Records: 2_000_000, KeySize: 8, ValueSize: 8, Zipf: 1, HotShare: 0.5},
+	}
 }
-
-func sumFor(op shuffle.Op) shuffle.Combiner { return shuffle.Combiner{Sum: op == shuffle.Combine} }

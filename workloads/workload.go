@@ -66,30 +66,27 @@ type Workload struct {
 // function passes to add, which copies them. Keys and values print as text.
 // A Combine sums 8-byte values, until the workload's Combiner is changed.
 func New(name, summary string, op shuffle.Op, layout shuffle.Layout, records func(spec Spec, add func(key, value []byte) error) error) Workload {
-	return Workload{
-		Name: name, Summary: summary, Op: op, Combiner: sumFor(op), Defaults: defaults(),
-		Sources: func(spec Spec) ([]*Source, error) {
-			s := &Source{Layout: layout}
-			s.Read = func(_ context.Context, emit func(shuffle.Batch) error) error {
-				b := shuffle.Batch{Layout: layout}
-				var failed error
-				err := records(spec, func(key, value []byte) error {
-					if failed == nil {
-						failed = add(&b, key, value, emit)
-					}
-					return failed
-				})
-				if err = cmp.Or(failed, err); err != nil {
-					return err
+	return newWorkload(name, summary, op, Generated, func(spec Spec) ([]*Source, error) {
+		s := &Source{Layout: layout}
+		s.Read = func(_ context.Context, emit func(shuffle.Batch) error) error {
+			b := shuffle.Batch{Layout: layout}
+			var failed error
+			err := records(spec, func(key, value []byte) error {
+				if failed == nil {
+					failed = add(&b, key, value, emit)
 				}
-				return emit(b)
+				return failed
+			})
+			if err = cmp.Or(failed, err); err != nil {
+				return err
 			}
-			if op == shuffle.Combine && layout.Value == 8 {
-				s.Value.Kind = jsonl.Number
-			}
-			return []*Source{s}, nil
-		},
-	}
+			return emit(b)
+		}
+		if op == shuffle.Combine && layout.Value == 8 {
+			s.Value.Kind = jsonl.Number
+		}
+		return []*Source{s}, nil
+	})
 }
 
 func add(b *shuffle.Batch, key, value []byte, emit func(shuffle.Batch) error) error {

@@ -10,13 +10,13 @@ const (
 )
 
 // AppendColumn packs the i-th of several texts, counting from 0.
-func AppendColumn(dst []byte, i int, text []byte) []byte {
+func AppendColumn(dst []byte, i int, text string) []byte {
 	if i > 0 {
 		dst = append(dst, divider)
 	}
 	from := 0
-	for at, c := range text {
-		if c <= escape {
+	for at := range len(text) {
+		if c := text[at]; c <= escape {
 			dst = append(append(dst, text[from:at]...), escape, c+1)
 			from = at + 1
 		}

@@ -1,0 +1,82 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+)
+
+// amounts turns a column into integers at one scale, so that sums are exact.
+type amounts struct {
+	decimals int
+	// round says that the user chose the decimals.
+	round bool
+	// needed is the most decimals seen, which calls for a second reading if it
+	// passes decimals.
+	needed atomic.Int64
+}
+
+// A notation is how one file writes numbers.
+type notation struct {
+	mark byte
+	// sure says that the user, or a value, settled the mark.
+	sure bool
+	// semicolons are what separates fields where the comma is the decimal mark.
+	semicolons bool
+}
+
+// notationOf takes the mark from the first value that only one mark can read.
+func notationOf(chosen string, separator byte, values []string) notation {
+	if chosen != "" {
+		return notation{mark: chosen[0], sure: true}
+	}
+	for _, value := range values {
+		_, point := parseNumber(value, '.')
+		if _, comma := parseNumber(value, ','); point && !comma {
+			return notation{mark: '.', sure: true}
+		} else if comma && !point {
+			return notation{mark: ',', sure: true}
+		}
+	}
+	return notation{mark: '.', semicolons: separator == ';'}
+}
+
+func (t notation) parse(text string) (number, error) {
+	n, ok := parseNumber(text, t.mark)
+	doubtful := !t.sure && (strings.Contains(text, ",") || t.semicolons && strings.Contains(text, "."))
+	if ok && !doubtful {
+		return n, nil
+	}
+	switch _, other := parseNumber(text, otherMark(t.mark)); {
+	case ok && other:
+		return n, fmt.Errorf("the value %.40q may have decimals or thousands: set --decimal-mark to . or , to say which", text)
+	case ok:
+		return n, nil
+	case other:
+		return n, fmt.Errorf("the value %.40q is not a number if the decimal mark is %q: correct it, or set --decimal-mark", text, t.mark)
+	}
+	return n, fmt.Errorf("the value %.40q is not a number", text)
+}
+
+func (a *amounts) parse(t notation, text string) (int64, error) {
+	n, err := t.parse(text)
+	if err != nil {
+		return 0, err
+	}
+	for need := int64(n.decimals()); !a.round; {
+		if seen := a.needed.Load(); need <= seen || a.needed.CompareAndSwap(seen, need) {
+			break
+		}
+	}
+	amount, ok := n.scaled(a.decimals)
+	if ok {
+		return amount, nil
+	}
+	if _, ok := n.scaled(0); ok {
+		return 0, fmt.Errorf("the value %.40q overflows 64 bits with the column's %d decimals: round to fewer with --decimals", text, a.decimals)
+	}
+	return 0, fmt.Errorf("the value %.40q overflows 64 bits", text)
+}
+
+// exact reports whether every value so far kept all its decimals.
+func (a *amounts) exact() bool { return int(a.needed.Load()) <= a.decimals }
