@@ -1,0 +1,49 @@
+// Package shuffletest checks that a shuffle implementation is right.
+//
+// One call holds an implementation to every property, each in a subtest:
+//
+//	func TestConformance(t *testing.T) { shuffletest.Run(t, mine.Implementation) }
+//
+// [Check] does the same outside a test. [CheckCase] holds one job of your own
+// to a plain Go map, and [NewInput] makes its records.
+//
+// Jobs run on the real engine, with scratch files in the system's temporary
+// folder and TCP on loopback. Name spill files "spill" in [vfs.Scratch.Create]:
+// every other file must be in [shuffle.Counters.Files].
+package shuffletest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+// Run checks each property in a subtest of that name. One of them watches the
+// process's heap and descriptors, which tests that run in parallel can disturb.
+func Run(t *testing.T, impl shuffle.Implementation) {
+	t.Helper()
+	for _, p := range properties {
+		t.Run(p.name, func(t *testing.T) {
+			if err := p.check(suite{t.Context(), impl}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+// Check returns an error that names each property that does not hold.
+func Check(ctx context.Context, impl shuffle.Implementation) error {
+	var errs []error
+	for _, p := range properties {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err := p.check(suite{ctx, impl}); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", p.name, err))
+		}
+	}
+	return errors.Join(errs...)
+}
