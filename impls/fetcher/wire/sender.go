@@ -2,7 +2,6 @@ package wire
 
 import (
 	"errors"
-	"io"
 	"net"
 	"syscall"
 
@@ -45,11 +44,11 @@ func (s *Sender) Drain(session *Session, limit int) error {
 // sendExtent returns the connection's errors, and sends the file's to the client.
 func (s *Sender) sendExtent(c *Chunk) error {
 	var connErr error
-	fileErr := c.file.File.Use(func(file vfs.File) (err error) {
+	fileErr := c.file.File.Use(func(file vfs.File) error {
 		if raw := Descriptor(file); raw != nil {
-			err, connErr = s.sendZeroCopy(c, file, raw)
+			connErr = s.sendZeroCopy(c, file, raw)
 		}
-		return err
+		return nil
 	})
 	for c.file.Size > 0 && fileErr == nil && connErr == nil {
 		message := c.gathered[:HeaderSize+min(c.file.Size, gatherSize)]
@@ -70,9 +69,10 @@ func (c *Chunk) sent(size int) {
 	c.file.Offset, c.file.Size = c.file.Offset+int64(size), c.file.Size-int64(size)
 }
 
-func (s *Sender) sendZeroCopy(c *Chunk, file vfs.File, raw syscall.RawConn) (fileErr, connErr error) {
+// sendZeroCopy sends the whole message, or leaves all of it to plain writes.
+func (s *Sender) sendZeroCopy(c *Chunk, file vfs.File, raw syscall.RawConn) (connErr error) {
 	header := c.gathered[:HeaderSize]
-	fileErr = raw.Control(func(from uintptr) {
+	_ = raw.Control(func(from uintptr) {
 		connErr = s.raw.Write(func(to uintptr) bool {
 			for c.file.Size > 0 {
 				var n int
@@ -92,29 +92,21 @@ func (s *Sender) sendZeroCopy(c *Chunk, file vfs.File, raw syscall.RawConn) (fil
 			return true
 		})
 	})
-	if len(header) == HeaderSize { // nothing has left, so plain writes can take over
-		return fileErr, connErr
+	if len(header) == HeaderSize {
+		return connErr
 	}
 	if connErr == nil && len(header) > 0 {
 		_, connErr = s.conn.Write(header)
 	}
-	// If sendfile gave up, plain calls finish the message or find the cause. The
-	// header has promised bytes, so zeros stand for those that the file lacks: they
-	// fail the frame's checksum, and leave the connection's other replies in step.
+	// If sendfile gave up, plain calls finish the message. The header has promised
+	// bytes, so zeros stand for those that the file cannot give: the client finds
+	// the block corrupt, and the connection's other replies stay in step.
 	for c.file.Size > 0 && connErr == nil {
 		body := c.gathered[:min(c.file.Size, gatherSize)]
-		read := 0
-		if fileErr == nil {
-			if read, fileErr = file.ReadAt(body, c.file.Offset); read == len(body) {
-				fileErr = nil
-			}
-		}
+		read, _ := file.ReadAt(body, c.file.Offset)
 		clear(body[read:])
 		_, connErr = s.conn.Write(body)
 		c.sent(len(body))
 	}
-	if errors.Is(fileErr, io.EOF) {
-		fileErr = io.ErrUnexpectedEOF
-	}
-	return fileErr, connErr
+	return connErr
 }

@@ -1,0 +1,89 @@
+package fetcher_test
+
+import (
+	"flag"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/shufflebench/shufflebench/impls/fetcher/netty"
+	"github.com/shufflebench/shufflebench/impls/fetcher/nio"
+	"github.com/shufflebench/shufflebench/impls/fetcher/oio"
+	"github.com/shufflebench/shufflebench/impls/fetcher/stream"
+	"github.com/shufflebench/shufflebench/shuffle/part"
+	"github.com/shufflebench/shufflebench/shuffle/transport"
+	"github.com/shufflebench/shufflebench/shuffle/vfs"
+)
+
+var large = flag.Bool("large", false, "also fetch a block past 4 GiB and a frame of 256 MiB")
+
+type design struct {
+	name        string
+	withTimeout func(time.Duration) part.FetcherDesign
+	retries     bool
+	// perPeer bounds the connections to a peer while every slot fetches.
+	perPeer int64
+}
+
+var designs = []design{
+	{"oio", oio.WithTimeout, false, 6 * slots},
+	{"nio", nio.WithTimeout, false, 1},
+	{"netty", netty.WithTimeout, true, slots},
+	{"stream", stream.WithTimeout, true, slots},
+}
+
+const (
+	smallShare = 256 << 10
+	// shortTimeout is for behaviours that must pass even if it expires by chance.
+	shortTimeout = 100 * time.Millisecond
+)
+
+var behaviours = []struct {
+	name  string
+	setup setup
+	run   func(*rig)
+}{
+	{"right bytes", setup{}, rightBytes},
+	{"right bytes in a small budget", setup{share: smallShare}, rightBytes},
+	{"right bytes over a link", setup{link: transport.Link{RTT: 2 * time.Millisecond, BytesPerSecond: 200e6}}, rightBytes},
+	{"files without descriptors", setup{fs: vfs.Hooked{FS: vfs.OS{}, Hook: failNothing}}, rightBytes},
+	{"connections without descriptors", setup{opaque: true}, opaqueConnections},
+	{"zero copy", setup{fs: sendOnlyFS{}}, zeroCopy},
+	{"no blocks", setup{}, noBlocks},
+	{"tiny blocks", setup{}, tinyBlocks},
+	{"many extents", setup{}, manyExtents},
+	{"block far past the budget", setup{share: smallShare}, blockPastBudget},
+	{"frame past every buffer", setup{share: smallShare}, outsizedFrame},
+	{"counters match the wire", setup{share: 4 << 20, proxied: true}, countersMatchWire},
+	{"connections are bounded", setup{proxied: true}, boundedConnections},
+	{"stalled reducer", setup{share: smallShare, timeout: 10 * shortTimeout}, stalledReducer},
+	{"reset mid-block", setup{proxied: true}, resetMidBlock},
+	{"reset for ever", setup{proxied: true}, resetForEver},
+	{"quiet peer", setup{proxied: true, timeout: shortTimeout}, quietPeer},
+	{"byte flipped on the wire", setup{proxied: true}, flippedByte},
+	{"peer gone", setup{}, peerGone},
+	{"missing block", setup{}, missingBlock},
+	{"corrupt block", setup{}, corruptBlocks},
+	{"unreadable file", setup{fs: vfs.Hooked{FS: vfs.OS{}, Hook: failReads}}, unreadableFile},
+	{"cancel while waiting", setup{proxied: true}, cancelWhileWaiting},
+	{"cancel and abandon", setup{share: smallShare}, cancelAndAbandon},
+	{"close while waiting", setup{proxied: true}, closeWhileWaiting},
+}
+
+func TestBehaviours(t *testing.T) {
+	for _, d := range designs {
+		for _, b := range behaviours {
+			t.Run(d.name+"/"+b.name, func(t *testing.T) {
+				before := openDescriptors(t)
+				t.Cleanup(func() {
+					goleak.VerifyNone(t)
+					if after := openDescriptors(t); after != before {
+						t.Errorf("%d descriptors are open, and %d were", after, before)
+					}
+				})
+				b.run(newRig(t, d, b.setup))
+			})
+		}
+	}
+}
