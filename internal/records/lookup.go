@@ -22,7 +22,7 @@ type Lookup struct {
 	free    func()
 }
 
-// Lookup indexes the records. The buffer must not be empty, nor change until
+// Lookup indexes the records. The buffer must not change until
 // the Lookup is closed.
 func (b *Buffer) Lookup() *Lookup {
 	entries, spare, free := b.workspace()

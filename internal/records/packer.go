@@ -45,6 +45,15 @@ func (p *Packer) Add(key, value []byte) {
 	layout.Append(p.Extend(1, layout.Size(len(key), len(value)))[:0], key, value)
 }
 
+// AddAll adds a batch. One that is large enough is passed on without a copy.
+func (p *Packer) AddAll(b shuffle.Batch) {
+	if len(b.Data) < p.size/2 {
+		copy(p.Extend(b.Len, len(b.Data)), b.Data)
+	} else if p.Flush(); p.err == nil {
+		p.err = p.emit(b)
+	}
+}
+
 // Flush passes on the records so far.
 func (p *Packer) Flush() {
 	if p.batch.Len > 0 && p.err == nil {

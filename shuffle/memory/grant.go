@@ -15,7 +15,7 @@ type Grant struct {
 
 	// The pool's lock guards the rest.
 	held    int64
-	refused int64 // the size of the last request refused
+	refused int64 // what the grant would have held, but for its last refusal
 	live    map[*byte]int
 	closed  bool
 }
@@ -47,7 +47,7 @@ func (g *Grant) TryCharge(size int) bool {
 func (g *Grant) Insist() error {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
-	return g.require(request{size: g.refused, spare: true})
+	return g.require(request{size: g.refused - g.held, spare: true})
 }
 
 // Alloc returns size bytes, waiting for other tasks if they hold part of this
@@ -149,7 +149,7 @@ func (g *Grant) try(size int) bool {
 	if g.admit(request{size: int64(size), spare: true, canSpill: true}) {
 		return true
 	}
-	g.refused = int64(size)
+	g.refused = g.held + int64(size)
 	return false
 }
 

@@ -1,0 +1,108 @@
+package tuned
+
+import (
+	"math/bits"
+
+	"github.com/shufflebench/shufflebench/internal/records"
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+const (
+	// cachedBucket is the size of a bucket that a reducer can work on in cache.
+	cachedBucket = 512 << 10
+	// Past fastBuckets, scattering slows by more than smaller buckets gain, so
+	// only the budget or the number of reducers asks for more.
+	fastBuckets = 256
+	maxBuckets  = 4096
+	// minBlock is the size under which a block's bookkeeping outweighs its records.
+	minBlock = 2 << 10
+
+	minChunk, goodChunk, maxChunk = 1 << 10, 16 << 10, 64 << 10
+)
+
+// A geometry maps partitions to buckets. It follows from the job alone, so the
+// planner and every executor agree on it.
+type geometry struct {
+	// A bucket is one of so many pieces of a partition, or else 1<<shift partitions.
+	pieces int
+	shift  uint
+	count  int
+	// chunkSize is how much memory a bucket takes at a time.
+	chunkSize int
+	// workingSet is the memory to leave each slot; blocks may keep the rest.
+	workingSet int64
+}
+
+func newGeometry(job *shuffle.Job) geometry {
+	share := job.Memory / int64(max(job.Slots, job.Executors))
+	wanted, most := bucketCounts(job, share)
+	g := geometry{pieces: 1}
+	switch reducers := job.Reducers(); {
+	case reducers > most:
+		// A reducer will scatter again, so few buckets will do.
+		g.shift = uint(bits.Len(uint((reducers - 1) / min(max(wanted, fastBuckets/4), most))))
+	case job.Op != shuffle.Repartition:
+		g.pieces = min((wanted+reducers/2)/reducers, most/reducers)
+		g.pieces = max(g.pieces, 1)
+	}
+	g.count = (job.Reducers()*g.pieces-1)>>g.shift + 1
+
+	// Chunks take up to half a share, and the part-filled ones waste little of the input's size.
+	chunk := share / 2 / int64(g.count)
+	if job.Bytes > 0 {
+		chunk = min(chunk, job.Bytes/int64(8*job.Slots*g.count))
+	}
+	g.chunkSize = int(min(max(chunk, minChunk), maxChunk))
+
+	g.workingSet = share / 2
+	if job.Bytes > 0 {
+		toReduce := reduceFootprint(job) / int64(g.count)
+		if g.shift > 0 {
+			toReduce += 2 * job.Bytes / int64(g.count)
+		}
+		toMap := int64(g.count*g.chunkSize) + share/4
+		g.workingSet = min(max(2*toReduce+share/8, toMap), share)
+	}
+	return g
+}
+
+// bucketCounts returns how many buckets would be best, and how many can be afforded.
+func bucketCounts(job *shuffle.Job, share int64) (wanted, most int) {
+	comfortable := max(share/2/goodChunk, min(share/2/(4*minChunk), fastBuckets), 1)
+	if job.Bytes == 0 {
+		return int(min(fastBuckets, comfortable)), int(min(maxBuckets, comfortable))
+	}
+	forCache := min(job.Bytes/cachedBucket, fastBuckets)
+	forSlots := min(job.Bytes/maxChunk, int64(4*job.Slots))
+	forBudget := reduceFootprint(job)/max(share/3, 1) + 1
+	limit := max(comfortable, min(forBudget, share/2/(4*minChunk)))
+	limit = min(limit, max(job.Bytes/int64(max(job.Maps, 1))/minBlock, forSlots, 1), maxBuckets)
+	return int(min(max(forCache, forSlots, forBudget), limit)), int(limit)
+}
+
+// reduceFootprint estimates the memory that reducers would take for all the input.
+func reduceFootprint(job *shuffle.Job) int64 {
+	if job.Op == shuffle.Repartition {
+		return 0
+	}
+	return footprint(job.Layouts[0], job.Bytes)
+}
+
+// footprint estimates the memory that holds and orders so many bytes of records.
+func footprint(layout shuffle.Layout, bytes int64) int64 {
+	return bytes + bytes/recordSize(layout)*2*records.EntrySize
+}
+
+// recordSize guesses low for a variable layout, which is the safe side.
+func recordSize(layout shuffle.Layout) int64 {
+	if width := layout.Width(); width > 0 {
+		return int64(width)
+	}
+	return int64(max(layout.Key, 8) + max(layout.Value, 8))
+}
+
+// partitions returns the first and last partition that a bucket has records of.
+func (g geometry) partitions(bucket, reducers int) (first, last int) {
+	first = bucket << g.shift / g.pieces
+	return first, min(first+1<<g.shift, reducers) - 1
+}

@@ -1,0 +1,182 @@
+package tuned
+
+import (
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/part"
+	"github.com/shufflebench/shufflebench/shuffle/vfs"
+)
+
+// A spool scatters records into a lane per bucket. While keep gives memory, a
+// lane's chunk is sealed where it lies and becomes part of a block. After that
+// the lane reuses one buffer, and its frames are appended to a file.
+type spool struct {
+	part.Scatter
+	env       *shuffle.Env
+	encoder   *block.Encoder
+	chunkSize int
+	keep      func(size int) []byte
+
+	file    *vfs.Handle
+	written int64
+
+	// The rest lasts for one fill.
+	mem      *memory.Grant
+	out      *output
+	buffers  [][]byte // by lane; nil while the lane writes to kept memory
+	staged   []byte   // frames on their way to the file
+	outsized int      // one more than the lane whose buffer is larger than a chunk, or 0
+}
+
+func newSpool(env *shuffle.Env, codec shuffle.Codec, lanes, chunkSize int, keep func(int) []byte) *spool {
+	s := &spool{env: env, encoder: block.NewEncoder(codec), chunkSize: chunkSize, keep: keep, buffers: make([][]byte, lanes)}
+	s.Scatter = part.Scatter{Lanes: make([]part.Lane, lanes), MakeRoom: s.makeRoom}
+	return s
+}
+
+// fill returns the blocks of the records that produce adds. The room left in
+// kept chunks carries over to the next fill.
+func (s *spool) fill(mem *memory.Grant, produce func() error) (*output, error) {
+	s.mem, s.out = mem, new(output)
+	defer s.release()
+	start := s.written
+	if err := produce(); err != nil {
+		return nil, err
+	}
+	for i := range s.Lanes {
+		if err := s.seal(i); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.flush(); err != nil {
+		return nil, err
+	}
+	if s.written > start {
+		s.env.Counters.Spills.Add(1)
+		s.env.Counters.SpillBytes.Add(s.written - start)
+	}
+	s.out.finish(s.file, len(s.Lanes))
+	return s.out, nil
+}
+
+// release frees the task's memory, and drops the records of a failed fill.
+func (s *spool) release() {
+	for i, buf := range s.buffers {
+		if buf != nil || s.Lanes[i].Records > 0 {
+			s.mem.Free(buf)
+			s.Lanes[i], s.buffers[i] = part.Lane{}, nil
+		}
+	}
+	s.mem.Free(s.staged)
+	s.mem, s.out, s.staged, s.outsized = nil, nil, nil, 0
+}
+
+func (s *spool) makeRoom(i, size int) error {
+	if err := s.seal(i); err != nil {
+		return err
+	}
+	lane := &s.Lanes[i]
+	// Compression can leave room in a chunk, but a sliver is not worth a frame.
+	if cap(lane.Buf)-len(lane.Buf) >= max(size, s.chunkSize/4) {
+		return nil
+	}
+	need := max(block.HeaderSize+size, s.chunkSize)
+	if size < s.chunkSize { // whole records of this size, with nothing left over
+		need = block.HeaderSize + max((s.chunkSize-block.HeaderSize)/size, 1)*size
+	}
+	var chunk []byte
+	if s.buffers[i] == nil {
+		chunk = s.keep(need)
+	}
+	if chunk == nil {
+		if err := s.dropOutsized(); err != nil {
+			return err
+		}
+		s.mem.Free(s.buffers[i])
+		chunk = s.mem.Force(max(need, s.chunkSize))
+		s.buffers[i] = chunk
+		if len(chunk) > s.chunkSize {
+			s.outsized = i + 1
+		}
+	}
+	lane.Buf = chunk[:block.HeaderSize]
+	return nil
+}
+
+// dropOutsized writes out the lane whose buffer was made for one large record,
+// so that only one such buffer is held at a time.
+func (s *spool) dropOutsized() error {
+	i := s.outsized - 1
+	if s.outsized = 0; i < 0 {
+		return nil
+	}
+	err := s.seal(i)
+	s.mem.Free(s.buffers[i])
+	s.Lanes[i], s.buffers[i] = part.Lane{}, nil
+	return err
+}
+
+// seal ends the lane's frame, and starts the next if there is room.
+func (s *spool) seal(i int) error {
+	lane := &s.Lanes[i]
+	if lane.Records == 0 {
+		return nil
+	}
+	frame := s.encoder.Seal(lane.Buf, lane.Records)
+	lane.Records = 0
+	if s.buffers[i] != nil {
+		lane.Buf = s.buffers[i][:block.HeaderSize]
+		s.out.addOnDisk(i, s.written+int64(len(s.staged)), len(frame))
+		return s.stage(frame)
+	}
+	s.out.addInMemory(i, frame)
+	if rest := lane.Buf[len(frame):cap(lane.Buf)]; len(rest) > block.HeaderSize {
+		lane.Buf = rest[:block.HeaderSize]
+	} else {
+		lane.Buf = nil
+	}
+	return nil
+}
+
+// stage joins frames into large writes, which cost the page cache much less.
+func (s *spool) stage(frame []byte) error {
+	if s.staged == nil {
+		s.staged = s.mem.Force(4 * s.env.FrameSize())[:0]
+	}
+	for len(frame) > 0 {
+		// Ending each write on a multiple of the buffer's size keeps the pages whole.
+		size := cap(s.staged)
+		room := size - int(s.written%int64(size)) - len(s.staged)
+		n := min(room, len(frame))
+		s.staged, frame = append(s.staged, frame[:n]...), frame[n:]
+		if n == room {
+			if err := s.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *spool) flush() (err error) {
+	if len(s.staged) == 0 {
+		return nil
+	}
+	if s.file == nil {
+		if s.file, err = s.env.Scratch.Create("spill"); err != nil {
+			return err
+		}
+	}
+	err = s.file.WriteAt(s.staged, s.written)
+	s.written += int64(len(s.staged))
+	s.staged = s.staged[:0]
+	return err
+}
+
+func (s *spool) remove() error {
+	if s.file == nil {
+		return nil
+	}
+	return s.file.Remove()
+}

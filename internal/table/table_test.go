@@ -1,0 +1,76 @@
+package table
+
+import (
+	"encoding/binary"
+	"maps"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/shufflebench/shufflebench/internal/keys"
+	"github.com/shufflebench/shufflebench/internal/records"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+)
+
+func testGrant(t *testing.T) *memory.Grant {
+	pool := memory.NewPool(64<<20, memory.Pooled, 1)
+	t.Cleanup(func() {
+		if used, err := pool.Used(), pool.Close(); used != 0 || err != nil {
+			t.Errorf("%d bytes left, error %v", used, err)
+		}
+	})
+	return pool.Task(t.Context())
+}
+
+func pairs(words ...uint64) shuffle.Batch {
+	data, _ := binary.Append(nil, binary.LittleEndian, words)
+	return shuffle.Batch{Layout: records.Pairs, Data: data, Len: len(words) / 2}
+}
+
+func TestCacheKeepsEverySum(t *testing.T) {
+	for _, combiner := range []shuffle.Combiner{{Sum: true}, {Word: func(a, b uint64) uint64 { return a + b }}} {
+		rng, want, got := rand.New(rand.NewPCG(1, 2)), map[uint64]uint64{}, map[uint64]uint64{}
+		var words []uint64
+		for range 20000 {
+			key, value := []uint64{0, 7, 7, 7, vacant, rng.Uint64N(1000)}[rng.IntN(6)], rng.Uint64()
+			words, want[key] = append(words, key, value), want[key]+value
+		}
+		emitted := 0
+		cache := NewCache(Config{Memory: testGrant(t), Combiner: combiner, BatchSize: 256, Keys: 128}, func(b shuffle.Batch) error {
+			for key, value := range b.All() {
+				got[binary.LittleEndian.Uint64(key)] += binary.LittleEndian.Uint64(value)
+			}
+			emitted += b.Len
+			return nil
+		})
+		if err := cache.Add(pairs(words...)); err != nil {
+			t.Fatal(err)
+		}
+		if err := cache.Drain(); err != nil || !maps.Equal(got, want) || emitted > 7000 {
+			t.Errorf("%d keys of %d in %d records, error %v", len(got), len(want), emitted, err)
+		}
+	}
+}
+
+// A reducer's keys agree in the hash that partitioned them, and must still spread.
+func TestKeysOfOnePartitionSpread(t *testing.T) {
+	for _, reducers := range []int{8192, 8191} {
+		p := shuffle.Partitioning{Reducers: reducers}.Partitioner()
+		table := &pairTable{Config: Config{Memory: testGrant(t), Layout: records.Pairs, Combiner: shuffle.Combiner{Sum: true}}}
+		var key [8]byte
+		for i := uint64(1); table.Len() < 300; i++ {
+			if binary.LittleEndian.PutUint64(key[:], i); p.Of(key[:]) == 5 {
+				table.Add(pairs(i, 1))
+			}
+		}
+		var displaced uint64
+		for i, slot := range table.slots {
+			if slot.Word != 0 {
+				displaced += (uint64(i) - keys.Mix(slot.Word, table.Seed)) & uint64(len(table.slots)-1)
+			}
+		}
+		if table.Reset(); displaced > 150 {
+			t.Errorf("%d reducers: 300 keys took %d extra probes", reducers, displaced)
+		}
+	}
+}
