@@ -65,6 +65,8 @@ type Prepared struct {
 	Digest  string `json:"digest"`
 	Records int64  `json:"records"`
 	Bytes   int64  `json:"bytes"`
+	// Share is how much of the input a sample kept, or 1.
+	Share float64 `json:"share"`
 	// Notes say how files were read, where the user may not expect it.
 	Notes []string `json:"notes,omitempty"`
 	// Dataset is for the binary that prepared it.

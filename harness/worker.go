@@ -85,6 +85,7 @@ func call[T any](ctx context.Context, w Worker, verb string, request any) (resul
 
 // exchange returns the last line that the child prints.
 func (w Worker) exchange(ctx context.Context, verb string, request []byte) ([]byte, error) {
+	lendDescriptorTable()
 	cmd := exec.CommandContext(ctx, w.Binary, WorkerCommand, verb)
 	var stdout, stderr excerpt
 	cmd.Dir, cmd.Stdout, cmd.Stderr = w.Dir, &stdout, &stderr

@@ -18,11 +18,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/impls"
+	"github.com/shufflebench/shufflebench/workloads"
 )
 
 // A Catalog is all that the commands can measure.
-type Catalog struct{}
+type Catalog = harness.Catalog
+
+// Builtin is the catalog that comes with shufflebench.
+func Builtin() Catalog { return Catalog{Catalog: impls.Builtin(), Workloads: workloads.Builtin()} }
 
 // An app is what the commands share.
 type app struct {
@@ -71,6 +77,8 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.AddCommand(a.listCommand(), a.runCommand(), a.workerCommand())
+	root.AddCommand(a.verdictCommands()...)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -114,6 +122,3 @@ func (f *formatValue) choices() string {
 	}
 	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
 }
-
-// Builtin is the catalog of this repository.
-func Builtin() Catalog { return Catalog{} }

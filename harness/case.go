@@ -1,0 +1,113 @@
+package harness
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/transport"
+	"github.com/shufflebench/shufflebench/workloads"
+)
+
+// A Case is one implementation on one input in one shape, with every default filled in.
+type Case struct {
+	// Group is the name that a suite gives to some of its cases, or empty.
+	Group string `json:"group,omitempty"`
+	// Labels are the settings that tell it from others of its group and workload.
+	Labels []Label `json:"labels,omitempty"`
+	Impl   string  `json:"impl"`
+	// Cases with the same workload and input share one prepared copy.
+	Workload string         `json:"workload"`
+	Input    workloads.Spec `json:"input"`
+
+	Maps       int           `json:"maps"`
+	Reducers   int           `json:"reducers"`
+	Executors  int           `json:"executors"`
+	Cores      int           `json:"cores"`
+	Memory     int64         `json:"memory"`
+	Policy     memory.Policy `json:"memory_policy"`
+	Combine    bool          `json:"combine"`
+	Compress   shuffle.Codec `json:"compress"`
+	BufferSize int           `json:"buffer_size"`
+	Overlap    bool          `json:"overlap"`
+	RTT        time.Duration `json:"rtt_ns,omitempty"`
+	Bandwidth  int64         `json:"bandwidth,omitempty"` // bytes a second
+}
+
+// Scaled is the case for a sample that kept this share of its input. Write
+// buffers shrink with the budget, or the smaller job would not fit where the
+// whole one does.
+func (c Case) Scaled(share float64) Case {
+	const leastBuffer = 2 << 10
+	if share > 0 && share < 1 {
+		c.Memory = max(int64(float64(c.Memory)*share), int64(max(c.Cores, c.Executors))*engine.MinSlotMemory)
+		c.BufferSize = max(int(float64(c.BufferSize)*share), min(c.BufferSize, leastBuffer))
+	}
+	return c
+}
+
+// Config is the engine's settings for the case, which runs w.
+func (c Case) Config(w workloads.Workload) engine.Config {
+	return engine.Config{
+		Op: w.Op, Combiner: w.Combiner, MapSideCombine: c.Combine,
+		Reducers: c.Reducers, Executors: c.Executors, Slots: c.Cores,
+		Memory: c.Memory, Policy: c.Policy, Codec: c.Compress, BufferSize: c.BufferSize, Overlap: c.Overlap,
+		Link: transport.Link{RTT: c.RTT, BytesPerSecond: c.Bandwidth},
+	}
+}
+
+// A Label is a setting that is part of a name, as its flag spells it.
+type Label struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+func (l Label) String() string { return l.Key + "=" + l.Value }
+
+// Name is the result's name, without "Benchmark". It always ends in the number
+// of cores, so that an implementation's own "-8" is never taken for that.
+func (c Case) Name() string {
+	var name strings.Builder
+	name.WriteString("Shuffle")
+	add := func(key, value string) { fmt.Fprintf(&name, "/%s=%s", key, escape(value)) }
+	if c.Group != "" {
+		add("group", c.Group)
+	}
+	add("workload", c.Workload)
+	for _, l := range c.Labels {
+		add(l.Key, l.Value)
+	}
+	add("impl", c.Impl)
+	return fmt.Sprintf("%s-%d", name.String(), c.Cores)
+}
+
+// String names the case in a message.
+func (c Case) String() string {
+	text := c.Impl + " on " + c.Workload
+	for _, l := range c.Labels {
+		text += " " + l.String()
+	}
+	if c.Group != "" {
+		text += " (" + c.Group + ")"
+	}
+	return text
+}
+
+// escape writes the characters that would end a name or a part of one as URLs do.
+func escape(value string) string {
+	var escaped strings.Builder
+	for _, r := range value {
+		if unicode.IsGraphic(r) && !unicode.IsSpace(r) && !strings.ContainsRune("%/=,", r) {
+			escaped.WriteRune(r)
+			continue
+		}
+		for _, b := range []byte(string(r)) {
+			fmt.Fprintf(&escaped, "%%%02X", b)
+		}
+	}
+	return escaped.String()
+}

@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/claims"
+	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/suite"
+	"github.com/shufflebench/shufflebench/harness/summary"
+)
+
+type runOptions struct {
+	suite                   string
+	settings                suite.Layer
+	out, emit, dir, profile string
+	format                  *render.Format
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Measure implementations on workloads, and check their output",
+		Long: `Measure implementations on workloads, and check their output.
+
+Flags narrow or override a suite. A list, such as --reducers 16,256,4096, sweeps a setting.
+Defaults are in parentheses.`,
+		Example: `  bench run
+  bench run --impl hash,sort,tuned --workload sum-zipf --reducers 16,256,1024
+  bench run --workload count --input routes.csv --key origin --out routes.txt
+  bench run --suite claims`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("run takes only flags, and %q follows none: give each file its own --input, and join a list with commas", args[0])
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context(), o) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.suite, "suite", suite.Builtin[0], "a built-in suite's `NAME`, or a TOML file")
+	o.settings = suite.AddFlags(flags)
+	o.format = formatFlag(cmd, render.Go)
+	flags.StringVar(&o.out, "out", "", "also save the samples to `FILE`, in Go's benchmark format")
+	flags.StringVar(&o.emit, "emit", "", "write one case's output to `FILE`, untimed, as JSON Lines")
+	flags.StringVar(&o.dir, "dir", "", "keep scratch files in `DIR` (the system's temporary folder)")
+	flags.StringVar(&o.profile, "profile", "", "write CPU and heap profiles and a trace of each case to `DIR`")
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, o runOptions) error {
+	plan, err := suite.Plan(a.catalog, o.suite, o.settings)
+	if err == nil {
+		err = o.checkOutputs(plan)
+	}
+	if err != nil {
+		return err
+	}
+	run, err := a.measure(ctx, plan, o)
+	if run == nil {
+		return err
+	}
+	if err = errors.Join(err, a.printRun(run, *o.format)); err != nil {
+		return err
+	}
+	for _, r := range run.Results {
+		// The tables say this themselves.
+		if r.Status != harness.OK && (*o.format == render.Go || *o.format == render.JSON) {
+			a.logf("%v: %s: %s", r.Case, r.Status, r.Detail)
+		}
+	}
+	switch {
+	case run.Incomplete():
+		return exitStatus(exitUsage)
+	case run.Failed():
+		return exitStatus(exitFailed)
+	}
+	return nil
+}
+
+// measure writes every file that was asked for. It returns a run, even with an
+// error, once there is something to show.
+func (a *app) measure(ctx context.Context, plan *harness.Plan, o runOptions) (run *harness.Run, err error) {
+	binary, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	progress := a.startProgress()
+	defer progress.stop()
+	runner, err := harness.NewRunner(plan, harness.Worker{Binary: binary}, o.dir, progress)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, runner.Close()) }()
+
+	run, err = runner.Measure(ctx)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if !slices.ContainsFunc(run.Results, func(r *harness.Result) bool { return r.Status != harness.NotRun }) {
+		return nil, err
+	}
+	if o.out != "" {
+		err = errors.Join(err, writeWhole(o.out, run.Write))
+	}
+	if err == nil && o.emit != "" {
+		err = emit(ctx, runner, run, o.emit, progress)
+	}
+	if err == nil && o.profile != "" {
+		err = profile(ctx, runner, run, o.profile, progress)
+	}
+	return run, err
+}
+
+func (o runOptions) checkOutputs(plan *harness.Plan) error {
+	taken := []string{o.suite}
+	for _, c := range plan.Cases {
+		if o.emit != "" && c.Entry.Input != plan.Cases[0].Entry.Input {
+			return errors.New("--emit writes the output of one input: choose one --workload, and sweep none of its data")
+		}
+		taken = append(taken, c.Case.Input.Inputs...)
+	}
+	for _, output := range [][2]string{{"--out", o.out}, {"--emit", o.emit}} {
+		flag, path := output[0], output[1]
+		if path == "" {
+			continue
+		}
+		if slices.ContainsFunc(taken, func(other string) bool { return sameFile(path, other) }) {
+			return fmt.Errorf("%s %s would replace a file that this run reads or writes: choose another name", flag, path)
+		}
+		if err := checkWritable(flag, path); err != nil {
+			return err
+		}
+		taken = append(taken, path)
+	}
+	if o.profile == "" {
+		return nil
+	}
+	if err := os.MkdirAll(o.profile, 0o777); err != nil {
+		return fmt.Errorf("--profile needs a folder: %w", err)
+	}
+	return checkWritable("--profile", filepath.Join(o.profile, "cpu.pprof"))
+}
+
+// emit uses the first case that finished. Any other has the same rows.
+func emit(ctx context.Context, runner *harness.Runner, run *harness.Run, path string, progress *progress) error {
+	i := slices.IndexFunc(run.Results, func(r *harness.Result) bool { return r.Status == harness.OK })
+	if i < 0 {
+		if run.Failed() {
+			return nil // the failure is the news, and has its own exit code
+		}
+		return fmt.Errorf("%s was not written, since no case finished: raise --memory, or use --impl tuned", path)
+	}
+	progress.Step("writing "+path, 0, 1)
+	var made string
+	if err := runner.Again(ctx, i, func(r *harness.SampleRequest) {
+		made = filepath.Join(r.Dir, "emit")
+		r.Emit = made
+	}); err != nil {
+		return err
+	}
+	return deliver(ctx, made, path)
+}
+
+// profile runs each case that finished once more, so that no timed sample pays for it.
+func profile(ctx context.Context, runner *harness.Runner, run *harness.Run, dir string, progress *progress) error {
+	for i, result := range run.Results {
+		if result.Status != harness.OK {
+			continue
+		}
+		progress.Step("profiling "+result.Case.String(), i, len(run.Results))
+		var made []string
+		if err := runner.Again(ctx, i, func(r *harness.SampleRequest) {
+			r.CPUProfile, r.HeapProfile, r.Trace = filepath.Join(r.Dir, "cpu.pprof"), filepath.Join(r.Dir, "heap.pprof"), filepath.Join(r.Dir, "trace")
+			made = []string{r.CPUProfile, r.HeapProfile, r.Trace}
+		}); err != nil {
+			return err
+		}
+		name := strings.NewReplacer("Shuffle/", "", "workload=", "", "group=", "", "impl=", "", "/", "_").Replace(result.Case.Name())
+		for _, file := range made {
+			if err := deliver(ctx, file, filepath.Join(dir, name+"."+filepath.Base(file))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (a *app) printRun(run *harness.Run, format render.Format) error {
+	switch format {
+	case render.Go:
+		return run.Write(a.stdout)
+	case render.JSON:
+		return render.WriteJSON(a.stdout, summary.JSON(run, claims.Judge(run)))
+	default:
+		p := render.NewPrinter(a.stdout, format)
+		summary.Print(p, run, claims.Judge(run))
+		return p.Err()
+	}
+}

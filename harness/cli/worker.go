@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/worker"
+)
+
+func (a *app) workerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    harness.WorkerCommand + " VERB",
+		Short:  "Answer one request from another bench process",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return worker.Serve(cmd.Context(), a.catalog, args[0], cmd.InOrStdin(), a.stdout)
+		},
+	}
+}

@@ -1,0 +1,164 @@
+package harness
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/shufflebench/shufflebench/harness/results"
+)
+
+// A saved run is a file in Go's benchmark format. benchstat splits its tables
+// on every header key, so only the machine is in those. What differs between
+// commits or between cases is in comments, which it ignores:
+//
+//	goos: linux
+//	# shufflebench-run-v1: {"suite": ..., "build": {"commit": ...}, ...}
+//	Unit ns/op better=lower
+//	# case: {"case": {"impl": ..., "maps": ...}, "status": "ok", "samples": 5, ...}
+//	BenchmarkShuffle/workload=sum-zipf/impl=hash-2  1  81234567 ns/op ...
+//
+// A case with no samples gets the "--- SKIP" or "--- FAIL" line of go test, so
+// that a comparison does not take it for one that was removed.
+const (
+	runFamily   = "# shufflebench-run-"
+	runComment  = runFamily + "v1: "
+	caseComment = "# case: "
+
+	maxFileSize = 1 << 30
+)
+
+// The counts let Read tell a whole file from one that lost lines.
+type (
+	savedRun struct {
+		*Run
+		Cases int `json:"cases"`
+	}
+	savedResult struct {
+		*Result
+		Count int `json:"samples"`
+	}
+)
+
+// Write saves the run in Go's benchmark format.
+func (r *Run) Write(w io.Writer) error {
+	text := fmt.Appendf(nil, "goos: %s\ngoarch: %s\ncpu: %s\n", r.Machine.OS, r.Machine.Arch, r.Machine.CPU)
+	text, err := appendComment(text, runComment, savedRun{r, len(r.Results)})
+	if err != nil {
+		return err
+	}
+	text = AppendUnitLines(text, r.exact)
+	for _, result := range r.Results {
+		if text, err = appendComment(text, caseComment, savedResult{result, len(result.Samples)}); err != nil {
+			return err
+		}
+		name := result.Case.Name()
+		for _, sample := range result.Samples {
+			text = sample.AppendResult(text, name)
+		}
+		switch result.Status {
+		case OK:
+		case OutOfMemory, NotRun:
+			text = fmt.Appendf(text, "--- SKIP: Benchmark%s (%s)\n", name, result.Status)
+		default:
+			text = fmt.Appendf(text, "--- FAIL: Benchmark%s (%s)\n", name, result.Status)
+		}
+	}
+	_, err = w.Write(text)
+	return err
+}
+
+func appendComment(dst []byte, prefix string, v any) ([]byte, error) {
+	text, err := json.Marshal(v)
+	// A detail may quote a test's "--- FAIL:", which readers of the file look for.
+	text = bytes.ReplaceAll(text, []byte("--- "), []byte(`---\u0020`))
+	return fmt.Appendf(dst, "%s%s\n", prefix, text), err
+}
+
+// exact withdraws the promise if any case, such as a user's own design, broke it.
+func (r *Run) exact(u Unit) bool {
+	return u.Exact() && !slices.ContainsFunc(r.Results, func(result *Result) bool {
+		return len(slices.Compact(result.Values(u))) > 1
+	})
+}
+
+// Read loads a run that [Run.Write] saved. Its errors begin with name.
+func Read(r io.Reader, name string) (*Run, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if len(text) > maxFileSize {
+		return nil, fmt.Errorf("%s: a saved run may take at most 1 GiB", name)
+	}
+	file, err := results.Read(bytes.NewReader(text), name)
+	if err != nil {
+		return nil, err
+	}
+	run, saved, err := readComments(string(text), name)
+	if err != nil {
+		return nil, err
+	}
+	benchmarks := map[string]*results.Benchmark{}
+	for _, b := range file.Benchmarks {
+		benchmarks[b.Name] = b
+	}
+	for _, s := range saved {
+		if b := benchmarks[s.Case.Name()]; b != nil {
+			s.Samples = samplesOf(b)
+		}
+		if len(s.Samples) != s.Count {
+			return nil, fmt.Errorf("%s: %s has %d of its %d samples; the file was cut short or edited", name, s.Case.Name(), len(s.Samples), s.Count)
+		}
+		run.Results = append(run.Results, s.Result)
+	}
+	return run, nil
+}
+
+func readComments(text, name string) (*Run, []savedResult, error) {
+	var run savedRun
+	var saved []savedResult
+	for i, line := range strings.Split(text, "\n") {
+		var err error
+		if body, ok := strings.CutPrefix(line, runComment); ok && run.Run == nil {
+			run.Run = new(Run)
+			err = json.Unmarshal([]byte(body), &run)
+		} else if strings.HasPrefix(line, runFamily) {
+			return nil, nil, fmt.Errorf("%s:%d: a second run, or one that a newer bench saved; give one run a file, or update bench", name, i+1)
+		} else if body, ok := strings.CutPrefix(line, caseComment); ok {
+			saved = append(saved, savedResult{Result: new(Result)})
+			err = json.Unmarshal([]byte(body), &saved[len(saved)-1])
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s:%d: damaged comment: %w", name, i+1, err)
+		}
+	}
+	if run.Run == nil {
+		return nil, nil, fmt.Errorf("%s was not saved by bench run --out", name)
+	}
+	if len(saved) != run.Cases {
+		return nil, nil, fmt.Errorf("%s has %d of its %d cases; the file was cut short or edited", name, len(saved), run.Cases)
+	}
+	return run.Run, saved, nil
+}
+
+// samplesOf turns columns of tidied values back into samples in the written units.
+func samplesOf(b *results.Benchmark) []Metrics {
+	var samples []Metrics
+	for _, series := range b.Series {
+		_, factor := results.Tidy(series.Written)
+		for i, value := range series.Values {
+			if i == len(samples) {
+				samples = append(samples, Metrics{})
+			}
+			samples[i][Unit(series.Written)] = value / factor
+		}
+	}
+	return samples
+}

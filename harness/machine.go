@@ -1,0 +1,63 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Machine is where a run was measured.
+type Machine struct {
+	OS    string `json:"os"`
+	Arch  string `json:"arch"`
+	CPU   string `json:"cpu"`
+	Cores int    `json:"cores"`
+	// FileSystem holds the scratch files.
+	FileSystem string    `json:"file_system"`
+	Time       time.Time `json:"time"`
+}
+
+// ScratchInMemory reports whether scratch files never reached a disk.
+func (m Machine) ScratchInMemory() bool { return m.FileSystem == "tmpfs" || m.FileSystem == "ramfs" }
+
+// describeMachine also gives the bytes that are free in dir.
+func describeMachine(dir string) (Machine, int64, error) {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return Machine{}, 0, fmt.Errorf("%s: %w", dir, err)
+	}
+	return Machine{
+		OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cmp.Or(cpuName(), "unknown"), Cores: runtime.GOMAXPROCS(0),
+		FileSystem: fileSystemName(&stat), Time: time.Now().UTC().Truncate(time.Second),
+	}, int64(stat.Bavail * uint64(stat.Bsize)), nil
+}
+
+// A Build is the binary that was measured.
+type Build struct {
+	// Commit ends in "-dirty" if the tree had changes, and may be "unknown".
+	Commit string `json:"commit"`
+	Go     string `json:"go"`
+}
+
+// commit stands in where the go command recorded none. The Makefile sets it with -ldflags=-X.
+var commit string
+
+// ThisBuild describes the running binary.
+func ThisBuild() Build {
+	var revision, dirty string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, s := range info.Settings {
+			switch {
+			case s.Key == "vcs.revision":
+				revision = s.Value
+			case s.Key == "vcs.modified" && s.Value == "true":
+				dirty = "-dirty"
+			}
+		}
+	}
+	return Build{Commit: cmp.Or(revision+dirty, commit, "unknown"), Go: runtime.Version()}
+}

@@ -1,0 +1,112 @@
+package harness
+
+import (
+	"slices"
+
+	"golang.org/x/perf/benchmath"
+)
+
+// A Run is every sample that one command took, with what is needed to read them.
+type Run struct {
+	Suite   string  `json:"suite"`
+	Machine Machine `json:"machine"`
+	Build   Build   `json:"build"`
+	// Count is how many samples each case was to get, and Seed what ordered them.
+	Count int    `json:"count"`
+	Seed  uint64 `json:"seed"`
+	// Interrupted says that the run ended before they were all taken.
+	Interrupted bool      `json:"interrupted,omitempty"`
+	Results     []*Result `json:"-"`
+}
+
+// Failed reports whether an implementation failed or gave a wrong output.
+func (r *Run) Failed() bool { return r.has(Failed) || r.has(WrongOutput) }
+
+// Incomplete reports whether some measurement could not be made.
+func (r *Run) Incomplete() bool { return r.Interrupted || r.has(TimedOut) }
+
+func (r *Run) has(status Status) bool {
+	return slices.ContainsFunc(r.Results, func(r *Result) bool { return r.Status == status })
+}
+
+// NotRun is the status of a case that an interrupted run never reached.
+const NotRun Status = "not run"
+
+// A Result is what a run found of one case. It has samples only if its status
+// is OK: a case that fails even once has no time.
+type Result struct {
+	Case   Case   `json:"case"`
+	Status Status `json:"status"`
+	Detail string `json:"detail,omitempty"`
+
+	InputDigest  string `json:"input_digest,omitempty"`
+	InputRecords int64  `json:"input_records"`
+	InputBytes   int64  `json:"input_bytes"`
+
+	Samples []Metrics `json:"-"`
+}
+
+func (r *Result) add(s Sample) {
+	if r.Status, r.Detail = s.Status, s.Detail; s.Status == OK {
+		r.Samples = append(r.Samples, s.Metrics)
+	} else {
+		r.Samples = nil
+	}
+}
+
+// Values lists a unit's values in ascending order.
+func (r *Result) Values(u Unit) []float64 {
+	values := make([]float64, 0, len(r.Samples))
+	for _, m := range r.Samples {
+		if value, ok := m[u]; ok {
+			values = append(values, value)
+		}
+	}
+	slices.Sort(values)
+	return values
+}
+
+// Median is 0 if there are no values.
+func (r *Result) Median(u Unit) float64 {
+	values := r.Values(u)
+	if len(values) == 0 {
+		return 0
+	}
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+// Spread is half the distance between the quartiles, over the median.
+func (r *Result) Spread(u Unit) float64 {
+	median := r.Median(u)
+	if median == 0 {
+		return 0
+	}
+	low, high := quartiles(r.Values(u))
+	return (high - low) / 2 / median
+}
+
+// quartiles rounds outwards, so that up to four values give their whole range.
+func quartiles(sorted []float64) (low, high float64) {
+	at := (len(sorted) - 1) / 4
+	return sorted[at], sorted[len(sorted)-1-at]
+}
+
+// Below reports whether r's values are lower than other's by more than the noise.
+//
+// The U test decides, at benchstat's level. It can never tell three samples a
+// side apart, nor five with one outlier, so quartiles that are far apart count too.
+func (r *Result) Below(other *Result, u Unit) bool {
+	// Two runs of one program on a shared machine seldom differ by this much.
+	const farApart = 1.3
+	ours, theirs := r.Values(u), other.Values(u)
+	if len(ours) == 0 || len(theirs) == 0 || r.Median(u) >= other.Median(u) {
+		return false
+	}
+	_, ourHigh := quartiles(ours)
+	if theirLow, _ := quartiles(theirs); theirLow > farApart*ourHigh {
+		return true
+	}
+	test := benchmath.AssumeNothing.Compare(
+		benchmath.NewSample(ours, &benchmath.DefaultThresholds), benchmath.NewSample(theirs, &benchmath.DefaultThresholds))
+	return test.P < test.Alpha
+}

@@ -1,0 +1,225 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness/render"
+)
+
+// A Sampler takes samples. [Worker] is the one for our own implementations.
+// Another program joins the same turns through a Sampler that keeps that
+// program's entries, and passes the rest on to a Worker.
+type Sampler interface {
+	Prepare(ctx context.Context, entry Entry, dir string) (Prepared, error)
+	Sample(ctx context.Context, request SampleRequest) (Sample, error)
+}
+
+// A Plan is what a run is to measure.
+type Plan struct {
+	Suite string
+	Cases []Planned
+	Count int
+	// Seed orders the turns.
+	Seed    uint64
+	Timeout time.Duration
+	// Notes are for the user, before the run starts.
+	Notes []string
+}
+
+// Planned is a case, ready to be sent to a [Sampler].
+type Planned struct {
+	Case  Case
+	Entry Entry
+	// InputBytes estimates the size of the prepared input.
+	InputBytes int64
+}
+
+// Progress is told how a run goes.
+type Progress interface {
+	// Step announces the next piece of work, after done of total.
+	Step(what string, done, total int)
+	Note(text string)
+}
+
+// A Runner measures one plan, and holds its prepared inputs until it is closed.
+type Runner struct {
+	plan     *Plan
+	sampler  Sampler
+	progress Progress
+	dir      string
+	run      *Run
+	inputs   map[string]Prepared
+}
+
+// NewRunner makes a private folder under dir, or under the system's temporary
+// folder if that is empty, and checks that its disk has room for the plan.
+func NewRunner(plan *Plan, sampler Sampler, dir string, progress Progress) (*Runner, error) {
+	parent, err := filepath.Abs(cmp.Or(dir, os.TempDir()))
+	if err != nil {
+		return nil, err
+	}
+	machine, free, err := describeMachine(parent)
+	if err == nil {
+		err = plan.checkDisk(parent, free)
+	}
+	if err == nil {
+		dir, err = os.MkdirTemp(parent, "bench-run-")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another folder for scratch files with --dir", err)
+	}
+	run := &Run{Suite: plan.Suite, Machine: machine, Build: ThisBuild(), Count: plan.Count, Seed: plan.Seed}
+	for _, p := range plan.Cases {
+		run.Results = append(run.Results, &Result{Case: p.Case, Status: NotRun})
+	}
+	return &Runner{plan, sampler, progress, dir, run, map[string]Prepared{}}, nil
+}
+
+// Close removes the inputs.
+func (r *Runner) Close() error { return os.RemoveAll(r.dir) }
+
+// Measure prepares the inputs, and takes the samples in rounds, each in a new
+// random order. A case that does not end well is not sampled again. Even with
+// an error, the run holds the samples that were taken.
+func (r *Runner) Measure(ctx context.Context) (*Run, error) {
+	for _, note := range r.plan.Notes {
+		r.progress.Note(note)
+	}
+	if guess := r.plan.guessTime(); guess > longRun {
+		r.progress.Note(fmt.Sprintf("this may take about %v, going by its size; Ctrl-C keeps the samples taken", roughly(guess)))
+	}
+	err := r.prepare(ctx)
+	if err == nil {
+		err = r.takeTurns(ctx)
+	}
+	r.run.Interrupted = err != nil
+	return r.run, err
+}
+
+func (r *Runner) prepare(ctx context.Context) error {
+	var noted []string
+	for i, p := range r.plan.Cases {
+		input, ok := r.inputs[p.Entry.Input]
+		if !ok {
+			r.progress.Step("preparing "+p.Case.Workload, 0, len(r.plan.Cases)*r.plan.Count)
+			var err error
+			if input, err = r.sampler.Prepare(ctx, p.Entry, r.dir); err != nil {
+				return err
+			}
+			r.inputs[p.Entry.Input] = input
+		}
+		for _, note := range input.Notes {
+			if !slices.Contains(noted, note) {
+				noted = append(noted, note)
+				r.progress.Note(note)
+			}
+		}
+		result := r.run.Results[i]
+		result.Case = p.Case.Scaled(input.Share)
+		result.InputDigest, result.InputRecords, result.InputBytes = input.Digest, input.Records, input.Bytes
+	}
+	return nil
+}
+
+func (r *Runner) takeTurns(ctx context.Context) error {
+	random := rand.New(rand.NewPCG(r.plan.Seed, 0))
+	done, total := 0, len(r.plan.Cases)*r.plan.Count
+	for round := range r.plan.Count {
+		roundsLeft := r.plan.Count - round - 1
+		var nextRound time.Duration
+		for _, i := range random.Perm(len(r.plan.Cases)) {
+			result := r.run.Results[i]
+			if round > 0 && result.Status != OK {
+				continue
+			}
+			r.progress.Step(result.Case.String(), done, total)
+			start := time.Now()
+			sample, err := r.sampler.Sample(ctx, r.request(i))
+			if err != nil {
+				return fmt.Errorf("%v: %w", result.Case, err)
+			}
+			result.add(sample)
+			if done++; sample.Status == OK {
+				nextRound += time.Since(start)
+			} else {
+				total -= roundsLeft
+			}
+		}
+		if left := nextRound * time.Duration(roundsLeft); round == 0 && left > longRun {
+			r.progress.Note(fmt.Sprintf("the first of %d rounds is done; the rest will take about %v", r.plan.Count, roughly(left)))
+		}
+	}
+	return nil
+}
+
+func (r *Runner) request(i int) SampleRequest {
+	entry := r.plan.Cases[i].Entry
+	return SampleRequest{Entry: entry, Input: r.inputs[entry.Input], Dir: r.dir, Timeout: r.plan.Timeout}
+}
+
+// Again runs a measured case once more, for the files that ask adds to its
+// request. The sample is checked, but not kept.
+func (r *Runner) Again(ctx context.Context, i int, ask func(*SampleRequest)) error {
+	request := r.request(i)
+	ask(&request)
+	sample, err := r.sampler.Sample(ctx, request)
+	if err == nil && sample.Status != OK {
+		err = errors.New(string(sample.Status) + ": " + sample.Detail)
+	}
+	if err != nil {
+		return fmt.Errorf("%v: %w", r.plan.Cases[i].Case, err)
+	}
+	return nil
+}
+
+// inputBytes estimates the size of all inputs together, and of the largest.
+func (p *Plan) inputBytes() (all, largest float64) {
+	seen := map[string]bool{}
+	for _, c := range p.Cases {
+		if !seen[c.Entry.Input] {
+			seen[c.Entry.Input] = true
+			all, largest = all+float64(c.InputBytes), max(largest, float64(c.InputBytes))
+		}
+	}
+	return all, largest
+}
+
+func (p *Plan) checkDisk(dir string, free int64) error {
+	// Beside the inputs, a sample holds its map output and then its spills.
+	all, largest := p.inputBytes()
+	if need := all + 2*largest; need > float64(free) {
+		return fmt.Errorf("the run needs about %s of disk and %s has %s free: use fewer --records or a --sample",
+			render.Bytes(need), dir, render.Bytes(float64(free)))
+	}
+	return nil
+}
+
+// A run that is shorter than longRun gets no estimate.
+const longRun = time.Minute
+
+// guessTime is good to a factor of a few. The first round gives a better estimate.
+func (p *Plan) guessTime() time.Duration {
+	const prepareRate, sampleRate, secondsPerBlock = 100e6, 200e6, 10e-6
+	all, _ := p.inputBytes()
+	seconds := all / prepareRate
+	for _, c := range p.Cases {
+		blocks := min(float64(c.Case.Maps)*float64(c.Case.Reducers), float64(c.InputBytes)/16)
+		seconds += float64(p.Count) * (float64(c.InputBytes)/sampleRate + blocks*secondsPerBlock)
+	}
+	return time.Duration(min(seconds, 1e9) * float64(time.Second))
+}
+
+func roughly(d time.Duration) time.Duration {
+	if d > 10*time.Minute {
+		return d.Round(time.Minute)
+	}
+	return d.Round(10 * time.Second)
+}

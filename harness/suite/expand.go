@@ -1,0 +1,191 @@
+package suite
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/workloads"
+)
+
+// A draft is a case that has no name yet. What follows from its other settings
+// is filled in last, so that it never joins the name.
+type draft struct {
+	harness.Case
+	workload workloads.Workload
+	// overlaps is the implementation's own habit, unless the case was told otherwise.
+	overlaps bool
+}
+
+func defaultCase(w workloads.Workload) harness.Case {
+	return harness.Case{
+		Workload: w.Name, Input: w.Defaults,
+		Maps: cmp.Or(w.Shape.Maps, 16), Reducers: cmp.Or(w.Shape.Reducers, 64), Executors: 2, Cores: cmp.Or(w.Shape.Slots, engine.DefaultSlots()),
+		Policy: memory.Pooled, Combine: !w.Combiner.IsZero(), Compress: shuffle.NoCompression, BufferSize: engine.DefaultBufferSize,
+	}
+}
+
+// expand makes a case for each implementation at each point of the sweeps.
+func (b block) expand(catalog harness.Catalog, layer Layer, room int) ([]draft, error) {
+	points := []harness.Case{defaultCase(b.workload)}
+	for _, s := range settings() {
+		g, ok := layer[s.key]
+		if !ok || !s.shapes(b.workload) {
+			continue
+		}
+		var err error
+		if points, err = sweep(points, s, g, room/len(b.impls)); err != nil {
+			return nil, err
+		}
+	}
+	_, told := layer["overlap"]
+	var drafts []draft
+	for _, c := range points {
+		for _, name := range b.impls {
+			impl, err := catalog.Lookup(name)
+			if err != nil {
+				return nil, err
+			}
+			c.Group, c.Impl = b.group, name
+			drafts = append(drafts, draft{c, b.workload, impl.Overlaps && !told})
+		}
+	}
+	if len(drafts) > room {
+		return nil, errTooMany
+	}
+	return drafts, nil
+}
+
+var errTooMany = fmt.Errorf("the sweeps make more than %d cases: shorten the lists", maxCases)
+
+func sweep(points []harness.Case, s *setting, g given, room int) ([]harness.Case, error) {
+	values, err := g.values(s)
+	if err != nil {
+		return nil, err
+	}
+	perCase := 1
+	if s.form == repeated {
+		perCase = len(values)
+	}
+	if len(points)*len(values)/perCase > room {
+		return nil, errTooMany
+	}
+	var next []harness.Case
+	for _, point := range points {
+		for chunk := range slices.Chunk(values, perCase) {
+			c := point
+			for _, value := range chunk {
+				if err := s.set(&c, value); err != nil {
+					return nil, g.fail(value, err)
+				}
+			}
+			next = append(next, c)
+		}
+	}
+	return next, nil
+}
+
+// finish names and checks the cases, and drops repeats.
+func finish(drafts []draft) ([]harness.Planned, error) {
+	label(drafts)
+	var planned []harness.Planned
+	named := map[string]bool{}
+	estimates := map[string]workloads.Estimate{}
+	for _, d := range drafts {
+		c := d.Case
+		if named[c.Name()] {
+			continue
+		}
+		named[c.Name()] = true
+		c.Memory = cmp.Or(c.Memory, int64(c.Cores)*engine.DefaultSlotMemory)
+		c.Overlap = c.Overlap || d.overlaps
+		if err := check(c, d.workload); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.Workload, err)
+		}
+		entry, err := entryOf(c, d.workload)
+		if err != nil {
+			return nil, err
+		}
+		if _, ok := estimates[entry.Input]; !ok {
+			if estimates[entry.Input], err = d.workload.Estimate(c.Input); err != nil {
+				return nil, fmt.Errorf("%s: %w", c.Workload, err)
+			}
+		}
+		planned = append(planned, harness.Planned{Case: c, Entry: entry, InputBytes: estimates[entry.Input].Bytes})
+	}
+	return planned, nil
+}
+
+// label puts into names the settings that differ within a group's workload.
+func label(drafts []draft) {
+	families := map[[2]string][]*draft{}
+	for i, d := range drafts {
+		key := [2]string{d.Group, d.Workload}
+		families[key] = append(families[key], &drafts[i])
+	}
+	for _, family := range families {
+		for _, s := range settings() {
+			differs := func(d *draft) bool { return s.text(&d.Case) != s.text(&family[0].Case) }
+			if !s.shapes(family[0].workload) || !slices.ContainsFunc(family, differs) {
+				continue
+			}
+			for _, d := range family {
+				d.Labels = append(d.Labels, harness.Label{Key: s.key, Value: d.labelValue(s)})
+			}
+		}
+	}
+}
+
+func (d *draft) labelValue(s *setting) string {
+	text := s.text(&d.Case)
+	// Where the zero value is one that nobody could give, it stands for a default.
+	if s.form != repeated && s.set(new(aCase), text) != nil || text == "" || s.key == "overlap" && d.overlaps {
+		return "default"
+	}
+	return text
+}
+
+func check(c harness.Case, w workloads.Workload) error {
+	if c.Maps > engine.MaxMaps {
+		return fmt.Errorf("maps must be from 1 to %d, not %d", engine.MaxMaps, c.Maps)
+	}
+	if c.Combine && w.Combiner.IsZero() {
+		return fmt.Errorf("--combine on needs a combiner, and %v has none: drop the flag, or choose sum, count or wordcount", w.Op)
+	}
+	return c.Config(w).Validate()
+}
+
+func entryOf(c harness.Case, w workloads.Workload) (entry harness.Entry, err error) {
+	input, err := json.Marshal(c.Input)
+	if err != nil {
+		return entry, err
+	}
+	entry = harness.Entry{Name: c.Name(), Input: c.Workload + " " + string(input), Flags: flagsOf(c, w)}
+	entry.Case, err = json.Marshal(c)
+	return entry, err
+}
+
+// flagsOf leaves out a default, unless the machine, the implementation or the
+// quick suite would change it.
+func flagsOf(c harness.Case, w workloads.Workload) []string {
+	flags := []string{"--impl", c.Impl, "--workload", c.Workload}
+	usual := defaultCase(w)
+	for _, s := range settings() {
+		if !s.shapes(w) || s.text(&c) == s.text(&usual) && !slices.Contains([]string{"records", "cores", "overlap"}, s.key) {
+			continue
+		}
+		for _, value := range s.get(&c) {
+			if s.form == toggle {
+				flags = append(flags, "--"+s.key+"="+value)
+			} else {
+				flags = append(flags, "--"+s.key, value)
+			}
+		}
+	}
+	return flags
+}

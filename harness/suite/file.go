@@ -1,0 +1,178 @@
+package suite
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/shufflebench/shufflebench/harness"
+)
+
+const (
+	formatVersion = "1"
+	maxFileSize   = 1 << 20
+
+	keyVersion, keySummary, tableCase = "version", "summary", "case"
+)
+
+//go:embed builtin/*.toml
+var builtinFiles embed.FS
+
+// Builtin names the suites that are in the binary. The first is the default.
+var Builtin = []string{"quick", "ci", "full", "claims"}
+
+// A Suite is a parsed suite file.
+type Suite struct {
+	Name, Summary string
+	// top holds the settings above the first [[case]], which all cases inherit.
+	top   Layer
+	cases []Layer
+}
+
+// Load reads a built-in suite, or else a file.
+func Load(name string) (*Suite, error) {
+	var file fs.File
+	var err error
+	if slices.Contains(Builtin, name) {
+		file, err = builtinFiles.Open("builtin/" + name + ".toml")
+	} else {
+		file, err = os.Open(name)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %q; use %s, or the path of a TOML file", harness.ErrNoSuite, name, strings.Join(Builtin, ", "))
+	}
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	if len(text) > maxFileSize {
+		return nil, fmt.Errorf("%s is over 1 MiB; is it a suite file?", name)
+	}
+	return parse(name, text)
+}
+
+func parse(name string, text []byte) (*Suite, error) {
+	// The decoder enforces TOML's rules. The parser below it knows each key's line.
+	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {
+		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := located.Position()
+			name = fmt.Sprintf("%s:%d", name, line)
+		}
+		return nil, fmt.Errorf(`%s: not valid TOML (%s); a line is key = value, with text such as "2M" in straight quotes`,
+			name, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	r := reader{suite: &Suite{Name: name, top: Layer{}}, line: 1}
+	r.parser.Reset(text)
+	for r.parser.NextExpression() {
+		if err := r.read(r.parser.Expression()); err != nil {
+			return nil, err
+		}
+	}
+	if !r.versioned {
+		return nil, fmt.Errorf("%s: start the file with the line: version = %s", name, formatVersion)
+	}
+	return r.suite, r.parser.Error()
+}
+
+type reader struct {
+	parser    unstable.Parser
+	suite     *Suite
+	versioned bool
+	// line is that of the byte at offset.
+	line, offset int
+}
+
+func (r *reader) read(node *unstable.Node) error {
+	key, place := r.keyOf(node)
+	if node.Kind != unstable.KeyValue || key == tableCase {
+		if node.Kind != unstable.ArrayTable || key != tableCase {
+			return fmt.Errorf("%s: %q cannot start a table here; begin each case with the line [[case]]", place, key)
+		}
+		r.suite.cases = append(r.suite.cases, Layer{})
+		return nil
+	}
+	s := findSetting(key)
+	if s == nil && key != keyVersion && key != keySummary {
+		keys := []string{keyVersion, keySummary}
+		for _, s := range settings() {
+			keys = append(keys, s.key)
+		}
+		return fmt.Errorf("%s: unknown key %.80q; did you mean %q?", place, key, nearest(key, keys))
+	}
+	layer := r.suite.top
+	if n := len(r.suite.cases); n > 0 {
+		if layer = r.suite.cases[n-1]; s == nil || key == keyCount || key == keyTimeout {
+			return fmt.Errorf("%s: %s belongs to the whole suite; move it above the first [[case]]", place, key)
+		}
+	}
+	g := given{origin: place + ": " + key}
+	var ok bool
+	if g.texts, ok = textsOf(node.Value()); !ok {
+		return fmt.Errorf("%s takes text, a number, true or false, or a list of those", g.origin)
+	}
+	switch text := strings.Join(g.texts, " "); key {
+	case keyVersion:
+		if r.versioned = true; text != formatVersion {
+			return g.fail(text, errors.New("this bench reads version "+formatVersion))
+		}
+		return nil
+	case keySummary:
+		r.suite.Summary = text
+		return nil
+	case keyInput:
+		for i, path := range g.texts {
+			if path != "" && !filepath.IsAbs(path) {
+				g.texts[i] = filepath.Join(filepath.Dir(r.suite.Name), path)
+			}
+		}
+	}
+	layer[key] = g
+	_, err := g.values(s)
+	return err
+}
+
+func (r *reader) keyOf(node *unstable.Node) (key, place string) {
+	var parts []string
+	for it := node.Key(); it.Next(); {
+		parts = append(parts, string(it.Node().Data))
+		at := int(it.Node().Raw.Offset)
+		r.line += strings.Count(string(r.parser.Data()[r.offset:at]), "\n")
+		r.offset = at
+	}
+	return strings.Join(parts, "."), fmt.Sprintf("%s:%d", r.suite.Name, r.line)
+}
+
+// textsOf gives a value, or each one in a list, as a flag would spell it.
+func textsOf(value *unstable.Node) (texts []string, ok bool) {
+	switch value.Kind {
+	case unstable.String, unstable.Bool:
+		return []string{string(value.Data)}, true
+	case unstable.Integer, unstable.Float:
+		return []string{strings.ReplaceAll(string(value.Data), "_", "")}, true
+	case unstable.Array:
+		for it := value.Children(); it.Next(); {
+			item, ok := textsOf(it.Node())
+			if !ok || it.Node().Kind == unstable.Array {
+				return nil, false
+			}
+			texts = append(texts, item...)
+		}
+		return texts, true
+	default:
+		return nil, false
+	}
+}

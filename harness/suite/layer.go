@@ -1,0 +1,122 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// A Layer holds settings by key, as one place gave them: the flags, the top of
+// a suite file, or one of its cases.
+type Layer map[string]given
+
+type given struct {
+	// origin begins a message: "--maps", or "mine.toml:7: maps".
+	origin string
+	texts  []string
+}
+
+func (g given) fail(text string, err error) error {
+	return fmt.Errorf("%s %.80q: %w", g.origin, text, err)
+}
+
+// over returns a layer in which l's settings hide those of below.
+func (l Layer) over(below Layer) Layer {
+	merged := Layer{}
+	maps.Copy(merged, below)
+	maps.Copy(merged, l)
+	return merged
+}
+
+// groupedDigits matches a number with thousands separators that cannot be meant as a list.
+var groupedDigits = regexp.MustCompile(`^\d{1,3}(,\d{3})*,0\d\d(,\d{3})*$`)
+
+// values checks each of a setting's values by itself.
+func (g given) values(s *setting) ([]string, error) {
+	if (s.form == single || s.form == toggle) && len(g.texts) != 1 {
+		return nil, fmt.Errorf("%s takes one value, not %d", g.origin, len(g.texts))
+	}
+	if s.form != swept {
+		return g.texts, g.check(s, g.texts)
+	}
+	var values []string
+	for _, text := range g.texts {
+		if groupedDigits.MatchString(text) {
+			return nil, g.fail(text, errors.New("commas make a list, so write "+strings.ReplaceAll(text, ",", "")))
+		}
+		for value := range strings.SplitSeq(text, ",") {
+			values = append(values, strings.TrimSpace(value))
+		}
+	}
+	return values, g.check(s, values)
+}
+
+func (g given) check(s *setting, values []string) error {
+	if len(values) == 0 {
+		return fmt.Errorf("%s is an empty list: give a value, or remove it", g.origin)
+	}
+	for _, value := range values {
+		if value == "" {
+			return fmt.Errorf("%s has an empty value: give one, or leave it out", g.origin)
+		}
+		if s.set == nil {
+			continue
+		}
+		if err := s.set(new(aCase), value); err != nil {
+			return g.fail(value, err)
+		}
+	}
+	return nil
+}
+
+// validate checks every value, whether or not a case will use it.
+func (l Layer) validate() error {
+	for _, s := range settings() {
+		if g, ok := l[s.key]; ok {
+			if _, err := g.values(s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// AddFlags defines a flag for each setting. Parsing them fills the layer.
+func AddFlags(flags *pflag.FlagSet) Layer {
+	layer := Layer{}
+	for _, s := range settings() {
+		if flag := flags.VarPF(flagValue{s, layer}, s.key, "", s.usage); s.form == toggle {
+			flag.NoOptDefVal = "true"
+		}
+	}
+	return layer
+}
+
+type flagValue struct {
+	setting *setting
+	layer   Layer
+}
+
+func (f flagValue) String() string { return "" }
+
+func (f flagValue) Type() string {
+	if f.setting.form == toggle {
+		return "bool"
+	}
+	return f.setting.placeholder
+}
+
+// Set adds to a list of names or files. For any other flag, the last one wins.
+func (f flagValue) Set(text string) error {
+	s := f.setting
+	var earlier []string
+	if s.form == repeated || s.form == swept && s.set == nil {
+		earlier = f.layer[s.key].texts
+	}
+	f.layer[s.key] = given{"--" + s.key, append(earlier, text)}
+	return nil
+}

@@ -1,0 +1,108 @@
+// Package suite turns a suite and the flags of `bench run` into cases.
+//
+// [AddFlags] defines the flags, and [Plan] lays what they were given over a
+// suite: a built-in one, or a user's file in the same format. Every setting is
+// one row in settings.go, which makes it a flag, a key in a file, and, where
+// cases differ in it, a part of their names.
+package suite
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/shufflebench/shufflebench/harness"
+)
+
+const (
+	defaultCount, maxCount = 5, 10_000
+	maxCases               = 10_000
+)
+
+// Plan resolves and checks every case. It reads no more than the start of input files.
+func Plan(catalog harness.Catalog, name string, flags Layer) (*harness.Plan, error) {
+	if err := cmp.Or(catalog.Validate(), flags.validate()); err != nil {
+		return nil, err
+	}
+	s, err := Load(name)
+	if err != nil {
+		return nil, err
+	}
+	plan := &harness.Plan{Suite: name}
+	if err := setSampling(plan, flags.over(s.top)); err != nil {
+		return nil, err
+	}
+	blocks, err := choose(catalog, s, flags)
+	if err != nil {
+		return nil, err
+	}
+	if blocks, err = matchInputs(plan, blocks, flags); err != nil {
+		return nil, err
+	}
+	var drafts []draft
+	for _, b := range blocks {
+		more, err := b.expand(catalog, flags.over(b.layer), maxCases-len(drafts))
+		if err != nil {
+			return nil, err
+		}
+		drafts = append(drafts, more...)
+	}
+	if len(drafts) == 0 {
+		return nil, errors.New("no case is left to measure: choose other implementations with --impl")
+	}
+	plan.Seed = drafts[0].Input.Seed
+	plan.Cases, err = finish(drafts)
+	return plan, err
+}
+
+func setSampling(plan *harness.Plan, layer Layer) (err error) {
+	plan.Count = defaultCount
+	if g, ok := layer[keyCount]; ok {
+		if plan.Count, err = counts("", 1).parse(g.texts[0]); err != nil || plan.Count > maxCount {
+			return g.fail(g.texts[0], fmt.Errorf("give a whole number from 1 to %d", maxCount))
+		}
+	}
+	if g, ok := layer[keyTimeout]; ok {
+		if plan.Timeout, err = durations.parse(g.texts[0]); err != nil {
+			return g.fail(g.texts[0], err)
+		}
+	}
+	return nil
+}
+
+// matchInputs leaves out a suite's workloads that have no files to read, and
+// makes sure that no flag is dropped in silence.
+func matchInputs(plan *harness.Plan, blocks []block, flags Layer) ([]block, error) {
+	_, named := flags[keyWorkload]
+	var kept []block
+	for i, b := range blocks {
+		_, hasInput := flags.over(b.layer)[keyInput]
+		switch name := b.workload.Name; {
+		case hasInput || !readsFiles(b.workload):
+			kept = append(kept, b)
+		case !named && (len(kept) > 0 || i < len(blocks)-1):
+			plan.Notes = append(plan.Notes, name+" is left out: give it a file or a folder with --input")
+		case readsTables(b.workload):
+			return nil, fmt.Errorf("%s reads a table: add --input FILE --key COL, or use %s-uniform for generated data", name, name)
+		default:
+			return nil, fmt.Errorf("%s reads text: add --input FILE", name)
+		}
+	}
+	unused := func(s *setting) bool {
+		_, ok := flags[s.key]
+		return ok && len(kept) > 0 && !slices.ContainsFunc(kept, func(b block) bool { return s.shapes(b.workload) })
+	}
+	for _, s := range fileSettings() {
+		if unused(s) {
+			return nil, fmt.Errorf("--%s is for files, and %s has no use for it: give --input with a --workload such as count (a table, with --key) or wordcount (text)",
+				s.key, kept[0].workload.Name)
+		}
+	}
+	for _, s := range generatorSettings() {
+		if unused(s) {
+			plan.Notes = append(plan.Notes, fmt.Sprintf("--%s has no effect on %s", s.key, kept[0].workload.Name))
+		}
+	}
+	return kept, nil
+}

@@ -1,0 +1,175 @@
+package suite
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/workloads"
+)
+
+// A setting is a flag, a key in a suite file, and a part of a result's name.
+type setting struct {
+	key, placeholder, usage string
+	form                    form
+	// applies tells the workloads that have a use for it; nil is all.
+	applies func(workloads.Workload) bool
+
+	// These are nil for a setting that chooses cases or belongs to the whole run.
+	set func(*harness.Case, string) error
+	get func(*harness.Case) []string
+}
+
+// A form says what several values mean.
+type form int
+
+const (
+	swept    form = iota // a case for each
+	repeated             // all go to one case
+	single               // an error
+	toggle               // single, and as a flag it needs no value
+)
+
+// The settings that choose cases, and those of the whole run.
+const (
+	keyImpl, keyWorkload, keyGroup = "impl", "workload", "group"
+	keyCount, keyTimeout           = "count", "timeout"
+	keyInput                       = "input"
+)
+
+type aCase = harness.Case
+
+// settings is in the order of --help, and of the labels in a name.
+var settings = sync.OnceValue(func() []*setting {
+	return slices.Concat(
+		[]*setting{
+			{key: keyImpl, placeholder: "a,b", usage: "implementations: names, writer+fetcher+aggregator, all, or own (not built in)"},
+			{key: keyWorkload, placeholder: "a,b", usage: "OP-KEYS on generated data, or OP on --input; see bench list"},
+			{key: keyGroup, placeholder: "a,b", usage: "only these groups of the suite, such as claim5"},
+		},
+		generatorSettings(), fileSettings(), shapeSettings(),
+		[]*setting{
+			{key: keyCount, placeholder: "N", form: single, usage: "samples for each case (5)"},
+			{key: keyTimeout, placeholder: "D", form: single, usage: "the longest that one sample may take (no limit)"},
+		},
+	)
+})
+
+func generatorSettings() []*setting {
+	return []*setting{
+		field("records", counts[int64]("N", 0), func(c *aCase) *int64 { return &c.Input.Records },
+			"generated records, such as 20M").on(generates),
+		field("distinct", counts[int64]("N", 1), func(c *aCase) *int64 { return &c.Input.Distinct },
+			"keys to draw from (a quarter of the records)").on(func(w workloads.Workload) bool { return generates(w) && w.Name != "terasort" }),
+		field("key-size", sizes(1), func(c *aCase) *int { return &c.Input.KeySize }, "bytes in a key (8)").on(generates),
+		field("key-prefix", sizes(0), func(c *aCase) *int { return &c.Input.KeyPrefix }, "leading bytes that all keys share (0)").on(generates),
+		field("value-size", sizes(0), func(c *aCase) *int { return &c.Input.ValueSize }, "bytes in a value (8)").on(generates),
+		field("compressible", shares(true), func(c *aCase) *float64 { return &c.Input.Compressible },
+			"share of each value that is one repeated byte").on(generates),
+		field("zipf", exponents, func(c *aCase) *float64 { return &c.Input.Zipf }, "exponent of zipf keys (1)").on(draws("-zipf")),
+		field("hot-share", shares(true), func(c *aCase) *float64 { return &c.Input.HotShare }, "share of the records that the hot key holds (0.5)").on(draws("-hot")),
+		field("seed", seeds, func(c *aCase) *uint64 { return &c.Input.Seed }, "seeds generated data, --sample and the order of turns (1)"),
+	}
+}
+
+func fileSettings() []*setting {
+	return []*setting{
+		list(keyInput, "FILE", func(c *aCase) *[]string { return &c.Input.Inputs }, "a text, a table or a folder of them; repeatable").on(readsFiles),
+		list("key", "COL[,COL]", func(c *aCase) *[]string { return &c.Input.Keys }, "key columns, by name or from 1; once for each input of a join").on(readsTables),
+		list("value", "COL", func(c *aCase) *[]string { return &c.Input.Values }, "the value column (the whole row)").on(readsTables),
+		field("header", switches, func(c *aCase) *bool { return &c.Input.Header }, "the first row holds names").on(readsTables).as(toggle),
+		field("separator", texts("CHAR"), func(c *aCase) *string { return &c.Input.Separator },
+			"a character, tab, space or none (from the first rows)").on(readsTables).as(single),
+		field("no-quotes", switches, func(c *aCase) *bool { return &c.Input.NoQuotes }, "a double quote is an ordinary character").on(readsTables).as(toggle),
+		field("decimal-mark", texts("CHAR"), func(c *aCase) *string { return &c.Input.DecimalMark },
+			"a point or a comma (from the first rows)").on(readsTables).as(single),
+		field("decimals", optional(counts("N", 0)), func(c *aCase) **int { return &c.Input.Decimals },
+			"round values to so many places before summing").on(readsTables).as(single),
+		field("sample", shares(false), func(c *aCase) *float64 { return &c.Input.Sample },
+			"use this share of the input, with the budget scaled to match").on(readsFiles),
+	}
+}
+
+func shapeSettings() []*setting {
+	return []*setting{
+		field("maps", counts("M", 1), func(c *aCase) *int { return &c.Maps }, "map tasks (16)"),
+		field("reducers", counts("R", 1), func(c *aCase) *int { return &c.Reducers }, "reduce partitions (64)"),
+		field("executors", counts("E", 1), func(c *aCase) *int { return &c.Executors }, "executors, which fetch from each other over TCP (2)"),
+		field("cores", counts("C", 1), func(c *aCase) *int { return &c.Cores }, "task slots in total (one for each CPU, up to 16)"),
+		field("memory", sizes[int64](1), func(c *aCase) *int64 { return &c.Memory }, "the budget in total (128MiB for each slot)"),
+		field("memory-policy", choices[memory.Policy]("pool", "static"), func(c *aCase) *memory.Policy { return &c.Policy }, "how tasks share the budget (pool)"),
+		field("combine", switches, func(c *aCase) *bool { return &c.Combine }, "map-side combine (on, where there is a combiner)"),
+		field("compress", choices[shuffle.Codec]("none", "lz4", "zstd"), func(c *aCase) *shuffle.Codec { return &c.Compress }, "compression of blocks (none)"),
+		field("buffer-size", sizes(1), func(c *aCase) *int { return &c.BufferSize }, "the write buffer for each reducer (100KiB)"),
+		field("overlap", switches, func(c *aCase) *bool { return &c.Overlap }, "fetch while maps still run (as the design does)"),
+		field("rtt", durations, func(c *aCase) *time.Duration { return &c.RTT }, "round trip of an emulated link between executors"),
+		field("bandwidth", rates, func(c *aCase) *int64 { return &c.Bandwidth }, "bandwidth of that link, such as 100MB/s or 1Gbit/s"),
+	}
+}
+
+func field[T any](key string, k kind[T], at func(*aCase) *T, usage string) *setting {
+	return &setting{
+		key: key, placeholder: k.placeholder, usage: usage,
+		set: func(c *aCase, text string) (err error) {
+			*at(c), err = k.parse(text)
+			return err
+		},
+		get: func(c *aCase) []string { return []string{k.format(*at(c))} },
+	}
+}
+
+func list(key, placeholder string, at func(*aCase) *[]string, usage string) *setting {
+	return &setting{
+		key: key, placeholder: placeholder, usage: usage, form: repeated,
+		set: func(c *aCase, text string) error {
+			*at(c) = append(slices.Clip(*at(c)), text)
+			return nil
+		},
+		get: func(c *aCase) []string { return *at(c) },
+	}
+}
+
+func (s *setting) on(applies func(workloads.Workload) bool) *setting {
+	s.applies = applies
+	return s
+}
+
+func (s *setting) as(f form) *setting {
+	s.form = f
+	return s
+}
+
+// shapes reports whether the setting is part of a case of this workload.
+func (s *setting) shapes(w workloads.Workload) bool {
+	return s.set != nil && (s.applies == nil || s.applies(w))
+}
+
+// text is the setting's value in a case, on one line.
+func (s *setting) text(c *aCase) string { return strings.Join(s.get(c), " ") }
+
+func generates(w workloads.Workload) bool   { return w.Reads == workloads.Generated }
+func readsFiles(w workloads.Workload) bool  { return w.Reads != workloads.Generated }
+func readsTables(w workloads.Workload) bool { return w.Reads == workloads.Tables }
+
+var builtinWorkloads = sync.OnceValue(workloads.Builtin)
+
+// draws matches the built-in workloads with one kind of keys, and any that a user generates.
+func draws(suffix string) func(workloads.Workload) bool {
+	return func(w workloads.Workload) bool {
+		_, notBuiltin := workloads.Find(builtinWorkloads(), w.Name)
+		return generates(w) && (notBuiltin != nil || strings.HasSuffix(w.Name, suffix))
+	}
+}
+
+func findSetting(key string) *setting {
+	for _, s := range settings() {
+		if s.key == key {
+			return s
+		}
+	}
+	return nil
+}

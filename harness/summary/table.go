@@ -1,0 +1,166 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/render"
+)
+
+// explaining are the units beside the time, most telling first, since the last may not fit.
+var explaining = []harness.Unit{
+	harness.Files, harness.Segments, harness.Spills, harness.PeakRSS, harness.MapSec, harness.ReduceSec,
+	harness.ShuffleBytes, harness.BufferBytes, harness.Requests,
+}
+
+// titles are for the units whose own name would make a poor heading.
+var titles = map[harness.Unit]string{
+	harness.MapSec: "map", harness.ReduceSec: "reduce", harness.FetchWaitSec: "fetch wait",
+	harness.BufferBytes: "buffers", harness.FileWrites: "writes", harness.ShuffleBytes: "shuffled",
+	harness.RemoteBytes: "remote", harness.SpillBytes: "spilled", harness.PeakBytes: "peak", harness.PeakRSS: "peak RSS",
+}
+
+// Table has a row for each result: its time, its standing, and the median of
+// each of these units that is not zero throughout.
+func (s Section) Table(units []harness.Unit) render.Table {
+	t := render.Table{Rows: make([][]render.Cell, len(s))}
+	add := func(column render.Column, cell func(Row) render.Cell) {
+		t.Columns = append(t.Columns, column)
+		for i, row := range s {
+			t.Rows[i] = append(t.Rows[i], cell(row))
+		}
+	}
+	for i, label := range s[0].Case.Labels {
+		add(render.Column{Title: label.Key, Right: true}, func(r Row) render.Cell { return render.Cell{Text: r.Case.Labels[i].Value} })
+	}
+	add(render.Column{Title: "impl"}, func(r Row) render.Cell { return render.Cell{Text: r.Case.Impl, Tone: r.tone()} })
+	add(render.Column{Title: "time", Right: true}, Row.timeCell)
+	if slices.ContainsFunc(s, func(r Row) bool { return len(r.Samples) > 1 }) {
+		add(render.Column{Title: "spread", Right: true}, Row.spreadCell)
+	}
+	if slices.ContainsFunc(s, func(r Row) bool { return r.Ratio > 0 }) {
+		add(render.Column{Title: "vs best", Right: true}, Row.ratioCell)
+	}
+	for _, u := range units {
+		if !slices.ContainsFunc(s, func(r Row) bool { return r.Median(u) != 0 }) {
+			continue
+		}
+		title, ok := titles[u]
+		if !ok {
+			title = string(u)
+		}
+		add(render.Column{Title: title, Right: true, Optional: true}, func(r Row) render.Cell {
+			if len(r.Values(u)) == 0 {
+				return render.Cell{}
+			}
+			return render.Cell{Text: Figure(r.Result, u)}
+		})
+	}
+	return t
+}
+
+// Figure writes a result's median in a unit.
+func Figure(r *harness.Result, u harness.Unit) string {
+	switch value := r.Median(u); u {
+	case harness.WallNs, harness.CPUNs:
+		return render.Duration(value / 1e9)
+	case harness.MapSec, harness.ReduceSec, harness.FetchWaitSec:
+		return render.Duration(value)
+	case harness.BufferBytes, harness.ShuffleBytes, harness.RemoteBytes, harness.SpillBytes, harness.PeakBytes, harness.PeakRSS:
+		return render.Bytes(value)
+	default:
+		return render.Count(value)
+	}
+}
+
+func (r Row) tone() render.Tone {
+	switch {
+	case r.Best, r.Tie:
+		return render.Good
+	case r.Status == harness.OK:
+		return render.Plain
+	case r.Status == harness.OutOfMemory, r.Status == harness.NotRun:
+		return render.Warn
+	}
+	return render.Bad
+}
+
+func (r Row) timeCell() render.Cell {
+	if r.Status != harness.OK {
+		return render.Cell{Text: string(r.Status), Tone: r.tone()}
+	}
+	return render.Cell{Text: Figure(r.Result, harness.WallNs), Tone: r.tone()}
+}
+
+func (r Row) spreadCell() render.Cell {
+	if len(r.Samples) < 2 {
+		return render.Cell{}
+	}
+	return render.Cell{Text: fmt.Sprintf("±%.0f%%", 100*r.Spread(harness.WallNs)), Tone: render.Faint}
+}
+
+func (r Row) ratioCell() render.Cell {
+	cell := render.Cell{Tone: r.tone()}
+	switch {
+	case r.Best:
+		cell.Text = "best"
+	case r.Tie:
+		cell.Text = "tie"
+	case r.Ratio > 0:
+		cell.Text = render.Ratio(r.Ratio)
+	}
+	return cell
+}
+
+// Shape says what the section's cases have in common: the data, and the job.
+// What a sweep varies is left to the table.
+func (s Section) Shape() (data, job []string) {
+	common := func(dst *[]string, describe func(Row) string) {
+		text := describe(s[0])
+		if text != "" && !slices.ContainsFunc(s, func(r Row) bool { return describe(r) != text }) {
+			*dst = append(*dst, text)
+		}
+	}
+	when := func(condition bool, text string) string {
+		if condition {
+			return text
+		}
+		return ""
+	}
+	common(&data, func(r Row) string {
+		return when(r.Case.Input.Sample > 0, fmt.Sprintf("a %.4g%% sample", 100*r.Case.Input.Sample))
+	})
+	common(&data, func(r Row) string { return when(r.InputDigest != "", counted(r.InputRecords, "record")) })
+	common(&data, func(r Row) string { return when(r.InputBytes > 0, render.Bytes(float64(r.InputBytes))) })
+	if finished := slices.DeleteFunc(slices.Clone(s), func(r Row) bool { return r.Status != harness.OK }); len(finished) > 0 {
+		rows := finished[0].Median(harness.Rows)
+		if !slices.ContainsFunc(finished, func(r Row) bool { return r.Median(harness.Rows) != rows }) {
+			data = append(data, counted(int64(rows), "row")+" out")
+		}
+	}
+	common(&job, func(r Row) string { return counted(int64(r.Case.Maps), "map") })
+	common(&job, func(r Row) string { return counted(int64(r.Case.Reducers), "reducer") })
+	common(&job, func(r Row) string { return counted(int64(r.Case.Executors), "executor") })
+	common(&job, func(r Row) string { return counted(int64(r.Case.Cores), "slot") })
+	common(&job, func(r Row) string { return render.Bytes(float64(r.Case.Memory)) + " budget" })
+	common(&job, func(r Row) string { return when(r.Case.Policy == "static", "static shares") })
+	common(&job, func(r Row) string { return when(r.Case.Combine, "map-side combine") })
+	common(&job, func(r Row) string { return when(r.Case.Compress != "none", string(r.Case.Compress)) })
+	common(&job, func(r Row) string { return when(r.Case.Overlap, "overlap") })
+	if slices.ContainsFunc(s, func(r Row) bool { return r.Case.RTT > 0 || r.Case.Bandwidth > 0 }) {
+		job = append(job, "emulated link")
+		common(&job, func(r Row) string { return when(r.Case.RTT > 0, r.Case.RTT.String()+" round trip") })
+		common(&job, func(r Row) string {
+			return when(r.Case.Bandwidth > 0, fmt.Sprintf("%.4g MB/s", float64(r.Case.Bandwidth)/1e6))
+		})
+	}
+	return data, job
+}
+
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return render.Count(float64(n)) + " " + noun
+}

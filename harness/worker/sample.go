@@ -1,0 +1,146 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/workloads"
+)
+
+// A job is a case that is ready to run.
+type job struct {
+	impl    shuffle.Implementation
+	config  engine.Config
+	dataset workloads.Dataset
+	inputs  []shuffle.Input
+}
+
+func (s server) sample(ctx context.Context, request harness.SampleRequest) (harness.Sample, error) {
+	c, w, err := s.open(request.Entry)
+	if err != nil {
+		return harness.Sample{}, err
+	}
+	c = c.Scaled(request.Input.Share)
+	j := job{config: c.Config(w)}
+	j.config.Dir = request.Dir
+	if j.impl, err = s.catalog.Lookup(c.Impl); err != nil {
+		return harness.Sample{}, err
+	}
+	if err := json.Unmarshal(request.Input.Dataset, &j.dataset); err != nil {
+		return harness.Sample{}, err
+	}
+	var closeInputs func()
+	if j.inputs, closeInputs, err = j.dataset.Open(c.Maps); err != nil {
+		return harness.Sample{}, err
+	}
+	defer closeInputs()
+	fitRuntime(c)
+
+	if request.Emit != "" {
+		return j.emit(ctx, request.Emit)
+	}
+	stopProfiles, err := startProfiles(request)
+	if err != nil {
+		return harness.Sample{}, err
+	}
+	sample, err := j.measure(ctx)
+	return sample, errors.Join(err, stopProfiles())
+}
+
+// fitRuntime does, off the clock, what a long-lived executor would have done.
+func fitRuntime(c harness.Case) {
+	runtime.GOMAXPROCS(c.Cores)
+	const spareFiles, mostFiles = 1 << 10, 1 << 20
+	harness.GrowDescriptorTable(min(max(c.Maps, c.Cores)*c.Reducers+spareFiles, mostFiles))
+	// The budget is outside Go's heap, where garbage may by default match all
+	// that is live. A memory limit would bound it too, but makes the collector
+	// thrash in a design whose bookkeeping is large.
+	if c.Memory < engine.DefaultSlotMemory && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+}
+
+func (j job) measure(ctx context.Context) (harness.Sample, error) {
+	files := new(countingFS)
+	j.config.FS = files
+	checker := j.dataset.Checker(j.config.Reducers)
+
+	before := cpuTime()
+	result, err := engine.Run(ctx, j.impl, j.config, j.inputs, checker)
+	cpu := cpuTime() - before
+
+	var rows int64
+	if err == nil {
+		rows, err = checker.Verify(result.Summaries)
+	}
+	sample := j.outcome(err)
+	if sample.Status != harness.OK {
+		return sample, nil
+	}
+	rss, err := peakRSS()
+	m := result.Metrics
+	sample.Metrics = harness.Metrics{
+		harness.WallNs: float64(m.Wall), harness.CPUNs: float64(cpu),
+		harness.MapSec: seconds(m.Map), harness.ReduceSec: seconds(m.Reduce), harness.FetchWaitSec: seconds(m.FetchWait),
+		harness.Throughput: math.Round(float64(j.dataset.Bytes)/1e4/max(m.Wall, 1).Seconds()) / 100,
+		harness.Skew:       math.Round(m.Skew*1000) / 1000,
+	}
+	for unit, count := range map[harness.Unit]int64{
+		harness.Rows: rows, harness.Files: m.Files, harness.Segments: m.Segments,
+		harness.BufferBytes: m.BufferBytes, harness.FileWrites: files.writes.Load(),
+		harness.ShuffleBytes: m.ShuffleBytes, harness.RemoteBytes: m.RemoteBytes,
+		harness.Connections: m.Connections, harness.Requests: m.Requests,
+		harness.Spills: m.Spills, harness.SpillBytes: m.SpillBytes, harness.PeakBytes: m.PeakBytes, harness.PeakRSS: rss,
+	} {
+		sample.Metrics[unit] = float64(count)
+	}
+	return sample, err
+}
+
+func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
+
+// emit writes the job's output, and has no metrics.
+func (j job) emit(ctx context.Context, path string) (harness.Sample, error) {
+	emitter, err := j.dataset.Emitter(j.config.Reducers)
+	if err != nil {
+		return harness.Sample{}, err
+	}
+	defer emitter.Close()
+	result, err := engine.Run(ctx, j.impl, j.config, j.inputs, emitter)
+	if err != nil {
+		return j.outcome(err), nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return harness.Sample{}, err
+	}
+	_, err = emitter.Finish(ctx, result.Summaries, file)
+	return j.outcome(err), file.Close()
+}
+
+func (j job) outcome(err error) harness.Sample {
+	sample := harness.Sample{Status: harness.OK, InputDigest: j.dataset.Digest}
+	switch {
+	case err == nil:
+	case errors.Is(err, workloads.ErrWrong):
+		sample.Status, sample.Detail = harness.WrongOutput, strings.TrimPrefix(err.Error(), workloads.ErrWrong.Error()+": ")
+	case !errors.Is(err, memory.ErrOutOfMemory):
+		sample.Status, sample.Detail = harness.Failed, err.Error()
+	case j.impl.Spills:
+		sample.Status, sample.Detail = harness.Failed, "it promises to spill, but: "+err.Error()
+	default:
+		sample.Status, sample.Detail = harness.OutOfMemory, err.Error()
+	}
+	return sample
+}
