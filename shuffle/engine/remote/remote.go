@@ -1,0 +1,81 @@
+// Package remote puts an executor in another process.
+//
+// That process makes an [engine.NewWorker] and calls [Serve] on a connection,
+// such as its standard input and output. The driver's process calls [Connect] on
+// the other end, and hands the result to [engine.Drive].
+//
+// The connection carries the job's secret and is trusted: keep it private.
+package remote
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+)
+
+// These are aliases because net/rpc takes no unexported named type.
+type (
+	nothing = struct{ Nothing bool }
+
+	// A reply has Failure set, or the field that its call returns.
+	reply = struct {
+		Addr    string
+		Sample  engine.KeySample
+		Status  shuffle.MapStatus
+		Reduced engine.Reduced
+		Counts  engine.Counts
+		Failure *failure
+	}
+)
+
+// causes are the errors that still match after they have crossed.
+var causes = []error{
+	memory.ErrOutOfMemory, context.Canceled, context.DeadlineExceeded,
+	block.ErrCorrupt, block.ErrMissing, os.ErrDeadlineExceeded,
+}
+
+// A failure is an error as a message.
+type failure struct {
+	Text   string
+	Causes []string
+	// Fetch has no Err.
+	Fetch *shuffle.FetchError
+}
+
+func failureOf(err error) *failure {
+	if err == nil {
+		return nil
+	}
+	f := &failure{Text: err.Error()}
+	for _, cause := range causes {
+		if errors.Is(err, cause) {
+			f.Causes = append(f.Causes, cause.Error())
+		}
+	}
+	if fetch, ok := errors.AsType[*shuffle.FetchError](err); ok {
+		f.Fetch = new(*fetch)
+		f.Fetch.Err = nil
+	}
+	return f
+}
+
+func (f *failure) Error() string { return f.Text }
+
+func (f *failure) Is(target error) bool {
+	return slices.Contains(causes, target) && slices.Contains(f.Causes, target.Error())
+}
+
+func (f *failure) Unwrap() error {
+	if f.Fetch == nil {
+		return nil
+	}
+	fetch := *f.Fetch
+	fetch.Err = &failure{Text: f.Text, Causes: f.Causes}
+	return &fetch
+}
