@@ -94,7 +94,8 @@ func quartiles(sorted []float64) (low, high float64) {
 // Below reports whether r's values are lower than other's by more than the noise.
 //
 // The U test decides, at benchstat's level. It can never tell three samples a
-// side apart, nor five with one outlier, so quartiles that are far apart count too.
+// side apart, nor five with one outlier, so medians that are far apart count
+// too, if the quartiles do not overlap.
 func (r *Result) Below(other *Result, u Unit) bool {
 	// Two runs of one program on a shared machine seldom differ by this much.
 	const farApart = 1.3
@@ -103,7 +104,7 @@ func (r *Result) Below(other *Result, u Unit) bool {
 		return false
 	}
 	_, ourHigh := quartiles(ours)
-	if theirLow, _ := quartiles(theirs); theirLow > farApart*ourHigh {
+	if theirLow, _ := quartiles(theirs); theirLow > ourHigh && other.Median(u) > farApart*r.Median(u) {
 		return true
 	}
 	test := benchmath.AssumeNothing.Compare(

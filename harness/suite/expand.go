@@ -18,8 +18,8 @@ import (
 type draft struct {
 	harness.Case
 	workload workloads.Workload
-	// overlaps is the implementation's own habit, unless the case was told otherwise.
-	overlaps bool
+	// Unless the case was told, Overlap is to be the implementation's habit.
+	toldOverlap, overlaps bool
 }
 
 func defaultCase(w workloads.Workload) harness.Case {
@@ -43,7 +43,7 @@ func (b block) expand(catalog harness.Catalog, layer Layer, room int) ([]draft, 
 			return nil, err
 		}
 	}
-	_, told := layer["overlap"]
+	_, told := layer[keyOverlap]
 	var drafts []draft
 	for _, c := range points {
 		for _, name := range b.impls {
@@ -52,7 +52,7 @@ func (b block) expand(catalog harness.Catalog, layer Layer, room int) ([]draft, 
 				return nil, err
 			}
 			c.Group, c.Impl = b.group, name
-			drafts = append(drafts, draft{c, b.workload, impl.Overlaps && !told})
+			drafts = append(drafts, draft{c, b.workload, told, impl.Overlaps})
 		}
 	}
 	if len(drafts) > room {
@@ -103,7 +103,7 @@ func finish(drafts []draft) ([]harness.Planned, error) {
 		}
 		named[c.Name()] = true
 		c.Memory = cmp.Or(c.Memory, int64(c.Cores)*engine.DefaultSlotMemory)
-		c.Overlap = c.Overlap || d.overlaps
+		c.Overlap = c.Overlap || !d.toldOverlap && d.overlaps
 		if err := check(c, d.workload); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Workload, err)
 		}
@@ -130,7 +130,7 @@ func label(drafts []draft) {
 	}
 	for _, family := range families {
 		for _, s := range settings() {
-			differs := func(d *draft) bool { return s.text(&d.Case) != s.text(&family[0].Case) }
+			differs := func(d *draft) bool { return d.labelValue(s) != family[0].labelValue(s) }
 			if !s.shapes(family[0].workload) || !slices.ContainsFunc(family, differs) {
 				continue
 			}
@@ -142,12 +142,10 @@ func label(drafts []draft) {
 }
 
 func (d *draft) labelValue(s *setting) string {
-	text := s.text(&d.Case)
-	// Where the zero value is one that nobody could give, it stands for a default.
-	if s.form != repeated && s.set(new(aCase), text) != nil || text == "" || s.key == "overlap" && d.overlaps {
+	if s.unset(&d.Case) || s.key == keyOverlap && !d.toldOverlap {
 		return "default"
 	}
-	return text
+	return s.text(&d.Case)
 }
 
 func check(c harness.Case, w workloads.Workload) error {
@@ -170,13 +168,11 @@ func entryOf(c harness.Case, w workloads.Workload) (entry harness.Entry, err err
 	return entry, err
 }
 
-// flagsOf leaves out a default, unless the machine, the implementation or the
-// quick suite would change it.
+// flagsOf spells out every setting, so that no default can change what they mean.
 func flagsOf(c harness.Case, w workloads.Workload) []string {
 	flags := []string{"--impl", c.Impl, "--workload", c.Workload}
-	usual := defaultCase(w)
 	for _, s := range settings() {
-		if !s.shapes(w) || s.text(&c) == s.text(&usual) && !slices.Contains([]string{"records", "cores", "overlap"}, s.key) {
+		if !s.shapes(w) || s.unset(&c) {
 			continue
 		}
 		for _, value := range s.get(&c) {

@@ -34,11 +34,11 @@ const (
 	toggle               // single, and as a flag it needs no value
 )
 
-// The settings that choose cases, and those of the whole run.
+// The settings that other code refers to.
 const (
 	keyImpl, keyWorkload, keyGroup = "impl", "workload", "group"
 	keyCount, keyTimeout           = "count", "timeout"
-	keyInput                       = "input"
+	keyInput, keyOverlap           = "input", "overlap"
 )
 
 type aCase = harness.Case
@@ -105,7 +105,7 @@ func shapeSettings() []*setting {
 		field("combine", switches, func(c *aCase) *bool { return &c.Combine }, "map-side combine (on, where there is a combiner)"),
 		field("compress", choices[shuffle.Codec]("none", "lz4", "zstd"), func(c *aCase) *shuffle.Codec { return &c.Compress }, "compression of blocks (none)"),
 		field("buffer-size", sizes(1), func(c *aCase) *int { return &c.BufferSize }, "the write buffer for each reducer (100KiB)"),
-		field("overlap", switches, func(c *aCase) *bool { return &c.Overlap }, "fetch while maps still run (as the design does)"),
+		field(keyOverlap, switches, func(c *aCase) *bool { return &c.Overlap }, "fetch while maps still run (as the design does)"),
 		field("rtt", durations, func(c *aCase) *time.Duration { return &c.RTT }, "round trip of an emulated link between executors"),
 		field("bandwidth", rates, func(c *aCase) *int64 { return &c.Bandwidth }, "bandwidth of that link, such as 100MB/s or 1Gbit/s"),
 	}
@@ -150,6 +150,12 @@ func (s *setting) shapes(w workloads.Workload) bool {
 
 // text is the setting's value in a case, on one line.
 func (s *setting) text(c *aCase) string { return strings.Join(s.get(c), " ") }
+
+// unset reports a value that nobody could give, which stands for a default.
+func (s *setting) unset(c *aCase) bool {
+	text := s.text(c)
+	return text == "" || s.set(new(aCase), text) != nil
+}
 
 func generates(w workloads.Workload) bool   { return w.Reads == workloads.Generated }
 func readsFiles(w workloads.Workload) bool  { return w.Reads != workloads.Generated }

@@ -106,7 +106,7 @@ func (r Row) ratioCell() render.Cell {
 	case r.Best:
 		cell.Text = "best"
 	case r.Tie:
-		cell.Text = "tie"
+		cell.Text = "tie " + render.Ratio(r.Ratio)
 	case r.Ratio > 0:
 		cell.Text = render.Ratio(r.Ratio)
 	}
