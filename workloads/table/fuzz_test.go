@@ -1,0 +1,96 @@
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"math/big"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/shufflebench/shufflebench/workloads/source"
+)
+
+// Text cut where the dialect says must give the rows of the whole, and of encoding/csv.
+func FuzzRows(f *testing.F) {
+	for _, seed := range []string{"a,b\r\n\r\nc,\n", "\"a\n\"\"b\",c\nd,5\"\n\"e\",f", "a,\"b\"c\nd\n", "a\n\"b"} {
+		f.Add([]byte(seed), uint(9))
+	}
+	d := dialect{separator: ',', newline: '\n', quotes: true}
+	f.Fuzz(func(t *testing.T, text []byte, at uint) {
+		read := func(chunks ...[]byte) (rows []row, fields [][]string, err error) {
+			line := 1
+			for i := 0; i < len(chunks) && err == nil; i++ {
+				err = d.rows(chunks[i], line, func(line int, f []string) error {
+					rows, fields = append(rows, row{line, slices.Clone(f)}), append(fields, slices.Clone(f))
+					return nil
+				})
+				line += d.lines(chunks[i])
+			}
+			return rows, fields, err
+		}
+		whole, fields, err := read(text)
+		cut := d.cut(text[:at%uint(len(text)+1)])
+		if parts, _, partsErr := read(text[:cut], text[cut:]); !reflect.DeepEqual(whole, parts) || !reflect.DeepEqual(err, partsErr) {
+			t.Fatalf("whole: %v, %v; cut at %d: %v, %v", whole, err, cut, parts, partsErr)
+		}
+		r := csv.NewReader(bytes.NewReader(text))
+		r.FieldsPerRecord = -1
+		want, strictErr := r.ReadAll()
+		want = slices.DeleteFunc(want, func(f []string) bool { return !filled(f) })
+		if strictErr == nil && (err != nil || !slices.EqualFunc(fields, want, slices.Equal)) {
+			t.Fatalf("got %q, %v; want %q", fields, err, want)
+		}
+	})
+}
+
+func FuzzFormat(f *testing.F) {
+	for _, seed := range []string{"sep=;\nTitle\n\na;b\n1;2\n", "# a b\n1 2\n", "#\n%\n", "\"", "a\rb\r"} {
+		f.Add([]byte(seed), "a", true)
+		f.Add([]byte(seed), "", false)
+	}
+	f.Fuzz(func(t *testing.T, head []byte, name string, header bool) {
+		names := strings.Fields(name)
+		r, err := guess(head, source.Spec{}, names)
+		if err != nil {
+			return
+		}
+		if got, err := r.format(header, names); err == nil && len(r.rows) > 0 && (got.width < 1 || header != (got.names != nil)) {
+			t.Errorf("%+v", got)
+		}
+	})
+}
+
+func FuzzNumber(f *testing.F) {
+	for _, seed := range []string{"0", "-1,234.50", ".5", "5.", "1e-3", "+12E2", "-9223372036854775808", "9223372036854775808", "0.05", "922337203685477580.75"} {
+		f.Add(seed, uint8(0))
+		f.Add(seed, uint8(1))
+	}
+	f.Fuzz(func(t *testing.T, text string, decimals uint8) {
+		n, ok := parseNumber(text, '.')
+		if !ok {
+			return
+		}
+		exact, ok := new(big.Rat).SetString(strings.ReplaceAll(strings.TrimSpace(text), ",", ""))
+		if !ok {
+			t.Fatalf("%q passed as a number", text)
+		}
+		times := func(decimals int) *big.Rat {
+			scale := new(big.Rat).SetInt(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(decimals)), nil))
+			return scale.Mul(scale, exact)
+		}
+		want, _ := new(big.Int).SetString(times(int(decimals)).FloatString(0), 10)
+		if got, fits := n.scaled(int(decimals)); fits != want.IsInt64() || fits && got != want.Int64() || !times(n.decimals()).IsInt() {
+			t.Errorf("%q at %d decimals of %d: %d, %v; want %v", text, decimals, n.decimals(), got, fits, want)
+		}
+	})
+}
+
+func TestNotNumbers(t *testing.T) {
+	for _, text := range []string{"", "-", ".", "1,5", "0,123", "1234,567", "1,234,", "1.2.3", "1e", "1e9999", "0x10", "1_000", "Inf", "5%"} {
+		if _, ok := parseNumber(text, '.'); ok {
+			t.Errorf("%q passed", text)
+		}
+	}
+}
