@@ -9,10 +9,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/render"
 )
 
@@ -86,16 +88,36 @@ func TestCompareGivesBenchstatsFigures(t *testing.T) {
 	}
 }
 
+func TestCompareOnRunsOfOtherInput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, digest := range []string{"a", "b"} {
+		var saved bytes.Buffer
+		result := &harness.Result{
+			Case: harness.Case{Impl: "hash", Workload: "w", Cores: 2}, Status: harness.OK, InputDigest: digest,
+			Samples: slices.Repeat([]harness.Metrics{{harness.WallNs: 100}}, 5),
+		}
+		if err := (&harness.Run{Results: []*harness.Result{result}}).Write(&saved); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(digest, saved.Bytes(), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	judge(t, 0, "compare", "a", "a")
+	judge(t, 3, "compare", "a", "b").says("not-comparable: Shuffle/workload=w/impl=hash-2: its input changed")
+}
+
 // writeResultFiles makes two files of that many benchmarks, with 2% of noise.
 func writeResultFiles(tb testing.TB, name string, benchmarks, samples int) (paths []string) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for _, file := range []string{"old.txt", "new.txt"} {
+	tb.Chdir(tb.TempDir()) // benchstat would take a "=" in the folder's name for a label
+	paths = []string{"old.txt", "new.txt"}
+	for _, path := range paths {
 		var text bytes.Buffer
 		for i := range benchmarks * samples {
 			fmt.Fprintf(&text, "Benchmark%s/n=%d-8\t1000\t%.1f ns/op\t64 B/op\t2 allocs/op\n", name, i/samples, 5000+100*r.NormFloat64())
 		}
-		paths = append(paths, filepath.Join(tb.TempDir(), file))
-		if err := os.WriteFile(paths[len(paths)-1], text.Bytes(), 0o600); err != nil {
+		if err := os.WriteFile(path, text.Bytes(), 0o600); err != nil {
 			tb.Fatal(err)
 		}
 	}
@@ -128,7 +150,8 @@ func BenchmarkCompare(b *testing.B) {
 					for b.Loop() {
 						cmd := exec.Command(filepath.Join(bin, tool[0]), append(tool[1:], paths...)...)
 						cmd.Stdout = io.Discard
-						if err := cmd.Run(); err != nil && (cmd.ProcessState == nil || cmd.ProcessState.ExitCode() == exitUsage) {
+						err := cmd.Run()
+						if code := cmd.ProcessState.ExitCode(); code != exitOK && (tool[0] != "bench" || code != exitFailed && code != exitInconclusive) {
 							b.Fatal(err)
 						}
 					}

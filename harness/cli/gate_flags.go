@@ -46,7 +46,8 @@ func (a *app) newGateFlags(cmd *cobra.Command, budgetFlag, budgetUsage string) *
 	flags.StringVar(&f.commands.Head, "head-cmd", "", "and the head's `CMD`")
 	flags.DurationVar(&f.opts.Budget, budgetFlag, gate.DefaultBudget, budgetUsage)
 	flags.DurationVar(&f.opts.Timeout, "timeout", gate.DefaultTimeout, "the longest that one sample may take; 0 is no limit")
-	flags.IntVar(&f.opts.Layouts, "layouts", gate.DefaultLayouts, "link each version in `N` random orders, so that code placement averages out")
+	flags.IntVar(&f.opts.Layouts, "layouts", gate.DefaultLayouts,
+		fmt.Sprintf("link each version in up to `N` random orders, so that code placement averages out; %d with --go-test", source.GoTestLayouts))
 	return f
 }
 
@@ -85,6 +86,9 @@ func (f *gateFlags) source() (gate.Source, error) {
 			return nil, errors.New("--go-test needs packages, such as ./...")
 		}
 		g.Bench = cmp.Or(g.Bench, ".")
+		if !f.cmd.Flags().Changed("layouts") {
+			f.opts.Layouts = source.GoTestLayouts
+		}
 		return g, f.refuse("--go-test", "suite", "main")
 	}
 	f.suite.Bench, f.suite.Tags = bench, f.goTest.Tags

@@ -43,8 +43,7 @@ type Source interface {
 // A Plan is what two versions have to measure.
 type Plan struct {
 	Cases    []Case
-	Findings []verdict.Finding   // benchmarks that were settled without pairs
-	Programs []*checkout.Program // to link in more layouts
+	Findings []verdict.Finding // benchmarks that were settled without pairs
 	// TimeAndCounts sets that field of the rule.
 	TimeAndCounts bool
 	Notes         []string
@@ -58,6 +57,8 @@ type Case struct {
 	Sample func(context.Context, Request) (*results.File, error)
 	// CanProfile tells whether Sample honours Request.Profile.
 	CanProfile bool
+	// Programs are those that Sample runs, for the gate to link in more layouts.
+	Programs []*checkout.Program
 }
 
 // A Request asks for one sample.

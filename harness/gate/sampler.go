@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	// earlyRounds settle wrong outputs and exact counts. Most layouts are
-	// linked only after them, when it is clear that time has to decide.
+	// earlyRounds settle wrong outputs and exact counts. Every case has had
+	// them before any gets more than its turn.
 	earlyRounds = 2
+	linkBatch   = 16
 	// suspectPairs is a round's share for a case that looks slower; others get one.
 	suspectPairs = 4
 	// graceShare of the budget goes to the other suspects once a regression is certain.
@@ -28,6 +29,7 @@ const (
 type job struct {
 	Case
 	trials  []*verdict.Trial
+	layouts int
 	pairs   int
 	spent   time.Duration
 	suspect bool
@@ -44,9 +46,10 @@ type sampler struct {
 	// endless samples decided cases too, until the budget is spent.
 	endless bool
 
-	spent     time.Duration
-	deadline  time.Duration // on spent
-	regressed bool
+	spent       time.Duration
+	deadline    time.Duration // on spent
+	regressed   bool
+	mostLayouts int // that the log has announced
 }
 
 func newSampler(plan *Plan, opts Options, rand *rand.Rand, now func() time.Time) *sampler {
@@ -85,9 +88,6 @@ func (s *sampler) run(ctx context.Context) error {
 		if len(queue) == 0 {
 			break
 		}
-		if err := s.link(ctx, round); err != nil {
-			return err
-		}
 		if s.spent-reported >= progressEvery && s.Log != nil {
 			s.log("%v of %v spent, %d of %d cases open", s.spent.Round(time.Second), s.Budget, len(queue), len(s.jobs))
 			reported = s.spent
@@ -107,16 +107,21 @@ func (s *sampler) run(ctx context.Context) error {
 	return nil
 }
 
-func (s *sampler) link(ctx context.Context, round int) error {
-	switch {
-	case len(s.plan.Programs) == 0:
-	case round == 0:
-		return checkout.Link(ctx, min(s.Layouts, earlyRounds), s.plan.Programs...)
-	case round == earlyRounds && s.Layouts > earlyRounds:
-		s.log("linking %d layouts of each version", s.Layouts)
-		return checkout.Link(ctx, s.Layouts, s.plan.Programs...)
+// link gives each pair a layout of its own while there are any. It links them
+// in batches, so that a case that is soon decided costs few.
+func (s *sampler) link(ctx context.Context, j *job) error {
+	if len(j.Programs) == 0 || j.pairs < j.layouts || j.layouts == s.Layouts {
+		return nil
 	}
-	return nil
+	if j.layouts = earlyRounds; j.pairs > 0 {
+		j.layouts = j.pairs + linkBatch - j.pairs%linkBatch
+	}
+	j.layouts = min(j.layouts, s.Layouts)
+	if j.layouts > max(s.mostLayouts, earlyRounds) {
+		s.mostLayouts = j.layouts
+		s.log("linking each version in %d layouts", j.layouts)
+	}
+	return checkout.Link(ctx, j.layouts, j.Programs...)
 }
 
 // takePair runs both sides back to back. A coin chooses which goes first.
@@ -137,6 +142,9 @@ func (s *sampler) takePair(ctx context.Context, c Case, pair int, profile [2]str
 }
 
 func (s *sampler) samplePair(ctx context.Context, j *job) error {
+	if err := s.link(ctx, j); err != nil {
+		return err
+	}
 	start := s.now()
 	files, err := s.takePair(ctx, j.Case, j.pairs, [2]string{})
 	took := s.now().Sub(start)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -17,6 +18,8 @@ type Options struct {
 	Rule Rule
 	// IgnoreMachine compares files that would give a [MachineError].
 	IgnoreMachine bool
+	// NotComparable gives, by name, why a benchmark of unpaired files must not be judged.
+	NotComparable map[string]string
 }
 
 // Compare judges head against base.
@@ -48,7 +51,15 @@ func Compare(base, head *results.File, opts Options) (*Report, error) {
 	rule := opts.Rule
 	rule.Threshold = cmp.Or(rule.Threshold, DefaultThreshold)
 	report := &Report{Threshold: rule.Threshold, Notes: notes}
-	return report.finish(judge(comparisons(matches, base, head), rule)), nil
+	var setAside []Row
+	matches = slices.DeleteFunc(matches, func(m *match) bool {
+		why, ok := opts.NotComparable[m.id.Name]
+		if ok {
+			setAside = append(setAside, newRow(m.id, results.Time, NotComparable, why))
+		}
+		return ok
+	})
+	return report.finish(append(judge(comparisons(matches, base, head), rule), setAside...)), nil
 }
 
 func comparisons(matches []*match, base, head *results.File) []comparison {

@@ -90,11 +90,11 @@ func (d differences) around(x float64) (count int, below, above float64) {
 			j++
 		}
 		count += j
-		if j > 0 {
-			below = max(below, d.head[j-1]-b)
+		if j > 0 && d.head[j-1]-b > below {
+			below = d.head[j-1] - b
 		}
-		if j < len(d.head) {
-			above = min(above, d.head[j]-b)
+		if j < len(d.head) && d.head[j]-b < above {
+			above = d.head[j] - b
 		}
 	}
 	return count, below, above

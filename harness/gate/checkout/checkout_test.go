@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/shufflebench/shufflebench/internal/testrepo"
@@ -60,5 +61,9 @@ func TestLayoutsDifferAndTakeTurns(t *testing.T) {
 	}
 	if len(addresses) < 2 || p.Path(3) != p.Path(0) {
 		t.Errorf("main was at %v, and the fourth pair runs %s", addresses, p.Path(3))
+	}
+	r.Write("main.go", "package main\nfunc main() {}\n")
+	if err := Link(t.Context(), 4, p); err == nil || !strings.Contains(err.Error(), "was edited") {
+		t.Errorf("after an edit: %v", err)
 	}
 }

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ type Tree struct {
 	Dir     string // where commands run
 	Scratch string // removed by Close
 
+	editable bool
 	programs map[Target]*Program
 }
 
@@ -40,7 +42,7 @@ func newTree(name string) (*Tree, error) {
 func InPlace(dir string) (*Tree, error) {
 	t, err := newTree("the working tree")
 	if err == nil {
-		t.Dir = dir
+		t.Dir, t.editable = dir, true
 	}
 	return t, err
 }
@@ -82,6 +84,7 @@ type Program struct {
 	target Target
 	stem   string
 	linked int
+	code   []byte // the build IDs of its packages, when it was first linked
 }
 
 // Program returns the same value for the same target, so nothing is linked twice.
@@ -102,21 +105,41 @@ func (p *Program) path(layout int) string { return fmt.Sprintf("%s-%02d", p.stem
 func Link(ctx context.Context, layouts int, programs ...*Program) error {
 	// The first layout compiles, and the others find that in the build cache.
 	for _, upTo := range []int{1, layouts} {
-		group, ctx := errgroup.WithContext(ctx)
+		group, linking := errgroup.WithContext(ctx)
 		group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 		for _, p := range programs {
 			for layout := p.linked; layout < upTo; layout++ {
-				group.Go(func() error { return p.link(ctx, layout) })
+				group.Go(func() error { return p.link(linking, layout) })
 			}
 		}
 		if err := group.Wait(); err != nil {
 			return err
 		}
 		for _, p := range programs {
-			p.linked = max(p.linked, upTo)
+			if p.linked < upTo {
+				p.linked = upTo
+				if err := p.checkUnchanged(ctx); err != nil {
+					return err
+				}
+			}
 		}
 	}
 	return nil
+}
+
+// checkUnchanged refuses layouts that were linked from different code, as they
+// would be if the working tree were edited during a run.
+func (p *Program) checkUnchanged(ctx context.Context) error {
+	if !p.tree.editable {
+		return nil
+	}
+	args := []string{"list", "-buildvcs=false", "-deps", "-export", "-test=" + strconv.FormatBool(p.target.Test), "-f={{.BuildID}}"}
+	code, err := p.tree.Go(ctx, slices.Concat(args, p.target.TagFlags(), []string{p.target.Package})...)
+	if err == nil && p.code != nil && !bytes.Equal(code, p.code) {
+		return fmt.Errorf("%s was edited while it was being measured; run this again", p.tree.Name)
+	}
+	p.code = code
+	return err
 }
 
 func (p *Program) link(ctx context.Context, layout int) error {

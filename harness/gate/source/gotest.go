@@ -22,6 +22,10 @@ import (
 // DefaultBenchtime is the length of a sample of a testing.B benchmark.
 const DefaultBenchtime = "50ms"
 
+// GoTestLayouts is more than the gate's default, since placement moves a tight
+// loop more than a whole job, and a test binary links sooner.
+const GoTestLayouts = 32
+
 // profileStretch lengthens a profiled sample, which gets a tick every 10 ms.
 const profileStretch = 8
 
@@ -192,7 +196,6 @@ func (g GoTest) addCases(plan *gate.Plan, pair [2]*testPackage) {
 	settle := func(name string, v verdict.Verdict, note string) {
 		plan.Findings = append(plan.Findings, verdict.Finding{ID: verdict.ID{Package: head.ImportPath, Name: name}, Verdict: v, Note: note})
 	}
-	cases := len(plan.Cases)
 	for _, h := range head.found.Benchmarks {
 		switch b := named(base.found, h.Name); {
 		case b != nil:
@@ -211,9 +214,6 @@ func (g GoTest) addCases(plan *gate.Plan, pair [2]*testPackage) {
 	for _, name := range head.found.Skipped {
 		plan.Notes = append(plan.Notes, name+" skips itself in "+head.ImportPath+".")
 	}
-	if len(plan.Cases) > cases {
-		plan.Programs = append(plan.Programs, base.program, head.program)
-	}
 }
 
 func (g GoTest) newCase(pair [2]*testPackage, base, head *results.Benchmark) gate.Case {
@@ -229,7 +229,8 @@ func (g GoTest) newCase(pair [2]*testPackage, base, head *results.Benchmark) gat
 	iterations, _ := g.iterations(slowest) // Plan has checked Benchtime
 	id := verdict.ID{Package: pair[verdict.Head].ImportPath, Name: head.Name}
 	pattern := "-test.bench=" + onlyBenchmark(id.Name)
-	return gate.Case{ID: id, CanProfile: true, Sample: func(ctx context.Context, r gate.Request) (*results.File, error) {
+	programs := []*checkout.Program{pair[verdict.Base].program, pair[verdict.Head].program}
+	return gate.Case{ID: id, Programs: programs, CanProfile: true, Sample: func(ctx context.Context, r gate.Request) (*results.File, error) {
 		args := []string{pattern, fmt.Sprintf("-test.benchtime=%dx", iterations)}
 		if r.Profile != "" {
 			args = []string{pattern, fmt.Sprintf("-test.benchtime=%dx", iterations*profileStretch), "-test.cpuprofile=" + r.Profile}

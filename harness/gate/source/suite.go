@@ -52,6 +52,7 @@ func (s Suite) Narrow(id verdict.ID) gate.Source {
 func (s Suite) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration) (*gate.Plan, error) {
 	plan := &gate.Plan{TimeAndCounts: true}
 	var versions [2]*version
+	var programs []*checkout.Program
 	for side, tree := range trees {
 		v := &version{tree: tree, inputs: map[string]harness.Prepared{}}
 		packages, err := listPackages(ctx, tree, verdict.Side(side), s.Tags, s.Main)
@@ -60,7 +61,7 @@ func (s Suite) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration
 		}
 		if len(packages) == 1 && packages[0].Name == "main" {
 			v.program = tree.Program(checkout.Target{Package: packages[0].ImportPath, Tags: s.Tags})
-			plan.Programs = append(plan.Programs, v.program)
+			programs = append(programs, v.program)
 		}
 		versions[side] = v
 	}
@@ -68,7 +69,7 @@ func (s Suite) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration
 	if head.program == nil {
 		return nil, fmt.Errorf("%s has no main package %s; name the harness with --main, or measure Go benchmarks with --go-test ./... instead", head.tree.Name, s.Main)
 	}
-	if err := checkout.Link(ctx, 1, plan.Programs...); err != nil {
+	if err := checkout.Link(ctx, 1, programs...); err != nil {
 		return nil, err
 	}
 	if err := head.list(ctx, s); err != nil {
@@ -138,7 +139,7 @@ func addEntry(ctx context.Context, plan *gate.Plan, versions [2]*version, entry 
 		}
 		if finding.Note == "" {
 			c := shuffleCase{versions, [2]harness.Entry{old, entry}}
-			plan.Cases = append(plan.Cases, gate.Case{ID: id, Sample: c.sample, CanProfile: true})
+			plan.Cases = append(plan.Cases, gate.Case{ID: id, Sample: c.sample, CanProfile: true, Programs: []*checkout.Program{base.program, head.program}})
 			return nil
 		}
 	}
