@@ -18,6 +18,8 @@ import (
 func Builtin() Catalog {
 	hadoop := Compose("hadoop", "Hadoop MapReduce: sorted blocks, fetched while maps run, then merged", writer.MergeSort, oio.Design, aggregator.Merge)
 	hadoop.Overlaps = true
+	pushing := Compose("push", "Magnet, Celeborn: blocks are pushed and merged into a file per reducer", push.Design, netty.Design, aggregator.External)
+	pushing.Spills = false // its parts do, but only sort, hadoop and tuned are held to it
 	return Catalog{
 		Implementations: []shuffle.Implementation{
 			Compose("buffered", "Spark before 0.8: a map's whole output is held, then written", writer.Buffered, oio.Design, aggregator.HashMap),
@@ -28,7 +30,7 @@ func Builtin() Catalog {
 			Compose("extsort", "netty, with Spark 0.9's aggregator that spills", writer.Consolidated, netty.Design, aggregator.External),
 			Compose("sort", "Spark since 1.2: one data file and one index per map", writer.Sort, netty.Design, aggregator.External),
 			hadoop,
-			Compose("push", "Magnet, Celeborn: blocks are pushed and merged into a file per reducer", push.Design, netty.Design, aggregator.External),
+			pushing,
 			tuned.Implementation,
 		},
 		Writers:     []part.WriterDesign{writer.Buffered, writer.Hash, writer.Consolidated, writer.Sort, writer.MergeSort, push.Design},

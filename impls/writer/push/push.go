@@ -39,6 +39,7 @@ const (
 var Design = part.WriterDesign{
 	Name:    "push",
 	Summary: "like sort, then sends blocks to their reducer's executor to be merged",
+	Spills:  true,
 	Start: func(ctx context.Context, host part.Host) (part.Writer, error) {
 		return start(ctx, host, defaultPatience)
 	},

@@ -96,7 +96,8 @@ func (s *sending) open(executor int) *peer {
 		to.unwatch = context.AfterFunc(s.ctx, func() { _ = conn.Close() })
 	}
 	size := min(s.mem.Share()/4/int64(len(s.slot)), int64(4*s.host.FrameSize()))
-	to.buf = append(s.mem.Force(max(int(size), maxLabelSize))[:0], opening)
+	to.buf = s.mem.Force(max(int(size), maxLabelSize))[:1]
+	to.buf[0] = opening
 	s.opened = append(s.opened, to)
 	return to
 }
