@@ -68,12 +68,15 @@ func (s *solver) sum(ctx context.Context, b bucket) error {
 	})
 	var records Tally
 	var record []byte
+	visit, keep := s.Visitor()
+	defer keep()
 	for key, sum := range sums {
 		if sum.hi != int64(sum.lo)>>63 {
 			return s.overflow(key, *sum)
 		}
 		record = binary.LittleEndian.AppendUint64(append(record[:0], key...), sum.lo)
 		records.add(hashRecord(record, len(key)))
+		visit(record[:len(key)], record[len(key):])
 	}
 	s.report(Answer{Records: records})
 	return err

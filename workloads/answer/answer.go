@@ -43,11 +43,18 @@ type Job struct {
 	Memory int64
 	// Progress, if set, is told the share that is done, by one goroutine at a time.
 	Progress func(share float64)
+	// Visitor, if set, is shown the rows of a sum or a join, for a digest of the
+	// caller's own. It is called concurrently, once for each part of the work.
+	// keep follows the part's rows, unless the part is to be done again.
+	Visitor func() (visit func(key, value []byte), keep func())
 }
 
 // Compute works out the answer in bounded memory.
 func Compute(ctx context.Context, job Job) (Answer, error) {
 	job.Memory = cmp.Or(job.Memory, 64<<20)
+	if job.Visitor == nil {
+		job.Visitor = func() (func(_, _ []byte), func()) { return func(_, _ []byte) {}, func() {} }
+	}
 	s := &solver{Job: job}
 	var err error
 	switch job.Op {

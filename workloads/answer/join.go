@@ -54,10 +54,11 @@ func (s *solver) join(ctx context.Context, b bucket) error {
 	var records Tally
 	var held int64
 	values := map[string][][]byte{}
+	visit, keep := s.Visitor()
 	probe := func() error {
 		defer clear(values)
 		held = 0
-		return s.probe(ctx, b, 1-side, values, &records)
+		return s.probe(ctx, b, 1-side, values, &records, visit)
 	}
 	err := eachBatch(ctx, b.inputs[side], func(batch shuffle.Batch) error {
 		batch.Data = bytes.Clone(batch.Data)
@@ -78,11 +79,12 @@ func (s *solver) join(ctx context.Context, b bucket) error {
 	}
 	if err == nil {
 		s.report(Answer{Records: records})
+		keep()
 	}
 	return err
 }
 
-func (s *solver) probe(ctx context.Context, b bucket, side int, others map[string][][]byte, records *Tally) error {
+func (s *solver) probe(ctx context.Context, b bucket, side int, others map[string][][]byte, records *Tally, visit func(key, value []byte)) error {
 	if len(others) == 0 {
 		return nil
 	}
@@ -95,6 +97,7 @@ func (s *solver) probe(ctx context.Context, b bucket, side int, others map[strin
 				pair[side], pair[1-side] = value, other
 				record = shuffle.AppendJoined(append(record[:0], key...), b.inputs[0].Layout, pair[0], pair[1])
 				records.add(hashRecord(record, len(key)))
+				visit(key, record[len(key):])
 				if work += len(record) + 1; work > 1<<20 {
 					if work = 0; ctx.Err() != nil {
 						return ctx.Err()

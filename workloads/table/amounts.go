@@ -25,14 +25,31 @@ type notation struct {
 	semicolons bool
 }
 
+// readNumber also takes a typeset minus, and spaces or apostrophes between thousands.
+func readNumber(text string, mark byte) (number, bool) {
+	if n, ok := parseNumber(text, mark); ok {
+		return n, true
+	}
+	grouped := strings.IndexByte(text, otherMark(mark)) >= 0
+	return parseNumber(strings.Map(func(r rune) rune {
+		if r == '−' {
+			return '-'
+		}
+		if !grouped && strings.ContainsRune(" \u00a0\u202f'’", r) {
+			return rune(otherMark(mark))
+		}
+		return r
+	}, strings.TrimSpace(text)), mark)
+}
+
 // notationOf takes the mark from the first value that only one mark can read.
 func notationOf(chosen string, separator byte, values []string) notation {
 	if chosen != "" {
 		return notation{mark: chosen[0], sure: true}
 	}
 	for _, value := range values {
-		_, point := parseNumber(value, '.')
-		if _, comma := parseNumber(value, ','); point && !comma {
+		_, point := readNumber(value, '.')
+		if _, comma := readNumber(value, ','); point && !comma {
 			return notation{mark: '.', sure: true}
 		} else if comma && !point {
 			return notation{mark: ',', sure: true}
@@ -42,12 +59,12 @@ func notationOf(chosen string, separator byte, values []string) notation {
 }
 
 func (t notation) parse(text string) (number, error) {
-	n, ok := parseNumber(text, t.mark)
+	n, ok := readNumber(text, t.mark)
 	doubtful := !t.sure && (strings.Contains(text, ",") || t.semicolons && strings.Contains(text, "."))
 	if ok && !doubtful {
 		return n, nil
 	}
-	switch _, other := parseNumber(text, otherMark(t.mark)); {
+	switch _, other := readNumber(text, otherMark(t.mark)); {
 	case ok && other:
 		return n, fmt.Errorf("the value %.40q may have decimals or thousands: set --decimal-mark to . or , to say which", text)
 	case ok:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 )
 
 // Two separators are not a character.
@@ -21,6 +22,8 @@ type dialect struct {
 	// newline is '\n', with or without '\r' before it, or '\r' alone.
 	newline byte
 	quotes  bool
+	// padded says that spaces after a separator are part of it, as in "a, b".
+	padded bool
 }
 
 func parseSeparator(name string) (byte, error) {
@@ -78,7 +81,7 @@ func (d dialect) scan(text []byte) (whole, bad int) {
 		if open == len(text) {
 			return whole, bad
 		}
-		if at = open + 1; open > whole && text[open-1] != d.separator {
+		if at = open + 1; !d.startsField(text[whole:open]) {
 			continue
 		}
 		at = closingQuote(text, at)
@@ -103,6 +106,13 @@ func closingQuote(text []byte, at int) int {
 		}
 		at++
 	}
+}
+
+func (d dialect) startsField(before []byte) bool {
+	if d.padded {
+		before = bytes.TrimRightFunc(before, unicode.IsSpace)
+	}
+	return len(before) == 0 || before[len(before)-1] == d.separator
 }
 
 func (d dialect) endsField(rest []byte) bool {
@@ -168,6 +178,9 @@ func (d dialect) split(fields []string, row string) []string {
 	if from < len(row) || d.separator != blanks {
 		fields = append(fields, row[from:])
 	}
+	for i := 0; d.padded && i < len(fields); i++ {
+		fields[i] = strings.TrimLeftFunc(fields[i], unicode.IsSpace)
+	}
 	return fields
 }
 
@@ -175,6 +188,7 @@ func (d dialect) split(fields []string, row string) []string {
 func (d dialect) quotedRows(text []byte, line int, visit visitor) error {
 	r := csv.NewReader(bytes.NewReader(text))
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = rune(d.separator), -1, true, true
+	r.TrimLeadingSpace = d.padded
 	for {
 		fields, err := r.Read()
 		if errors.Is(err, io.EOF) {

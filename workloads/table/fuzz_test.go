@@ -15,10 +15,11 @@ import (
 // Text cut where the dialect says must give the rows of the whole, and of encoding/csv.
 func FuzzRows(f *testing.F) {
 	for _, seed := range []string{"a,b\r\n\r\nc,\n", "\"a\n\"\"b\",c\nd,5\"\n\"e\",f", "a,\"b\"c\nd\n", "a\n\"b"} {
-		f.Add([]byte(seed), uint(9))
+		f.Add([]byte(seed), uint(9), false)
+		f.Add([]byte(strings.ReplaceAll(seed, ",", ", ")), uint(9), true)
 	}
-	d := dialect{separator: ',', newline: '\n', quotes: true}
-	f.Fuzz(func(t *testing.T, text []byte, at uint) {
+	f.Fuzz(func(t *testing.T, text []byte, at uint, padded bool) {
+		d := dialect{separator: ',', newline: '\n', quotes: true, padded: padded}
 		read := func(chunks ...[]byte) (rows []row, fields [][]string, err error) {
 			line := 1
 			for i := 0; i < len(chunks) && err == nil; i++ {
@@ -36,7 +37,7 @@ func FuzzRows(f *testing.F) {
 			t.Fatalf("whole: %v, %v; cut at %d: %v, %v", whole, err, cut, parts, partsErr)
 		}
 		r := csv.NewReader(bytes.NewReader(text))
-		r.FieldsPerRecord = -1
+		r.FieldsPerRecord, r.TrimLeadingSpace = -1, padded
 		want, strictErr := r.ReadAll()
 		want = slices.DeleteFunc(want, func(f []string) bool { return !filled(f) })
 		if strictErr == nil && (err != nil || !slices.EqualFunc(fields, want, slices.Equal)) {

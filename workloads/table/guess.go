@@ -50,6 +50,10 @@ func (d dialect) read(head []byte, line int) reading {
 		}
 		return nil
 	})
+	if !d.padded && d.separator != '\t' && r.looksPadded() {
+		d.padded = true
+		return d.read(head, line)
+	}
 	if errors.Is(r.fault, errEnough) {
 		r.fault = nil
 	}
@@ -57,6 +61,22 @@ func (d dialect) read(head []byte, line int) reading {
 		r.width, r.agree = len(r.rows[len(r.rows)-1].fields), 1
 	}
 	return r
+}
+
+// looksPadded reports whether nearly every separator has a space after it. Those
+// that do not may be inside quotes, which a space before them hides.
+func (r reading) looksPadded() bool {
+	spaced, all := 0, 0
+	for _, row := range r.rows {
+		for _, field := range row.fields[1:] {
+			if field != "" && !marked(row.fields) {
+				if all++; field[0] == ' ' {
+					spaced++
+				}
+			}
+		}
+	}
+	return spaced*10 > all*9
 }
 
 // marked reports whether a row starts as a comment does.

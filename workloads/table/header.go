@@ -68,6 +68,10 @@ func (r reading) format(header bool, want []string) (format, error) {
 	if len(r.rows) == 0 {
 		return f, r.fault
 	}
+	if !header {
+		f.above = r.titleRows()
+		r.rows = r.rows[f.above:]
+	}
 	first := slices.IndexFunc(r.rows, func(row row) bool { return !f.comment(row.fields) && !spacedMark(row.fields) })
 	if first < 0 {
 		first = len(r.rows)
@@ -78,7 +82,7 @@ func (r reading) format(header bool, want []string) (format, error) {
 		if plain >= 0 && r.separator == '\t' && numeric(r.rows[plain].fields) {
 			first = plain
 		}
-		f.above, f.firstLine = first, r.rows[0].line
+		f.above, f.firstLine = f.above+first, r.rows[0].line
 		if first > 0 {
 			f.firstLine = r.rows[first-1].line + 1
 		}
@@ -95,6 +99,18 @@ func (r reading) format(header bool, want []string) (format, error) {
 	return f, nil
 }
 
+// titleRows counts the rows above a table that has no header. They have only a
+// first cell, and an empty line sets them apart from rows that have none between.
+func (r reading) titleRows() int {
+	n := slices.IndexFunc(r.rows, func(row row) bool { return filled(row.fields[1:]) || marked(row.fields) })
+	if n < 1 || n+1 >= len(r.rows) || r.width < 2 || !r.gapAfter(n-1) || r.gapAfter(n) {
+		return 0
+	}
+	return n
+}
+
+func (r reading) gapAfter(at int) bool { return r.rows[at+1].line > r.rows[at].line+1 }
+
 // likelyHeader passes titles: rows with only a first cell, or set apart from the
 // table by an empty line.
 func (r reading) likelyHeader(at int) int {
@@ -104,7 +120,7 @@ func (r reading) likelyHeader(at int) int {
 	for ; at+1 < len(r.rows); at++ {
 		fields := r.rows[at].fields
 		lone := r.width > 1 && !filled(fields[1:])
-		apart := len(fields) != r.width && r.rows[at+1].line > r.rows[at].line+1
+		apart := len(fields) != r.width && r.gapAfter(at)
 		if !lone && !apart {
 			break
 		}

@@ -71,11 +71,14 @@ func (in *input) describe(parsers []*parser) {
 		in.Value.Names = names
 	}
 	first := parsers[0]
-	note := fmt.Sprintf("%s: columns: %d, separator: %s, header: ", first.file.Path, first.width, separatorName(first.separator))
+	note := fmt.Sprintf("%s: columns: %d, separator: %s", first.file.Path, first.width, separatorName(first.separator))
+	if first.padded {
+		note += " and spaces"
+	}
 	if first.names == nil {
-		note += "none"
+		note += ", header: none"
 	} else {
-		note += fmt.Sprint("line ", first.firstLine-1)
+		note += fmt.Sprint(", header: line ", first.firstLine-1)
 	}
 	if skipped > 0 {
 		note += fmt.Sprint(", comment or title lines skipped: ", skipped)
