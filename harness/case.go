@@ -36,6 +36,8 @@ type Case struct {
 	Overlap    bool          `json:"overlap"`
 	RTT        time.Duration `json:"rtt_ns,omitempty"`
 	Bandwidth  int64         `json:"bandwidth,omitempty"` // bytes a second
+	// MemoryShare is the share of the input's size that Memory was set from, or 0.
+	MemoryShare float64 `json:"memory_share,omitempty"`
 }
 
 // Scaled is the case for a sample that kept this share of its input. Write

@@ -36,7 +36,7 @@ func distinctNames[T any](kind string, items []T, nameOf func(T) string) error {
 		switch {
 		case name == "" || name == "all" || name == "own" || strings.Contains(name, "+"):
 			return fmt.Errorf(`the catalog's %s %q needs another name: one that is not empty, "all" or "own", and has no "+"`, kind, name)
-		case slices.Contains(seen, name):
+		case slices.Contains(seen, name), kind == "implementation" && IsOutsider(name):
 			return fmt.Errorf("the catalog has more than one %s named %q: rename yours", kind, name)
 		}
 		seen = append(seen, name)

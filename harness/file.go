@@ -64,7 +64,7 @@ func (r *Run) Write(w io.Writer) error {
 		}
 		switch result.Status {
 		case OK:
-		case OutOfMemory, NotRun:
+		case OutOfMemory, Unsupported, NotRun:
 			text = fmt.Appendf(text, "--- SKIP: Benchmark%s (%s)\n", name, result.Status)
 		default:
 			text = fmt.Appendf(text, "--- FAIL: Benchmark%s (%s)\n", name, result.Status)

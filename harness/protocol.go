@@ -110,4 +110,6 @@ type Sample struct {
 	Metrics Metrics `json:"metrics,omitempty"`
 	// InputDigest is that of the input that was measured.
 	InputDigest string `json:"input_digest,omitempty"`
+	// Settings are those that a peer ran with.
+	Settings map[string]string `json:"settings,omitempty"`
 }

@@ -43,10 +43,14 @@ type Result struct {
 	InputRecords int64  `json:"input_records"`
 	InputBytes   int64  `json:"input_bytes"`
 
+	// Settings are those of a peer's last sample.
+	Settings map[string]string `json:"settings,omitempty"`
+
 	Samples []Metrics `json:"-"`
 }
 
 func (r *Result) add(s Sample) {
+	r.Settings = s.Settings
 	if r.Status, r.Detail = s.Status, s.Detail; s.Status == OK {
 		r.Samples = append(r.Samples, s.Metrics)
 	} else {

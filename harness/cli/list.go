@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/render"
 	"github.com/shufflebench/shufflebench/harness/suite"
 )
@@ -58,6 +59,9 @@ func (a *app) listings() ([]listing, error) {
 	}
 	for _, i := range a.catalog.Implementations {
 		add("implementation", i.Name, i.Summary)
+	}
+	for _, o := range harness.Outsiders {
+		add(string(o.Kind), o.Name, o.Summary)
 	}
 	for _, d := range a.catalog.Writers {
 		add("writer", d.Name, d.Summary)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/claims"
+	"github.com/shufflebench/shufflebench/harness/peer"
 	"github.com/shufflebench/shufflebench/harness/render"
 	"github.com/shufflebench/shufflebench/harness/suite"
 	"github.com/shufflebench/shufflebench/harness/summary"
@@ -97,11 +98,15 @@ func (a *app) measure(ctx context.Context, plan *harness.Plan, o runOptions) (ru
 	}
 	progress := a.startProgress()
 	defer progress.stop()
-	runner, err := harness.NewRunner(plan, harness.Worker{Binary: binary}, o.dir, progress)
+	sampler, err := peer.NewSampler(plan, a.catalog.Workloads, harness.Worker{Binary: binary})
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, runner.Close()) }()
+	runner, err := harness.NewRunner(plan, sampler, o.dir, progress)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, sampler.Close(), runner.Close()) }()
 
 	run, err = runner.Measure(ctx)
 	if ctx.Err() != nil {
@@ -154,12 +159,12 @@ func (o runOptions) checkOutputs(plan *harness.Plan) error {
 
 // emit uses the first case that finished. Any other has the same rows.
 func emit(ctx context.Context, runner *harness.Runner, run *harness.Run, path string, progress *progress) error {
-	i := slices.IndexFunc(run.Results, func(r *harness.Result) bool { return r.Status == harness.OK })
+	i := slices.IndexFunc(run.Results, func(r *harness.Result) bool { return r.Status == harness.OK && !harness.IsOutsider(r.Case.Impl) })
 	if i < 0 {
 		if run.Failed() {
 			return nil // the failure is the news, and has its own exit code
 		}
-		return fmt.Errorf("%s was not written, since no case finished: raise --memory, or use --impl tuned", path)
+		return fmt.Errorf("%s was not written, since no case of ours finished: raise --memory, or use --impl tuned", path)
 	}
 	progress.Step("writing "+path, 0, 1)
 	var made string
@@ -175,7 +180,7 @@ func emit(ctx context.Context, runner *harness.Runner, run *harness.Run, path st
 // profile runs each case that finished once more, so that no timed sample pays for it.
 func profile(ctx context.Context, runner *harness.Runner, run *harness.Run, dir string, progress *progress) error {
 	for i, result := range run.Results {
-		if result.Status != harness.OK {
+		if result.Status != harness.OK || harness.IsOutsider(result.Case.Impl) {
 			continue
 		}
 		progress.Step("profiling "+result.Case.String(), i, len(run.Results))

@@ -149,7 +149,7 @@ func implNames(catalog harness.Catalog, g given) ([]string, error) {
 		case "own":
 			names = append(names, ownImpls(catalog.Catalog)...)
 		default:
-			impl, err := catalog.Lookup(name)
+			impl, err := lookup(catalog, name)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", g.origin, err)
 			}
@@ -157,6 +157,14 @@ func implNames(catalog harness.Catalog, g given) ([]string, error) {
 		}
 	}
 	return names, nil
+}
+
+// lookup also knows the peers and the machine's limits, by name alone.
+func lookup(catalog harness.Catalog, name string) (shuffle.Implementation, error) {
+	if lower := strings.ToLower(name); harness.IsOutsider(lower) {
+		return shuffle.Implementation{Name: lower}, nil
+	}
+	return catalog.Lookup(name)
 }
 
 // ownImpls lists what a user's main has added: implementations, and each part

@@ -47,7 +47,7 @@ func (b block) expand(catalog harness.Catalog, layer Layer, room int) ([]draft, 
 	var drafts []draft
 	for _, c := range points {
 		for _, name := range b.impls {
-			impl, err := catalog.Lookup(name)
+			impl, err := lookup(catalog, name)
 			if err != nil {
 				return nil, err
 			}
@@ -114,6 +114,12 @@ func finish(drafts []draft) ([]harness.Planned, error) {
 		if _, ok := estimates[entry.Input]; !ok {
 			if estimates[entry.Input], err = d.workload.Estimate(c.Input); err != nil {
 				return nil, fmt.Errorf("%s: %w", c.Workload, err)
+			}
+		}
+		if d.Memory == 0 && c.MemoryShare > 0 {
+			c.Memory = max(int64(c.MemoryShare*float64(estimates[entry.Input].Bytes)), int64(max(c.Cores, c.Executors))*engine.MinSlotMemory)
+			if entry, err = entryOf(c, d.workload); err != nil {
+				return nil, err
 			}
 		}
 		planned = append(planned, harness.Planned{Case: c, Entry: entry, InputBytes: estimates[entry.Input].Bytes})

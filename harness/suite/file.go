@@ -30,7 +30,7 @@ const (
 var builtinFiles embed.FS
 
 // Builtin names the suites that are in the binary. The first is the default.
-var Builtin = []string{"quick", "ci", "full", "claims"}
+var Builtin = []string{"quick", "ci", "full", "claims", "peers"}
 
 // A Suite is a parsed suite file.
 type Suite struct {

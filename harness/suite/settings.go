@@ -101,6 +101,7 @@ func shapeSettings() []*setting {
 		field("executors", counts("E", 1), func(c *aCase) *int { return &c.Executors }, "executors, which fetch from each other over TCP (2)"),
 		field("cores", counts("C", 1), func(c *aCase) *int { return &c.Cores }, "task slots in total (one for each CPU, up to 16)"),
 		field("memory", sizes[int64](1), func(c *aCase) *int64 { return &c.Memory }, "the budget in total (128MiB for each slot)"),
+		field("memory-share", shares(true), func(c *aCase) *float64 { return &c.MemoryShare }, "unless --memory is given, the budget as a share of the input"),
 		field("memory-policy", choices[memory.Policy]("pool", "static"), func(c *aCase) *memory.Policy { return &c.Policy }, "how tasks share the budget (pool)"),
 		field("combine", switches, func(c *aCase) *bool { return &c.Combine }, "map-side combine (on, where there is a combiner)"),
 		field("compress", choices[shuffle.Codec]("none", "lz4", "zstd"), func(c *aCase) *shuffle.Codec { return &c.Compress }, "compression of blocks (none)"),

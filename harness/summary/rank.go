@@ -42,19 +42,24 @@ func Sections(results []*harness.Result) []Section {
 func rank(rivals []*harness.Result) []Row {
 	var best *harness.Result
 	for _, r := range rivals {
-		if r.Status == harness.OK && (best == nil || r.Median(harness.WallNs) < best.Median(harness.WallNs)) {
+		if ranked(r) && (best == nil || r.Median(harness.WallNs) < best.Median(harness.WallNs)) {
 			best = r
 		}
 	}
 	rows := make([]Row, len(rivals))
 	for i, r := range rivals {
-		if rows[i].Result = r; r.Status == harness.OK && len(rivals) > 1 {
+		if rows[i].Result = r; ranked(r) && len(rivals) > 1 {
 			rows[i].Ratio = r.Median(harness.WallNs) / best.Median(harness.WallNs)
 			rows[i].Best, rows[i].Tie = r == best, r != best && !best.Below(r, harness.WallNs)
 		}
 	}
-	return rows
+	// The machine's limits come last.
+	return append(slices.DeleteFunc(slices.Clone(rows), Row.isLimit), slices.DeleteFunc(rows, func(r Row) bool { return !r.isLimit() })...)
 }
+
+func ranked(r *harness.Result) bool { return r.Status == harness.OK && !harness.IsLimit(r.Case.Impl) }
+
+func (r Row) isLimit() bool { return harness.IsLimit(r.Case.Impl) }
 
 // groupBy keeps the order of first appearance.
 func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
@@ -100,5 +105,5 @@ func standings(sections []Section) []standing {
 		}
 		all[i] = s
 	}
-	return all
+	return slices.DeleteFunc(all, func(s standing) bool { return harness.IsLimit(s.impl) })
 }

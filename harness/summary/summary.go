@@ -58,10 +58,11 @@ func Print(p *render.Printer, run *harness.Run, findings []Finding) {
 		printSections(p, "", group, f.Units)
 	}
 	printStandings(p, standings(sections), len(sections))
+	printRatios(p, Ratios(run))
 	printOutcomes(p, findings)
 	var problems []string
 	for _, r := range run.Results {
-		if r.Status != harness.OK && r.Status != harness.OutOfMemory && r.Detail != "" {
+		if r.Status != harness.OK && r.Status != harness.OutOfMemory && r.Status != harness.Unsupported && r.Detail != "" {
 			problems = append(problems, fmt.Sprintf("%v: %s: %s", r.Case, r.Status, r.Detail))
 		}
 	}
@@ -154,6 +155,7 @@ func JSON(run *harness.Run, findings []Finding) any {
 		Spread       float64           `json:"spread"`
 		Median       harness.Metrics   `json:"median"`
 		Samples      []harness.Metrics `json:"samples"`
+		Settings     map[string]string `json:"settings,omitempty"`
 	}
 	var results []result
 	for _, r := range slices.Concat(Sections(run.Results)...) {
@@ -165,12 +167,13 @@ func JSON(run *harness.Run, findings []Finding) any {
 		}
 		results = append(results, result{
 			r.Case.Name(), r.Case, r.Status, r.Detail, r.InputDigest, r.InputRecords, r.InputBytes,
-			r.Ratio, r.Best, r.Tie, r.Spread(harness.WallNs), median, append([]harness.Metrics{}, r.Samples...),
+			r.Ratio, r.Best, r.Tie, r.Spread(harness.WallNs), median, append([]harness.Metrics{}, r.Samples...), r.Settings,
 		})
 	}
 	return struct {
 		*harness.Run
 		Results []result  `json:"results"`
 		Claims  []Finding `json:"claims,omitempty"`
-	}{run, results, findings}
+		Peers   []Race    `json:"peers,omitempty"`
+	}{run, results, findings, Ratios(run)}
 }

@@ -78,6 +78,8 @@ func (r Row) tone() render.Tone {
 	switch {
 	case r.Best, r.Tie:
 		return render.Good
+	case r.isLimit() && r.Status == harness.OK, r.Status == harness.Unsupported:
+		return render.Faint
 	case r.Status == harness.OK:
 		return render.Plain
 	case r.Status == harness.OutOfMemory, r.Status == harness.NotRun:
@@ -107,6 +109,8 @@ func (r Row) ratioCell() render.Cell {
 		cell.Text = "best"
 	case r.Tie:
 		cell.Text = "tie " + render.Ratio(r.Ratio)
+	case r.isLimit():
+		cell.Text = "limit"
 	case r.Ratio > 0:
 		cell.Text = render.Ratio(r.Ratio)
 	}
@@ -133,7 +137,7 @@ func (s Section) Shape() (data, job []string) {
 	})
 	common(&data, func(r Row) string { return when(r.InputDigest != "", counted(r.InputRecords, "record")) })
 	common(&data, func(r Row) string { return when(r.InputBytes > 0, render.Bytes(float64(r.InputBytes))) })
-	if finished := slices.DeleteFunc(slices.Clone(s), func(r Row) bool { return r.Status != harness.OK }); len(finished) > 0 {
+	if finished := slices.DeleteFunc(slices.Clone(s), func(r Row) bool { return !ranked(r.Result) }); len(finished) > 0 {
 		rows := finished[0].Median(harness.Rows)
 		if !slices.ContainsFunc(finished, func(r Row) bool { return r.Median(harness.Rows) != rows }) {
 			data = append(data, counted(int64(rows), "row")+" out")

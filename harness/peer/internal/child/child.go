@@ -1,0 +1,137 @@
+// Package child keeps long-lived programs that answer over their standard streams.
+//
+// A [Group] has a folder, and [Group.Start] runs a [Process] in it. Neither the
+// folder nor the processes outlive this process, even if it is killed.
+package child
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+)
+
+// The janitor leads the process group. Its input closes when this process dies.
+const janitorScript = `trap '' TERM; read -r _; kill -TERM 0; sleep 1; rm -rf -- "$1"; kill -KILL 0`
+
+// A Group is a folder and the processes that work in it. One goroutine uses it.
+type Group struct {
+	Dir string
+
+	janitor   *exec.Cmd
+	processes []*Process
+}
+
+// NewGroup makes a folder under parent, which is an absolute path.
+func NewGroup(parent string) (*Group, error) {
+	dir, err := os.MkdirTemp(parent, "peers-")
+	if err != nil {
+		return nil, err
+	}
+	janitor := exec.Command("/bin/sh", "-c", janitorScript, "janitor", dir)
+	// Outside the terminal's group, a peer is spared Ctrl-C, which would look like a crash.
+	janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if _, err = janitor.StdinPipe(); err == nil {
+		err = janitor.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(dir))
+	}
+	return &Group{Dir: dir, janitor: janitor}, nil
+}
+
+// Close kills the processes, and whatever they started, and removes the folder.
+func (g *Group) Close() error {
+	err := syscall.Kill(-g.janitor.Process.Pid, syscall.SIGKILL)
+	for _, p := range g.processes {
+		p.Stop()
+	}
+	_ = g.janitor.Wait() // reports the kill
+	return errors.Join(err, os.RemoveAll(g.Dir))
+}
+
+// Adopt makes a command that has not started a member, working in the folder.
+func (g *Group) Adopt(cmd *exec.Cmd) *exec.Cmd {
+	cmd.Dir, cmd.SysProcAttr = g.Dir, &syscall.SysProcAttr{Setpgid: true, Pgid: g.janitor.Process.Pid}
+	return cmd
+}
+
+// A Process is a running program.
+type Process struct {
+	cmd     *exec.Cmd
+	input   io.Writer
+	output  *os.File
+	lines   *bufio.Reader
+	stopped bool
+}
+
+// Start runs a command. Its standard output and error are read as one stream.
+func (g *Group) Start(cmd *exec.Cmd) (*Process, error) {
+	output, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close() //nolint:errcheck // nothing was written to it here
+	cmd.Stdout, cmd.Stderr = theirs, theirs
+	input, err := g.Adopt(cmd).StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, output.Close())
+	}
+	p := &Process{cmd: cmd, input: input, output: output, lines: bufio.NewReader(output)}
+	g.processes = append(g.processes, p)
+	return p, nil
+}
+
+// Ask sends a request, and reads up to a line that starts with marker. It returns
+// the lines before that one, and the rest of it. After an error the process is stopped.
+func (p *Process) Ask(ctx context.Context, request, marker string) (before []string, rest string, err error) {
+	// Closing the pipe ends the read at once, however long the process takes to die.
+	defer context.AfterFunc(ctx, func() { _ = p.output.Close() })()
+	go io.WriteString(p.input, request+"\n") //nolint:errcheck // if the process has died, its output says why
+	for {
+		line, err := p.lines.ReadString('\n')
+		line = strings.TrimRight(line, "\r\n")
+		if ctx.Err() != nil {
+			p.Stop()
+			return nil, "", context.Cause(ctx)
+		}
+		if err != nil {
+			p.Stop()
+			return nil, "", fmt.Errorf("%s ended (%v): %.300s", p.cmd.Path, p.cmd.ProcessState, complaint(append(before, line)))
+		}
+		if rest, ok := strings.CutPrefix(line, marker); ok {
+			return before, rest, nil
+		}
+		before = append(before, line)
+	}
+}
+
+// complaint picks the last line that is neither empty nor part of a stack trace.
+func complaint(lines []string) string {
+	last := "it printed nothing"
+	for _, line := range lines {
+		if line != "" && line[0] != '\t' && line[0] != ' ' {
+			last = line
+		}
+	}
+	return last
+}
+
+// Stop kills the process and waits for it. It may be called again.
+func (p *Process) Stop() {
+	if !p.stopped {
+		p.stopped = true
+		_, _, _ = p.cmd.Process.Kill(), p.cmd.Wait(), p.output.Close() // each fails only if its work is done
+	}
+}
+
+// Running reports whether the process may be asked.
+func (p *Process) Running() bool { return p != nil && !p.stopped }

@@ -1,0 +1,57 @@
+package spark
+
+import (
+	"archive/zip"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+//go:embed driver/*.java
+var sources embed.FS
+
+const driverJar, driverClass = "driver.jar", "shufflebench.Driver"
+
+// compile builds the driver against this Spark, once, into the group's folder.
+// It is a jar so that Spark can ship it to executors in other JVMs.
+func (p *Peer) compile(ctx context.Context) error {
+	if p.compiled {
+		return nil
+	}
+	files, err := fs.Glob(sources, "driver/*.java")
+	if err == nil {
+		err = os.CopyFS(p.group.Dir, sources)
+	}
+	if err != nil {
+		return err
+	}
+	args := []string{"-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-m", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none", "-nowarn", "-d", "classes"}
+	javac := exec.CommandContext(ctx, p.install.Java, append(args, files...)...)
+	// Only the launcher expands a "*", and only for its own class path, so the jars are listed.
+	jars, err := fs.Glob(os.DirFS(p.install.Home), "jars/*.jar")
+	if err != nil {
+		return err
+	}
+	for i, jar := range jars {
+		jars[i] = filepath.Join(p.install.Home, jar)
+	}
+	javac.Args = append(javac.Args, "-cp", strings.Join(jars, string(os.PathListSeparator)))
+	if out, err := p.group.Adopt(javac).CombinedOutput(); err != nil {
+		return fmt.Errorf("the driver needs Spark 4.1 and a JDK of version 17 or 21, and %s cannot compile it for %s (%w): %.200s",
+			p.install.Java, p.install.Home, err, out)
+	}
+	jar, err := os.Create(filepath.Join(p.group.Dir, driverJar))
+	if err != nil {
+		return err
+	}
+	archive := zip.NewWriter(jar)
+	err = errors.Join(archive.AddFS(os.DirFS(filepath.Join(p.group.Dir, "classes"))), archive.Close(), jar.Close())
+	p.compiled = err == nil
+	return err
+}

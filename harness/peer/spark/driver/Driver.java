@@ -1,0 +1,111 @@
+package shufflebench;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.sun.management.OperatingSystemMXBean;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeoutException;
+import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.QueryExecution;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * Times SQL queries in one warm Spark. It reads a JSON {@link Request} a line, prints a JSON
+ * {@link Reply} for each after the word "reply", and stops when its input closes.
+ * The settings that Spark starts with are system properties.
+ */
+public final class Driver {
+  /** Only the query is timed. A memory of 0 leaves the executors' own limit. */
+  record Request(Map<String, String> conf, List<View> views, String query, Sink.Order order, long memory) {}
+
+  record View(String name, String schema, String[] files) {}
+
+  record Reply(
+      String error, String version, String plan, long wallNs, long cpuNs, Sink.Output output, Meter.Counts counts) {}
+
+  private static final OperatingSystemMXBean OS = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+
+  private final SparkSession session = SparkSession.builder().appName("shufflebench").getOrCreate();
+  private final SparkContext context = session.sparkContext();
+  private final Meter meter = new Meter();
+  private final Budget budget = new Budget(context.env().memoryManager());
+
+  public static void main(String[] args) throws IOException {
+    ObjectMapper json = new ObjectMapper();
+    Driver driver = new Driver();
+    BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line = requests.readLine(); line != null; line = requests.readLine()) {
+      System.out.println("\nreply " + json.writeValueAsString(driver.answer(json.readValue(line, Request.class))));
+    }
+    System.exit(0);
+  }
+
+  private Driver() {
+    // Nobody reads the log, and writing it would cost Spark time.
+    context.setLogLevel("OFF");
+    context.addSparkListener(meter);
+  }
+
+  private Reply answer(Request request) {
+    try {
+      try {
+        return time(request);
+      } finally {
+        settle();
+      }
+    } catch (Exception | OutOfMemoryError e) {
+      Throwable cause = e;
+      while (cause.getCause() != null) {
+        cause = cause.getCause();
+      }
+      return new Reply(cause.toString(), context.version(), "", 0, 0, null, null);
+    }
+  }
+
+  private Reply time(Request request) throws TimeoutException {
+    request.conf().forEach(session.conf()::set);
+    for (View view : request.views()) {
+      // The option keeps a "[" in the name of the scratch folder from being read as a pattern.
+      session.read().schema(view.schema()).option("__globPaths__", false).parquet(view.files())
+          .createOrReplaceTempView(view.name());
+    }
+    budget.set(request.memory());
+    context.listenerBus().waitUntilEmpty();
+    meter.take();
+
+    long cpuStart = OS.getProcessCpuTime();
+    long start = System.nanoTime();
+    QueryExecution query = session.sql(request.query()).queryExecution();
+    Sink.Output output = Sink.consume(query, request.order());
+    long wall = System.nanoTime() - start;
+    long cpu = OS.getProcessCpuTime() - cpuStart;
+
+    context.listenerBus().waitUntilEmpty();
+    return new Reply("", context.version(), query.executedPlan().toString(), wall, cpu, output, meter.take());
+  }
+
+  /** Does now what Spark and the JVM would do in the background during another program's turn. */
+  private void settle() throws InterruptedException {
+    MapOutputTrackerMaster tracker = (MapOutputTrackerMaster) context.env().mapOutputTracker();
+    for (Object shuffle : List.copyOf(CollectionConverters.asJava(tracker.shuffleStatuses()).keySet())) {
+      context.cleaner().get().doCleanupShuffle((Integer) shuffle, true);
+    }
+    System.gc();
+    final long pauseMs = 50;
+    final long idleNs = 10_000_000;
+    for (int pauses = 0; pauses < 60; pauses++) {
+      long before = OS.getProcessCpuTime();
+      Thread.sleep(pauseMs);
+      if (OS.getProcessCpuTime() - before <= idleNs) {
+        return;
+      }
+    }
+  }
+}
