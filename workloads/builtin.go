@@ -57,6 +57,7 @@ func Builtin() []Workload {
 	initials := newWorkload("initials", "the words of --input, grouped by first character and counted", shuffle.Group, Text, words.Initials)
 	initials.CountGroups = true
 
+	list = append(list, shaped()...)
 	list = append(list, terasort, wide, wordcount, initials)
 	for _, o := range operators() {
 		recipe := table.Recipe{Values: o.column, Pair: o.dimension != generate.NoDimension}

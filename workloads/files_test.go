@@ -104,6 +104,7 @@ func TestFiles(t *testing.T) {
 
 		{"count", "key=1", "% graph\n#from\tto\n1\t2\n# half way\n1 3\n1\t4\n", `{"key":"1","value":3}`},
 		{"count", "key=1", "#from\tto\n1\t2\n", `{"key":"1","value":1}`},
+		{"count", "key=1", "# graph\nReport\t\n\n# from\tto\n1\t2\n", `{"key":"1","value":1}`},
 		{"count", "key=dst", "# src dst\n1 2\n3 2\n", `{"key":"2","value":2}`},
 		{"count", "key=1", "#fff,1\nred,2\n#fff,3\n", `{"key":"#fff","value":2} {"key":"red","value":1}`},
 		{"count", "key=2", "1,\\N\n2,\n3, a\n", `{"key":" a","value":1} {"key":"","value":1} {"key":"\\N","value":1}`},

@@ -180,3 +180,16 @@ func save(t *testing.T, texts ...string) (paths []string) {
 	}
 	return paths
 }
+
+func BenchmarkPrepare(b *testing.B) {
+	for _, name := range []string{"sum-uniform", "sum-zipf", "group-hot", "join-zipf", "terasort"} {
+		b.Run(name, func(b *testing.B) {
+			w, dir := builtin(name), b.TempDir()
+			for b.Loop() {
+				d := must(w.Prepare(b.Context(), w.Defaults, dir, nil))
+				b.SetBytes(d.Bytes)
+				must(0, d.Remove())
+			}
+		})
+	}
+}

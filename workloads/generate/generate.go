@@ -18,6 +18,7 @@ const (
 	prefixStream
 	factStream
 	dimensionStream
+	orderStream
 )
 
 const (
@@ -65,7 +66,7 @@ func (r Recipe) Sources(spec source.Spec) ([]*source.Source, error) {
 		return nil, err
 	}
 	keys := newSpeller(spec, r.Keys, uint64(r.keysUsed(spec.Distinct)))
-	sources := []*source.Source{r.input(spec, factStream, spec.Records, r.Keys.picker(spec), keys)}
+	sources := []*source.Source{r.input(spec, factStream, spec.Records, r.Keys.picker(spec, keys), keys)}
 	if r.Dimension != NoDimension {
 		pick := func(i uint64, _ *source.Random) uint64 {
 			if r.Dimension == MostKeys && i%4 == 3 {

@@ -18,12 +18,14 @@ const (
 	Sorted  Keys = "sorted"
 	// Random draws every key afresh, whatever Spec.Distinct says.
 	Random Keys = "random"
+	// Shaped gives the reducers the shares in Spec.ReducerSizes.
+	Shaped Keys = "shaped"
 )
 
 // A picker gives the number of record i's key.
 type picker func(i uint64, r *source.Random) uint64
 
-func (k Keys) picker(spec source.Spec) picker {
+func (k Keys) picker(spec source.Spec, keys *speller) picker {
 	n := uint64(spec.Distinct)
 	switch k {
 	case Zipf:
@@ -42,6 +44,8 @@ func (k Keys) picker(spec source.Spec) picker {
 			id, _ := bits.Div64(hi, lo, uint64(spec.Records))
 			return id
 		}
+	case Shaped:
+		return shapedPicker(spec, keys)
 	case Random:
 		return func(_ uint64, r *source.Random) uint64 { return r.Uint64() }
 	default:

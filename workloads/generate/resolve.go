@@ -74,6 +74,8 @@ func (r Recipe) check(spec source.Spec) error {
 		return fmt.Errorf("--hot-share must be from 0 to 1, not %v", spec.HotShare)
 	case !isShare(spec.Compressible):
 		return fmt.Errorf("--compressible must be from 0 to 1, not %v", spec.Compressible)
+	case r.Keys == Shaped:
+		return checkShaped(spec)
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ type Spec struct {
 	Zipf float64 `json:"zipf,omitempty"`
 	// --hot-share is the share of records that the hot key holds.
 	HotShare float64 `json:"hotShare,omitempty"`
+	// --reducer-sizes are the relative sizes that shaped keys give to as many reducers.
+	ReducerSizes []int64 `json:"reducerSizes,omitempty"`
 
 	// --input names files or folders.
 	Inputs []string `json:"inputs,omitempty"`

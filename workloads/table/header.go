@@ -102,7 +102,10 @@ func (r reading) format(header bool, want []string) (format, error) {
 // titleRows counts the rows above a table that has no header. They have only a
 // first cell, and an empty line sets them apart from rows that have none between.
 func (r reading) titleRows() int {
-	n := slices.IndexFunc(r.rows, func(row row) bool { return filled(row.fields[1:]) || marked(row.fields) })
+	n := slices.IndexFunc(r.rows, func(row row) bool { return filled(row.fields[1:]) })
+	for n > 0 && marked(r.rows[n-1].fields) {
+		n--
+	}
 	if n < 1 || n+1 >= len(r.rows) || r.width < 2 || !r.gapAfter(n-1) || r.gapAfter(n) {
 		return 0
 	}

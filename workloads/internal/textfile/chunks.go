@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 )
 
 const (
@@ -61,7 +60,7 @@ func (f File) chunks(r *reader, cut func([]byte) int, yield func([]byte) error) 
 			if len(data) > MaxPiece {
 				return ErrTooLong
 			}
-			data = slices.Grow(data, min(len(data), MaxPiece+1-len(data)))
+			data = append(make([]byte, 0, min(2*len(data), MaxPiece+1)), data...)
 			continue
 		}
 		rest := append(make([]byte, 0, len(data)-n+chunkSize), data[n:]...)
