@@ -28,7 +28,7 @@ it takes, and the smallest slowdown that it catches within its budget.`,
 	}
 	f := a.newGateFlags(cmd, "gate-budget", "the gate's --budget, for which to make the forecast")
 	format := formatFlag(cmd)
-	duration := cmd.Flags().Duration("budget", time.Minute, "measuring time, builds aside")
+	duration := cmd.Flags().Duration("budget", time.Minute, "measuring time, builds aside; each benchmark gets at least 10 pairs")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if f.commands.Base == "" || f.commands.Head == "" { // one command is enough here
 			f.commands.Base += f.commands.Head

@@ -28,7 +28,7 @@ func enterResultData(t *testing.T, folder string) {
 
 func TestCompareOnSavedFiles(t *testing.T) {
 	enterResultData(t, "results")
-	const slower = "regression: Encode-8: sec/op 1.001µ → 1.200µ"
+	const slower = "regression: Encode-8: sec/op 1.001µs → 1.200µs"
 	for _, c := range []struct {
 		args string
 		code int
@@ -76,7 +76,7 @@ func TestCompareGivesBenchstatsFigures(t *testing.T) {
 	}
 	j := judge(t, 1, "compare", "crc-old.txt", "crc-new.txt").says("regression: CRC32/poly=Koopman/size=1kB/align=1-8")
 	// benchstat scales a row's two medians alike, so one may differ in form from ours.
-	lines := regexp.MustCompile(`(?m)^CRC32/(\S+) +\S+ ± (\d+%) +\S+ ± (\d+%) +(\S+) \(p=(\S+) n=10\)`).FindAllStringSubmatch(string(want), -1)
+	lines := regexp.MustCompile(`(?m)^CRC32/poly=(\S+) +\S+ ± (\d+%) +\S+ ± (\d+%) +(\S+) \(p=(\S+) n=10\)`).FindAllStringSubmatch(string(want), -1)
 	for _, m := range lines {
 		change := strings.Replace(regexp.QuoteMeta(m[4]), "~", `\S+`, 1)
 		if line := fmt.Sprintf(`(?m)^%s +\S+ ±%s +\S+ ±%s +%s +%s `, m[1], m[2], m[3], change, m[5]); !regexp.MustCompile(line).MatchString(j.stdout) {

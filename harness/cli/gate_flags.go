@@ -83,7 +83,7 @@ func (f *gateFlags) source() (gate.Source, error) {
 		g := f.goTest
 		g.Packages = strings.Fields(strings.ReplaceAll(strings.Join(g.Packages, " "), ",", " "))
 		if len(g.Packages) == 0 || strings.HasPrefix(g.Packages[0], "-") {
-			return nil, errors.New("--go-test needs packages, such as ./...")
+			return nil, errors.New("--go-test needs packages; ./... is all of them")
 		}
 		g.Bench = cmp.Or(g.Bench, ".")
 		if !f.cmd.Flags().Changed("layouts") {

@@ -64,11 +64,12 @@ func TestGateOnCommands(t *testing.T) {
 		"printf 'BenchmarkSame 1 10'":        "the output of --head-cmd:1:",
 		printsTimes("Other", 1):              "no benchmark in common",
 		printsTimes("Same", 1) + "echo FAIL": "the run failed",
-		"sleep 600":                          "raise --timeout",
 	} {
 		r.Write("run.sh", script)
-		judge(t, 2, append(gate, "--timeout=700ms")...).says(want)
+		judge(t, 2, gate...).says(want)
 	}
+	r.Write("run.sh", "sleep 600")
+	judge(t, 2, append(gate, "--timeout=50ms")...).says("raise --timeout")
 }
 
 func TestGateStopsWhenInterrupted(t *testing.T) {
@@ -190,7 +191,6 @@ func TestBisect(t *testing.T) {
 func TestCalibrate(t *testing.T) {
 	enterGateRepo(t)
 	// Process IDs make the noise: a few percent.
-	calibrate := []string{"calibrate", "--head-cmd", "echo BenchmarkA 1 $((1000 + $$ * 7 % 50)) ns/op"}
-	judge(t, 0, append(calibrate, "--budget=500ms")...).says("one benchmark 5% slower", "Smallest slowdown seen: ", "caught in 95% of replays")
-	judge(t, 2, append(calibrate, "--budget=1ns")...).says("10 are needed; use --budget")
+	judge(t, 0, "calibrate", "--head-cmd", "echo BenchmarkA 1 $((1000 + $$ * 7 % 50)) ns/op", "--budget=1ns", "--gate-budget=2m").
+		says("one benchmark 5% slower", "Smallest slowdown seen: ", "caught in 95% of replays")
 }

@@ -126,26 +126,28 @@ func unitTable(rows []*verdict.Row, paired bool) render.Table {
 	return t
 }
 
-// sharedPrefix is the leading path that long names have in common, short of any key=value.
+// sharedPrefix is the leading path that long names have in common, up to the first value of a key.
 func sharedPrefix(rows []*verdict.Row) string {
 	const long = 36
 	if !slices.ContainsFunc(rows, func(row *verdict.Row) bool { return len(row.Name) > long }) {
 		return ""
 	}
-	prefix, _, _ := strings.Cut(rows[0].Name, "=")
+	prefix := strings.SplitAfterN(rows[0].Name, "=", 2)[0]
 	for _, row := range rows {
 		for !strings.HasPrefix(row.Name, prefix) {
 			prefix = prefix[:len(prefix)-1]
 		}
 	}
-	return prefix[:strings.LastIndexByte(prefix, '/')+1]
+	return prefix[:strings.LastIndexAny(prefix, "/=")+1]
 }
 
 func valueText(value verdict.Number, unit string) string {
 	switch {
 	case !value.Finite():
 		return ""
-	case value == verdict.Number(int32(value)) && max(value, -value) < 100_000 && !strings.HasSuffix(unit, results.Time):
+	case strings.HasSuffix(unit, results.Time):
+		return benchunit.Scale(float64(value), benchunit.Decimal) + "s"
+	case value == verdict.Number(int32(value)) && max(value, -value) < 100_000:
 		return strconv.Itoa(int(value))
 	}
 	return benchunit.Scale(float64(value), benchunit.ClassOf(unit))

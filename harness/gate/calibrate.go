@@ -46,8 +46,8 @@ type CaseNoise struct {
 	Noise  float64 `json:"noise"`  // see [verdict.Noise]
 }
 
-// Calibrate samples two builds of one version for duration, and then replays
-// the gate, under opts, on pairs drawn from those.
+// Calibrate samples two builds of one version for duration, or for ten pairs a
+// case if that is longer. It then replays the gate, under opts, on those pairs.
 func Calibrate(ctx context.Context, source Source, trees Trees, opts Options, duration time.Duration) (*Calibration, error) {
 	recording := opts
 	recording.Budget = duration
@@ -58,6 +58,13 @@ func Calibrate(ctx context.Context, source Source, trees Trees, opts Options, du
 	s.endless = true
 	if err := s.run(ctx); err != nil {
 		return nil, err
+	}
+	for _, j := range s.jobs {
+		for j.open && j.pairs < calibrationPairs && !s.regressed {
+			if err := s.samplePair(ctx, j); err != nil {
+				return nil, err
+			}
+		}
 	}
 	c := &Calibration{Threshold: opts.Rule.Threshold, BudgetSeconds: opts.Budget.Seconds(), LiveAlarms: []string{}}
 	names := map[verdict.ID]string{}
@@ -73,10 +80,6 @@ func Calibrate(ctx context.Context, source Source, trees Trees, opts Options, du
 	var ratios [][]float64
 	r := replay{opts: opts}
 	for _, j := range s.jobs {
-		if j.open && j.pairs < calibrationPairs {
-			return nil, fmt.Errorf("%v gave only %d pairs of a case, and %d are needed; use --budget %v", duration, j.pairs, calibrationPairs,
-				(max(s.spent, duration)*(calibrationPairs+2)/time.Duration(max(1, j.pairs))).Truncate(time.Second)+time.Second)
-		}
 		for _, t := range j.trials {
 			if noise, recorded := caseNoise(t, names[t.ID]); recorded != nil {
 				c.Cases, ratios = append(c.Cases, noise), append(ratios, recorded)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -22,16 +21,11 @@ func (o *Outcome) NeedsBudget() time.Duration {
 	return step * time.Duration(math.Ceil(o.NeedsSeconds/step.Seconds()))
 }
 
-// WriteSamples writes one side in Go's benchmark format.
-func (o *Outcome) WriteSamples(w io.Writer, side verdict.Side) error {
-	return o.sampler.experiment.Write(w, side)
-}
-
 // Save writes base.txt, head.txt and verdict.json to dir, which must exist.
 func (o *Outcome) Save(dir string) error {
 	for _, side := range []verdict.Side{verdict.Base, verdict.Head} {
 		var samples bytes.Buffer
-		if err := o.WriteSamples(&samples, side); err != nil {
+		if err := o.sampler.experiment.Write(&samples, side); err != nil {
 			return err
 		}
 		if err := writeWhole(filepath.Join(dir, side.String()+".txt"), samples.Bytes()); err != nil {
