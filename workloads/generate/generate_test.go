@@ -55,7 +55,7 @@ func TestZipfOverBillions(t *testing.T) {
 }
 
 func TestHotShare(t *testing.T) {
-	pick, random, hot := Hot.picker(source.Spec{Distinct: 3, HotShare: 0.2}), source.Random(1), 0
+	pick, random, hot := Hot.picker(source.Spec{Distinct: 3, HotShare: 0.2}, nil), source.Random(1), 0
 	for range 10_000 {
 		if pick(0, &random) == 0 {
 			hot++
