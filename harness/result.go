@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/perf/benchmath"
 )
@@ -56,6 +58,14 @@ func (r *Result) add(s Sample) {
 	} else {
 		r.Samples = nil
 	}
+}
+
+// Problem says on one line why a result has no time.
+func (r *Result) Problem() string {
+	if strings.Contains(r.Detail, string(r.Status)) {
+		return fmt.Sprintf("%v: %s", r.Case, r.Detail)
+	}
+	return fmt.Sprintf("%v: %s: %s", r.Case, r.Status, r.Detail)
 }
 
 // Values lists a unit's values in ascending order.

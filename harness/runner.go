@@ -68,9 +68,9 @@ func NewRunner(plan *Plan, sampler Sampler, dir string, progress Progress) (*Run
 	}
 	machine, free, err := describeMachine(parent)
 	if err == nil {
-		err = plan.checkDisk(parent, free)
-	}
-	if err == nil {
+		if err := plan.checkDisk(parent, free); err != nil {
+			return nil, err
+		}
 		dir, err = os.MkdirTemp(parent, "bench-run-")
 	}
 	if err != nil {
@@ -196,7 +196,7 @@ func (p *Plan) checkDisk(dir string, free int64) error {
 	// Beside the inputs, a sample holds its map output and then its spills.
 	all, largest := p.inputBytes()
 	if need := all + 2*largest; need > float64(free) {
-		return fmt.Errorf("the run needs about %s of disk and %s has %s free: use fewer --records or a --sample",
+		return fmt.Errorf("the run needs about %s of disk and %s has %s free: use fewer --records, a --sample, or another --dir",
 			render.Bytes(need), dir, render.Bytes(float64(free)))
 	}
 	return nil

@@ -100,7 +100,10 @@ func (w Worker) exchange(ctx context.Context, verb string, request []byte) ([]by
 	}
 	if err == nil {
 		_, _ = stdin.Write(request) // if the child has died, Wait says why
-		err = cmd.Wait()
+		if err = cmd.Wait(); errors.Is(err, exec.ErrWaitDelay) {
+			err = nil // something that it started still holds the pipes
+		}
+		_ = cmd.Cancel() // fails when, as usual, nothing is left
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = &crashError{exit.String(), string(stderr.head)}

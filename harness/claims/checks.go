@@ -110,7 +110,7 @@ func fetchers(t *trial) {
 	what := fmt.Sprintf("with blocks of %s over %v the reduce time",
 		render.Bytes(oio.Median(harness.ShuffleBytes)/max(oio.Median(harness.Segments), 1)), oio.Case.RTT)
 	t.lower(what, harness.ReduceSec, using("nio", t.rival(oio, "nio")), using("oio", oio))
-	t.lower("it", harness.ReduceSec, using("netty", t.rival(oio, "netty")), using("oio", oio))
+	t.lower("the reduce time", harness.ReduceSec, using("netty", t.rival(oio, "netty")), using("oio", oio))
 }
 
 func hashAgainstSort(t *trial) {

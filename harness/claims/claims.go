@@ -9,6 +9,7 @@ package claims
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -103,20 +104,18 @@ func (t *trial) ends(along func(harness.Case) float64, filters ...filter) (first
 func (t *trial) twin(r *harness.Result, change func(*harness.Case)) *harness.Result {
 	want := r.Case
 	change(&want)
-	// A sweep's labels spell its settings, so they differ along with the change.
-	shape := func(c harness.Case) string {
-		c.Labels = nil
-		return fmt.Sprint(c)
-	}
-	return t.sweep(1, func(harness.Case) float64 { return 0 }, func(c harness.Case) bool { return shape(c) == shape(want) })[0]
+	return t.one(func(c harness.Case) bool {
+		c.Labels = want.Labels // they spell the settings, so they changed too
+		return reflect.DeepEqual(c, want)
+	})
 }
 
-// rival is r's case under another implementation, with that one's habit of overlap.
+// rival is r's case under another implementation.
 func (t *trial) rival(r *harness.Result, name string) *harness.Result {
-	return t.sweep(1, func(harness.Case) float64 { return 0 }, impl(name), func(c harness.Case) bool {
-		return c.Workload == r.Case.Workload && slices.Equal(c.Labels, r.Case.Labels)
-	})[0]
+	return t.twin(r, func(c *harness.Case) { c.Impl = name })
 }
+
+func (t *trial) one(f filter) *harness.Result { return t.sweep(1, records, f)[0] }
 
 func (t *trial) note(held bool, format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); held {
@@ -158,8 +157,7 @@ func (t *trial) compare(held bool, what string, u harness.Unit, a, b side) {
 	t.note(held, "%s was %s for %s and %s for %s%s", what, summary.Figure(a.Result, u), a.name, summary.Figure(b.Result, u), b.name, remark)
 }
 
-// outlasts checks that one design finishes the smallest job on which another
-// runs out of memory, and every larger one.
+// outlasts checks that one design finishes every job, and that another does not.
 func (t *trial) outlasts(survivor, victim string) {
 	for _, r := range t.sweep(1, records, impl(victim)) {
 		other := t.rival(r, survivor)

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -40,15 +41,20 @@ type app struct {
 var errInterrupted = errors.New("interrupted")
 
 // Main runs the command line and exits. SIGINT, SIGTERM or SIGHUP cancels the
-// command's context, and a second signal ends the process at once.
+// command's context, and another a little later ends the process at once.
 func Main(catalog Catalog) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		<-signals
-		signal.Stop(signals)
 		cancel(errInterrupted)
+		// make and timeout pass a signal on, so one Ctrl-C may arrive twice.
+		time.Sleep(2 * time.Second)
+		signal.Stop(signals)
 	}()
 	os.Exit(Execute(ctx, catalog, os.Args[1:], os.Stdout, os.Stderr))
 }

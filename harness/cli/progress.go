@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"sync/atomic"
 
 	"github.com/vbauerster/mpb/v8"
@@ -32,7 +31,7 @@ func (a *app) startProgress() *progress {
 	p.bar = p.bars.AddBar(0, mpb.BarWidth(24),
 		mpb.PrependDecorators(decor.CountersNoUnit("%3d/%d")),
 		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return p.what.Load().(string) })))
-	p.app.stderr = io.Writer(p.bars) // prints above the bar
+	p.app.stderr = p.bars // prints above the bar
 	return p
 }
 

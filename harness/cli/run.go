@@ -76,8 +76,8 @@ func (a *app) run(ctx context.Context, o runOptions) error {
 	}
 	for _, r := range run.Results {
 		// The tables say this themselves.
-		if r.Status != harness.OK && (*o.format == render.Go || *o.format == render.JSON) {
-			a.logf("%v: %s: %s", r.Case, r.Status, r.Detail)
+		if r.Status != harness.OK && r.Detail != "" && (*o.format == render.Go || *o.format == render.JSON) {
+			a.logf("%s", r.Problem())
 		}
 	}
 	switch {

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,8 +76,11 @@ func narrowGroups(blocks []block, g given) ([]block, error) {
 	}
 	wanted := g.names(known)
 	for _, name := range wanted {
+		if len(known) == 0 {
+			return nil, g.fail(name, errors.New("this suite has no groups; choose another with --suite"))
+		}
 		if !slices.Contains(known, name) {
-			return nil, g.fail(name, fmt.Errorf("the suite's groups are [%s]", strings.Join(known, ", ")))
+			return nil, g.fail(name, errors.New("use one of "+strings.Join(known, ", ")))
 		}
 	}
 	return slices.DeleteFunc(blocks, func(b block) bool { return wanted != nil && !slices.Contains(wanted, b.group) }), nil

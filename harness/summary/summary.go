@@ -6,6 +6,7 @@ package summary
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func Print(p *render.Printer, run *harness.Run, findings []Finding) {
 		}
 		f := findings[i]
 		p.Heading(name + ": " + f.Statement)
-		p.Paragraph(f.Outcome.tone(), fmt.Sprintf("It %s: %s.", strings.Replace(string(f.Outcome), "not m", "was not m", 1), f.Reason))
+		p.Paragraph(f.Outcome.tone(), fmt.Sprintf("%s: %s.", strings.ToUpper(string(f.Outcome[:1]))+string(f.Outcome[1:]), f.Reason))
 		printSections(p, "", group, f.Units)
 	}
 	printStandings(p, standings(sections), len(sections))
@@ -62,8 +63,9 @@ func Print(p *render.Printer, run *harness.Run, findings []Finding) {
 	printOutcomes(p, findings)
 	var problems []string
 	for _, r := range run.Results {
-		if r.Status != harness.OK && r.Status != harness.OutOfMemory && r.Status != harness.Unsupported && r.Detail != "" {
-			problems = append(problems, fmt.Sprintf("%v: %s: %s", r.Case, r.Status, r.Detail))
+		// A finding has already said what ran out of memory.
+		if r.Status != harness.OK && r.Status != harness.Unsupported && r.Detail != "" && (r.Status != harness.OutOfMemory || len(findings) == 0) {
+			problems = append(problems, r.Problem())
 		}
 	}
 	p.List(problems...)
@@ -72,7 +74,7 @@ func Print(p *render.Printer, run *harness.Run, findings []Finding) {
 
 func printSections(p *render.Printer, group string, sections []Section, units []harness.Unit) {
 	for _, s := range sections {
-		title := s[0].Case.Workload
+		title := s[0].Case.Workload + inputNames(s[0].Case)
 		if group != "" {
 			title += " (" + group + ")"
 		}
@@ -84,6 +86,18 @@ func printSections(p *render.Printer, group string, sections []Section, units []
 		p.Paragraph(render.Faint, strings.Join(job, ", "))
 		p.Table(s.Table(units))
 	}
+}
+
+// inputNames is empty unless a section's cases share one input file, or two.
+func inputNames(c harness.Case) string {
+	var names []string
+	for _, path := range c.Input.Inputs {
+		names = append(names, filepath.Base(path))
+	}
+	if len(names) == 0 || len(names) > 2 || slices.ContainsFunc(c.Labels, func(l harness.Label) bool { return l.Key == "input" }) {
+		return ""
+	}
+	return " of " + strings.Join(names, " and ")
 }
 
 func printStandings(p *render.Printer, all []standing, sections int) {
@@ -128,8 +142,11 @@ func printMethod(p *render.Printer, run *harness.Run) {
 		p.Paragraph(render.Warn, fmt.Sprintf("Scratch files were in memory (%s), so files and spills cost less than on a disk; see --dir.", m.FileSystem))
 	}
 	method := "One sample a case, with its output checked."
-	if run.Count > 1 {
-		method = fmt.Sprintf("Medians of %d samples, each with its output checked. Spread is half the interquartile range.", run.Count)
+	if count := fmt.Sprint(run.Count); run.Count > 1 {
+		if run.Interrupted {
+			count = "up to " + count
+		}
+		method = "Medians of " + count + " samples, each with its output checked. Spread is half the interquartile range."
 	}
 	commit, dirty := strings.CutSuffix(run.Build.Commit, "-dirty")
 	if commit = fmt.Sprintf("%.12s", commit); dirty {

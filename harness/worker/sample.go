@@ -93,8 +93,11 @@ func (j job) measure(ctx context.Context) (harness.Sample, error) {
 	sample.Metrics = harness.Metrics{
 		harness.WallNs: float64(m.Wall), harness.CPUNs: float64(cpu),
 		harness.MapSec: seconds(m.Map), harness.ReduceSec: seconds(m.Reduce), harness.FetchWaitSec: seconds(m.FetchWait),
-		harness.Throughput: math.Round(float64(j.dataset.Bytes)/1e4/max(m.Wall, 1).Seconds()) / 100,
-		harness.Skew:       math.Round(m.Skew*1000) / 1000,
+		harness.Skew: math.Round(m.Skew*1000) / 1000,
+	}
+	// benchstat rescales MB/s unless it is zero, and would give a zero a table of its own.
+	if rate := math.Ceil(float64(j.dataset.Bytes)/1e3/max(m.Wall, 1).Seconds()) / 1e3; rate > 0 {
+		sample.Metrics[harness.Throughput] = rate
 	}
 	for unit, count := range map[harness.Unit]int64{
 		harness.Rows: rows, harness.Files: m.Files, harness.Segments: m.Segments,

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness"
+)
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting until " + what)
+		}
+	}
+}
+
+// A stuck run has taken one sample, and its second hangs with files on disk.
+type stuck struct {
+	*exec.Cmd
+	child        int
+	scratch, out string
+	output       strings.Builder
+}
+
+func startStuck(t *testing.T) *stuck {
+	dir := t.TempDir()
+	s := &stuck{scratch: t.TempDir(), out: filepath.Join(dir, "out.txt")}
+	s.Cmd = exec.CommandContext(t.Context(), "faulty", "run", "--impl", "hangs", "--workload", "sum-zipf",
+		"--records", "100", "--reducers", "1", "--dir", s.scratch, "--out", s.out)
+	s.Env = append(s.Environ(), "HANG_AFTER="+filepath.Join(dir, "first"), "HUNG="+filepath.Join(dir, "hung"))
+	s.Stdout, s.Stderr = &s.output, &s.output
+	if err := s.Start(); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "a sample hangs", func() bool {
+		text, _ := os.ReadFile(filepath.Join(dir, "hung"))
+		_, err := fmt.Sscanf(string(text), "%d\n", &s.child)
+		return err == nil
+	})
+	return s
+}
+
+func TestASignalKeepsTheSamplesAndLeavesNothing(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		s := startStuck(t)
+		if err := s.Process.Signal(signal); err != nil {
+			t.Fatal(err)
+		}
+		if err := s.Wait(); s.ProcessState.ExitCode() != 2 {
+			t.Errorf("%v: %v", signal, err)
+		}
+		if text := s.output.String(); !strings.Contains(text, "\nhangs  ") || !strings.Contains(text, "cut short") || !strings.HasSuffix(text, "bench: interrupted\n") {
+			t.Errorf("printed:\n%s", text)
+		}
+		saved, _ := os.ReadFile(s.out)
+		if run, err := harness.Read(strings.NewReader(string(saved)), s.out); err != nil || !run.Interrupted || len(run.Results[0].Samples) != 1 {
+			t.Errorf("%v in:\n%s", err, saved)
+		}
+		if left, _ := os.ReadDir(s.scratch); len(left) > 0 || syscall.Kill(s.child, 0) == nil {
+			t.Errorf("left %v, or process %d", left, s.child)
+		}
+	}
+}
+
+func TestASampleCleansUpWhenItsParentDies(t *testing.T) {
+	s := startStuck(t)
+	samples := func() int {
+		found, _ := filepath.Glob(filepath.Join(s.scratch, "*", "sample-*"))
+		return len(found)
+	}
+	if samples() != 1 {
+		t.Fatal("the sample has no folder")
+	}
+	if err := s.Process.Kill(); err != nil || s.Wait() == nil {
+		t.Fatal("the parent was not killed:", err)
+	}
+	eventually(t, "the sample's folder is gone", func() bool { return samples() == 0 })
+}
+
+func TestAnotherProcessDrivesTheWorker(t *testing.T) {
+	w, dir := harness.Worker{Binary: "bench"}, t.TempDir()
+	if _, err := w.Cases(t.Context(), "nightly"); !errors.Is(err, harness.ErrNoSuite) {
+		t.Errorf("an unknown suite gave %v", err)
+	}
+	entries, err := w.Cases(t.Context(), "testdata/tiny.toml")
+	if err != nil || len(entries) != 1 || entries[0].Name != "Shuffle/workload=group-zipf/impl=hash-2" {
+		t.Fatal(entries, err)
+	}
+	input, err := w.Prepare(t.Context(), entries[0], dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sample, err := w.Sample(t.Context(), harness.SampleRequest{Entry: entries[0], Input: input, Dir: dir})
+	if err != nil || sample.Status != harness.OK || sample.InputDigest != input.Digest || len(sample.Metrics) != len(harness.Units) {
+		t.Fatal(sample, err)
+	}
+	if m := sample.Metrics; m[harness.Files] != 16 || m[harness.FileWrites] != 16 || m[harness.PeakRSS] < 1<<20 {
+		t.Error(m)
+	}
+}
+
+func TestBenchstatComparesImplementationsAndCommits(t *testing.T) {
+	dir := t.TempDir()
+	old, newer := filepath.Join(dir, "old"), filepath.Join(dir, "new")
+	text := output(t, "faulty", "run", "--suite", "testdata/tiny.toml", "--impl", "tuned", "--impl", "chatty, a=b/c-8",
+		"--records", "0,100", "--count", "2", "--format", "go", "--out", old)
+	changed := strings.NewReplacer(`"commit":"`, `"commit":"f00d`, `"go":"`, `"go":"newer`, `"time":"2`, `"time":"3`).Replace(text)
+	if err := os.WriteFile(newer, []byte(changed), 0o600); err != nil || changed == text {
+		t.Fatal("no other commit's file:", err)
+	}
+	for _, args := range [][]string{{"-col", "/impl", old}, {old, newer}} {
+		table := output(t, "go", append([]string{"tool", "benchstat"}, args...)...)
+		if n := strings.Count(table, "vs base"); n != len(harness.Units) || strings.Count(table, "\n\n") != n-1 || strings.Contains(table, "vary in") {
+			t.Errorf("benchstat %v compared %d of %d units:\n%.2000s", args, n, len(harness.Units), table)
+		}
+	}
+}
+
+// output is that of a command that must succeed, and complain of nothing but what it reads.
+func output(t *testing.T, name string, args ...string) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), name, args...)
+	cmd.Stderr = &stderr
+	text, err := cmd.Output()
+	for line := range strings.Lines(stderr.String()) {
+		if !strings.HasPrefix(line, "bench: ") && !strings.HasPrefix(line, "go: downloading") {
+			err = errors.Join(err, errors.New("unexpected message"))
+		}
+	}
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s%s", name, args, err, text, &stderr)
+	}
+	return string(text)
+}

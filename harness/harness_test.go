@@ -1,0 +1,223 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/shufflebench/shufflebench/harness/results"
+)
+
+func timed(ns ...float64) *Result {
+	r := new(Result)
+	for _, value := range ns {
+		r.add(Sample{Status: OK, Metrics: Metrics{WallNs: value}})
+	}
+	return r
+}
+
+func TestBelow(t *testing.T) {
+	for _, c := range []struct {
+		why  string
+		a, b *Result
+		want bool
+	}{
+		{"five a side, apart", timed(100, 101, 102, 103, 104), timed(105, 106, 107, 108, 109), true},
+		{"five a side, mixed", timed(100, 102, 104, 106, 108), timed(101, 103, 105, 107, 109), false},
+		{"an outlier hides nothing large", timed(100, 101, 102, 103, 900), timed(300, 301, 302, 303, 304), true},
+		{"one a side, close", timed(100), timed(120), false},
+		{"one a side, far", timed(100), timed(140), true},
+		{"all equal", timed(5, 5, 5, 5, 5), timed(5, 5, 5, 5, 5), false},
+		{"from zero", timed(0, 0), timed(1, 1), true},
+		{"no samples", timed(), timed(1), false},
+	} {
+		if got := c.a.Below(c.b, WallNs); got != c.want || c.b.Below(c.a, WallNs) {
+			t.Errorf("%s: Below is %v, and %v the other way", c.why, got, c.b.Below(c.a, WallNs))
+		}
+	}
+	if r := timed(130, 90, 100, 110, 10); r.Median(WallNs) != 100 || r.Spread(WallNs) != 0.1 {
+		t.Errorf("median %v, spread %v", r.Median(WallNs), r.Spread(WallNs))
+	}
+}
+
+func TestNamesRoundTrip(t *testing.T) {
+	for _, text := range []string{"a=b", "a,b", "a/impl=b", "a b\u3000c\n", "mine-8", "100%2F", "hash+netty+external", "鯨"} {
+		c := Case{Group: text, Workload: text, Impl: text, Labels: []Label{{"key", text}}, Cores: 1}
+		reader := benchfmt.NewReader(bytes.NewReader(Metrics{WallNs: 1}.AppendResult(nil, c.Name())), "")
+		reader.Scan()
+		result, ok := reader.Result().(*benchfmt.Result)
+		if !ok {
+			t.Fatalf("%q: %v", text, reader.Result())
+		}
+		_, parts := result.Name.Parts()
+		var got []string
+		for _, part := range parts {
+			plain, _ := url.PathUnescape(string(part))
+			got = append(got, plain)
+		}
+		if want := []string{"/group=" + text, "/workload=" + text, "/key=" + text, "/impl=" + text, "-1"}; !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func savedText(t *testing.T, run *Run) string {
+	t.Helper()
+	var text strings.Builder
+	if err := run.Write(&text); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func exampleRun() *Run {
+	ok := &Result{Case: Case{Impl: "a", Workload: "w", Cores: 2, RTT: 5}, InputDigest: "d", InputBytes: 7}
+	ok.add(Sample{Status: OK, Metrics: Metrics{WallNs: 81234567, Throughput: 12.5, Files: 3, Segments: 1, MapSec: 0}})
+	ok.add(Sample{Status: OK, Metrics: Metrics{WallNs: 2000, Throughput: 0.25, Files: 3, Segments: 2, MapSec: 0.5}})
+	return &Run{Suite: "s", Count: 2, Build: Build{Commit: "abc"}, Machine: Machine{OS: "linux", FileSystem: "tmpfs"}, Results: []*Result{
+		{Case: Case{Impl: "b", Workload: "w", Cores: 2}, Status: OutOfMemory, Detail: "--- FAIL: x\nBenchmarkX 1 1 ns/op"}, ok,
+	}}
+}
+
+func TestSavedRunReadsBack(t *testing.T) {
+	want := exampleRun()
+	want.Results = append(want.Results, &Result{Case: Case{Impl: "c", Workload: "w", Cores: 2}, Status: WrongOutput})
+	text := savedText(t, want)
+	for _, form := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
+		got, err := Read(strings.NewReader(form), "f")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, sample := range got.Results[1].Samples {
+			sample[WallNs] = math.Round(sample[WallNs]) // it has been through seconds
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("read back as:\n%s\nwant:\n%s", savedText(t, got), text)
+		}
+	}
+	if !strings.Contains(text, "Unit files better=lower assume=exact\n") || !strings.Contains(text, "Unit segments better=lower\n") {
+		t.Errorf("only a count that did not vary is exact:\n%s", text)
+	}
+	file, err := results.Read(strings.NewReader(text), "f")
+	if err != nil || len(file.Benchmarks) != 1 || len(file.Failures) != 1 || !slices.Equal(file.Skipped, []string{"Shuffle/workload=w/impl=b-2"}) {
+		t.Errorf("compare would see %+v, %v", file, err)
+	}
+}
+
+func TestDamagedRunsAreRefused(t *testing.T) {
+	text := savedText(t, exampleRun())
+	for damaged, want := range map[string]string{
+		text[:strings.LastIndex(text, "Benchmark")]: "has 1 of its 2 samples",
+		text[:strings.LastIndex(text, "# case")]:    "has 1 of its 2 cases",
+		text + text:                                 "a second run",
+		strings.Replace(text, "-v1", "-v2", 1):      "f:4: a second run, or one that a newer bench",
+		strings.Replace(text, `{"case"`, "{", 1):    "damaged comment",
+		"BenchmarkX 1 1 ns/op\n":                    "not saved by bench run",
+	} {
+		if _, err := Read(strings.NewReader(damaged), "f"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// A script is a Sampler that records its calls.
+type script struct {
+	prepared, sampled []string
+	reply             func(name string, call int) (Sample, error)
+}
+
+func (s *script) Prepare(_ context.Context, e Entry, _ string) (Prepared, error) {
+	s.prepared = append(s.prepared, e.Input)
+	return Prepared{Digest: e.Input, Share: 1}, nil
+}
+
+func (s *script) Sample(_ context.Context, r SampleRequest) (Sample, error) {
+	s.sampled = append(s.sampled, r.Entry.Name)
+	if s.reply == nil {
+		return Sample{Status: OK, Metrics: Metrics{WallNs: 1}}, nil
+	}
+	return s.reply(r.Entry.Name, len(s.sampled))
+}
+
+func (*script) Step(string, int, int) {}
+func (*script) Note(string)           {}
+
+func (s *script) measure(t *testing.T, seed uint64) (*Run, error) {
+	plan, dir := &Plan{Count: 3, Seed: seed}, t.TempDir()
+	for i, name := range strings.Split("abcdef", "") {
+		plan.Cases = append(plan.Cases, Planned{Entry: Entry{Name: name, Input: fmt.Sprint(i % 2)}})
+	}
+	runner, err := NewRunner(plan, s, dir, s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		err := runner.Close()
+		if left, _ := os.ReadDir(dir); err != nil || len(left) > 0 {
+			t.Errorf("left %v: %v", left, err)
+		}
+	}()
+	return runner.Measure(t.Context())
+}
+
+func TestCasesTakeTurnsInASeededOrder(t *testing.T) {
+	var first, again, other script
+	for s, seed := range map[*script]uint64{&first: 1, &again: 1, &other: 2} {
+		if _, err := s.measure(t, seed); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !slices.Equal(first.sampled, again.sampled) || slices.Equal(first.sampled, other.sampled) || slices.Equal(first.sampled[:6], first.sampled[6:12]) {
+		t.Errorf("orders: %v, %v, %v", first.sampled, again.sampled, other.sampled)
+	}
+	for round := range slices.Chunk(first.sampled, 6) {
+		if slices.Sort(round); strings.Join(round, "") != "abcdef" {
+			t.Errorf("a round is %v", round)
+		}
+	}
+	if !slices.Equal(first.prepared, []string{"0", "1"}) {
+		t.Errorf("prepared %v", first.prepared)
+	}
+}
+
+func TestACaseThatEndsBadlyHasNoTimeAndNoMoreTurns(t *testing.T) {
+	s := script{reply: func(name string, call int) (Sample, error) {
+		switch {
+		case name == "a":
+			return Sample{Status: OutOfMemory}, nil
+		case name == "b" && call > 6:
+			return Sample{Status: WrongOutput}, nil
+		case call == 6+5+4:
+			return Sample{}, context.Canceled
+		}
+		return Sample{Status: OK, Metrics: Metrics{WallNs: 1}}, nil
+	}}
+	run, err := s.measure(t, 1)
+	var samples int
+	for _, r := range run.Results {
+		samples += len(r.Samples)
+	}
+	turns := strings.Join(s.sampled, "")
+	if !errors.Is(err, context.Canceled) || !run.Interrupted || !run.Failed() || samples != 11 ||
+		len(run.Results[1].Samples) > 0 || strings.Count(turns, "a") != 1 || strings.Count(turns, "b") != 2 {
+		t.Errorf("%v after turns %s, with %d samples: %+v", err, turns, samples, run)
+	}
+}
+
+func TestABinaryThatIsNoHarness(t *testing.T) {
+	for _, binary := range []string{"true", "false", "echo"} {
+		if _, err := (Worker{Binary: binary}).Cases(t.Context(), "ci"); !errors.Is(err, ErrProtocol) {
+			t.Errorf("%s: %v", binary, err)
+		}
+	}
+}
