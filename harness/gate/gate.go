@@ -125,7 +125,7 @@ func Run(ctx context.Context, source Source, trees Trees, opts Options) (*Outcom
 }
 
 func prepare(ctx context.Context, source Source, trees Trees, opts Options) (*sampler, error) {
-	opts.log("building %s and %s", trees[verdict.Base].Name, trees[verdict.Head].Name)
+	opts.log("preparing the base (%s) and the head (%s)", trees[verdict.Base].Name, trees[verdict.Head].Name)
 	plan, err := source.Plan(ctx, trees, opts.Timeout)
 	if err != nil {
 		return nil, err
