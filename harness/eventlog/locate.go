@@ -1,0 +1,122 @@
+package eventlog
+
+import (
+	"archive/zip"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A source is a log's files, in the order of their events.
+type source struct {
+	parts []part
+	notes []string
+	close func() error
+}
+
+type part struct {
+	name string
+	open func() (fs.File, error)
+}
+
+func locate(name string) (*source, error) {
+	info, err := os.Stat(name)
+	if err != nil {
+		if strings.Contains(name, "://") {
+			return nil, fmt.Errorf("%s is not a local path: copy the log to this machine first", name)
+		}
+		return nil, err
+	}
+	src := &source{close: func() error { return nil }}
+	switch {
+	case info.IsDir():
+		return src, src.search(os.DirFS(name), name, ".")
+	case strings.EqualFold(filepath.Ext(name), ".zip"):
+		archive, err := zip.OpenReader(name)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w; download it again", name, err)
+		}
+		if err := src.search(archive, name, "."); err != nil {
+			return nil, cmp.Or(err, archive.Close())
+		}
+		src.close = archive.Close
+	default:
+		src.parts = []part{{name, func() (fs.File, error) { return os.Open(name) }}}
+	}
+	return src, nil
+}
+
+var rolledName = regexp.MustCompile(`^events_(\d{1,18})_`)
+
+type rolled struct {
+	part
+	number  int64
+	compact bool
+}
+
+// search finds the one log in a folder.
+func (src *source) search(files fs.FS, root, dir string) error {
+	shown := filepath.Join(root, dir)
+	entries, err := fs.ReadDir(files, dir)
+	if err != nil {
+		return fmt.Errorf("%s: %w", shown, err)
+	}
+	// Hadoop leaves hidden checksum files beside a log, and macOS adds a folder to a zip.
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), ".") || e.Name() == "__MACOSX" })
+	partOf := func(e fs.DirEntry) part {
+		return part{filepath.Join(shown, e.Name()), func() (fs.File, error) { return files.Open(path.Join(dir, e.Name())) }}
+	}
+	var series []rolled
+	for _, e := range entries {
+		// The history server writes a compacted file as .compact.inprogress, and then renames it.
+		if match := rolledName.FindStringSubmatch(e.Name()); match != nil && !strings.HasSuffix(e.Name(), ".compact.inprogress") {
+			number, _ := strconv.ParseInt(match[1], 10, 64) // it is at most 18 digits
+			series = append(series, rolled{partOf(e), number, strings.HasSuffix(e.Name(), ".compact")})
+		}
+	}
+	switch {
+	case len(series) > 0:
+		return src.order(series)
+	case len(entries) == 0:
+		return fmt.Errorf("%s holds no event log", shown)
+	case len(entries) > 1:
+		return fmt.Errorf("%s holds %d files or folders: name one log, such as %s", shown, len(entries), partOf(entries[0]).name)
+	case entries[0].IsDir():
+		return src.search(files, root, path.Join(dir, entries[0].Name()))
+	}
+	src.parts = []part{partOf(entries[0])}
+	return nil
+}
+
+// order reads as Spark does: by number, from the last compacted file, which replaces all up to its own number.
+func (src *source) order(series []rolled) error {
+	slices.SortFunc(series, func(a, b rolled) int { return cmp.Compare(a.number, b.number) })
+	next := int64(1)
+	for _, last := range slices.Backward(series) {
+		if last.compact {
+			series = slices.DeleteFunc(series, func(r rolled) bool { return r.number <= last.number })
+			src.parts, next = []part{last.part}, last.number+1
+			src.notes = append(src.notes, fmt.Sprintf("The history server compacted files 1 to %d, which drops the jobs that had ended.", last.number))
+			break
+		}
+	}
+	for _, r := range series {
+		switch {
+		case r.number < next && len(src.parts) > 0:
+			return fmt.Errorf("%s and %s have the same number: keep one", src.parts[len(src.parts)-1].name, r.name)
+		case r.number == next+1:
+			src.notes = append(src.notes, fmt.Sprintf("File %d of the rolling log is missing.", next))
+		case r.number > next:
+			src.notes = append(src.notes, fmt.Sprintf("Files %d to %d of the rolling log are missing.", next, r.number-1))
+		}
+		src.parts, next = append(src.parts, r.part), r.number+1
+	}
+	return nil
+}
