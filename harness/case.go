@@ -36,6 +36,10 @@ type Case struct {
 	Overlap    bool          `json:"overlap"`
 	RTT        time.Duration `json:"rtt_ns,omitempty"`
 	Bandwidth  int64         `json:"bandwidth,omitempty"` // bytes a second
+
+	// Spark is set where the case stands in for a Spark shuffle. SparkSettings follow from it.
+	Spark         SparkAPI       `json:"spark_api,omitempty"`
+	SparkSettings []SparkSetting `json:"spark_settings,omitempty"`
 	// MemoryShare is the share of the input's size that Memory was set from, or 0.
 	MemoryShare float64 `json:"memory_share,omitempty"`
 }

@@ -104,6 +104,7 @@ func finish(drafts []draft) ([]harness.Planned, error) {
 		named[c.Name()] = true
 		c.Memory = cmp.Or(c.Memory, int64(c.Cores)*engine.DefaultSlotMemory)
 		c.Overlap = c.Overlap || !d.toldOverlap && d.overlaps
+		c.SparkSettings = c.Spark.Settings(c.Reducers, c.Compress)
 		if err := check(c, d.workload); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Workload, err)
 		}

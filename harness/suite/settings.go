@@ -72,6 +72,8 @@ func generatorSettings() []*setting {
 			"share of each value that is one repeated byte").on(generates),
 		field("zipf", exponents, func(c *aCase) *float64 { return &c.Input.Zipf }, "exponent of zipf keys (1)").on(draws("-zipf")),
 		field("hot-share", shares(true), func(c *aCase) *float64 { return &c.Input.HotShare }, "share of the records that the hot key holds (0.5)").on(draws("-hot")),
+		field("reducer-sizes", proportions, func(c *aCase) *[]int64 { return &c.Input.ReducerSizes },
+			"relative sizes that shaped keys give to as many reducers (even)").on(draws("-shaped")).as(single),
 		field("seed", seeds, func(c *aCase) *uint64 { return &c.Input.Seed }, "seeds generated data, --sample and the order of turns (1)"),
 	}
 }
@@ -109,6 +111,8 @@ func shapeSettings() []*setting {
 		field(keyOverlap, switches, func(c *aCase) *bool { return &c.Overlap }, "fetch while maps still run (as the design does)"),
 		field("rtt", durations, func(c *aCase) *time.Duration { return &c.RTT }, "round trip of an emulated link between executors"),
 		field("bandwidth", rates, func(c *aCase) *int64 { return &c.Bandwidth }, "bandwidth of that link, such as 100MB/s or 1Gbit/s"),
+		field("spark-api", choices[harness.SparkAPI]("sql", "rdd"), func(c *aCase) *harness.SparkAPI { return &c.Spark },
+			"also name the Spark settings that match reducers and compress").as(single),
 	}
 }
 

@@ -85,6 +85,7 @@ func printSections(p *render.Printer, group string, sections []Section, units []
 		p.Heading(title)
 		p.Paragraph(render.Faint, strings.Join(job, ", "))
 		p.Table(s.Table(units))
+		p.Table(s.SparkTable())
 	}
 }
 
