@@ -155,7 +155,7 @@ func (p *Peer) Measure(ctx context.Context, c harness.Case, j *job.Job) (job.Mea
 		return job.Measurement{}, err
 	}
 	used := settings(c)
-	used["version"], used["query"], used["force_compression"] = p.version, timedQuery(j), compression(j)
+	used["version"], used["query"] = p.version, timedQuery(j)
 	used["memory_limit"] = fmt.Sprintf("%dB", s.memory+s.resident)
 	return job.Measurement{
 		Metrics: harness.Metrics{harness.WallNs: float64(took.wall), harness.CPUNs: float64(took.cpu)},

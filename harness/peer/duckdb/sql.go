@@ -15,10 +15,9 @@ func settings(c harness.Case) map[string]string {
 	return map[string]string{"threads": strconv.Itoa(c.Cores), "preserve_insertion_order": "false"}
 }
 
-func compression(*job.Job) string { return "uncompressed" }
-
+// loadScript leaves compression on: a dictionary speeds the grouping of words.
 func loadScript(j *job.Job) string {
-	script := fmt.Sprintf("SET force_compression = '%s';", compression(j))
+	var script string
 	for i, table := range j.Tables {
 		script += fmt.Sprintf("CREATE TABLE %c AS FROM '%s/*.parquet';", 'a'+i, table.Name)
 	}

@@ -75,8 +75,7 @@ func (p *Peer) Ready(ctx context.Context, c harness.Case, j *job.Job) error {
 		}
 		p.drivers[c.Cores] = d
 	}
-	q := planQuery(c, j)
-	shape := fmt.Sprint(q.text, j.Tables[0].Name, c.Memory < j.Bytes)
+	shape := fmt.Sprint(planQuery(c, j).text, j.Tables[0].Name, c.Memory < j.Bytes)
 	if d.warm[shape] {
 		return nil
 	}
@@ -88,7 +87,7 @@ func (p *Peer) Ready(ctx context.Context, c harness.Case, j *job.Job) error {
 	}
 	for range passes {
 		// A query that fails here fails its sample too, and is reported there.
-		if _, err := d.ask(ctx, p.request(q, j, share, c.Memory)); err != nil && !d.Running() {
+		if _, err := p.run(ctx, c, j, share); err != nil && !d.Running() {
 			return err
 		}
 	}
@@ -114,7 +113,16 @@ func (p *Peer) start(ctx context.Context, cores int) (*driver, error) {
 	return &driver{process, map[string]bool{}, map[string]int64{}}, err
 }
 
-// request reads this share of the job's files.
+// run queries this share of the job's files, with the least memory from the budget up that Spark accepts.
+func (p *Peer) run(ctx context.Context, c harness.Case, j *job.Job, share float64) (r reply, err error) {
+	d := p.drivers[c.Cores]
+	d.limits[c.Name()], err = j.LeastMemory(max(c.Memory, d.limits[c.Name()]), func(limit int64) (err error) {
+		r, err = d.ask(ctx, p.request(planQuery(c, j), j, share, limit))
+		return err
+	})
+	return r, err
+}
+
 func (p *Peer) request(q query, j *job.Job, share float64, memory int64) request {
 	r := request{Conf: q.conf, Query: q.text, Order: q.order}
 	if p.Master == "" {
@@ -147,22 +155,15 @@ func (d *driver) ask(ctx context.Context, r request) (answer reply, err error) {
 
 // Measure times a case that is [Peer.Ready], and checks its output.
 func (p *Peer) Measure(ctx context.Context, c harness.Case, j *job.Job) (job.Measurement, error) {
-	d, q := p.drivers[c.Cores], planQuery(c, j)
-	var r reply
-	limit, err := j.LeastMemory(max(c.Memory, d.limits[c.Name()]), func(limit int64) (err error) {
-		r, err = d.ask(ctx, p.request(q, j, 1, limit))
-		return err
-	})
+	r, err := p.run(ctx, c, j, 1)
 	if err != nil {
 		return job.Measurement{}, err
 	}
-	d.limits[c.Name()] = limit
-
-	settings := p.conf(c.Cores)
+	q, settings := planQuery(c, j), p.conf(c.Cores)
 	maps.Copy(settings, q.conf)
 	settings["version"], settings["query"], settings["jvm"] = r.Version, q.text, strings.Join(jvmOptions(c.Cores, p.heap), " ")
 	return job.Measurement{
-		Memory: limit, Settings: settings, Plan: r.Plan,
+		Memory: p.drivers[c.Cores].limits[c.Name()], Settings: settings, Plan: r.Plan,
 		Metrics: harness.Metrics{
 			harness.WallNs: float64(r.WallNs), harness.CPUNs: float64(r.CPUNs), harness.FetchWaitSec: float64(r.Counts.FetchWaitMs) / 1e3,
 			// A map task leaves one data file.

@@ -32,7 +32,7 @@ func (p *Peer) conf(cores int) map[string]string {
 		"spark.master": cmp.Or(p.Master, fmt.Sprintf("local[%d]", cores)), "spark.ui.enabled": "false", "spark.local.dir": "spark-scratch",
 
 		"spark.shuffle.compress": "false", "spark.shuffle.spill.compress": "false", "spark.broadcast.compress": "false",
-		"spark.shuffle.checksum.enabled": "false", "spark.shuffle.file.buffer": "256k", "spark.buffer.pageSize": "2m",
+		"spark.shuffle.checksum.enabled": "false", "spark.shuffle.file.buffer": "256k", "spark.buffer.pageSize": "1m",
 		"spark.sql.adaptive.enabled": "false", "spark.sql.ansi.enabled": "false", "spark.sql.autoBroadcastJoinThreshold": "-1",
 		"spark.driver.maxResultSize": "0", "spark.sql.files.maxPartitionBytes": "1t",
 		"spark.sql.sources.parallelPartitionDiscovery.threshold": strconv.Itoa(math.MaxInt32),
