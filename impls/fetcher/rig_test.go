@@ -26,10 +26,11 @@ const slots = 2
 
 // A setup is how a behaviour's executors differ from the usual ones.
 type setup struct {
-	share   int64 // of memory, for each task
-	timeout time.Duration
-	link    transport.Link
-	fs      vfs.FS
+	share    int64 // of memory, for each task
+	timeout  time.Duration
+	link     transport.Link
+	security transport.Security
+	fs       vfs.FS
 	// proxied sends connections through the rig's proxy, and opaque hides their descriptors.
 	proxied, opaque bool
 }
@@ -60,7 +61,7 @@ func newRig(t testing.TB, d design, s setup) *rig {
 			ID: id, Slots: slots, Counters: new(shuffle.Counters),
 			Memory: memory.NewPool(slots*s.share, memory.Pooled, slots), Scratch: vfs.NewScratch(fs, dir, 8),
 		}
-		config := transport.Config{ID: id, Secret: secret, Counters: env.Counters, Link: s.link}
+		config := transport.Config{ID: id, Secret: secret, Counters: env.Counters, Link: s.link, Security: s.security}
 		if s.proxied {
 			config.Dial = r.proxy.dial
 		}
@@ -225,7 +226,7 @@ func openDescriptors(t *testing.T) int {
 	return len(names)
 }
 
-// An opaqueNetwork's connections have no descriptor, as under TLS.
+// An opaqueNetwork's connections have no descriptor.
 type opaqueNetwork struct{ shuffle.Network }
 
 type opaqueListener struct{ net.Listener }

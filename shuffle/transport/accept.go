@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"slices"
@@ -40,6 +41,7 @@ func (e *Endpoint) accept() {
 			}
 			continue
 		}
+		conn = e.secure(conn, tls.Server)
 		e.dismissStrangers(maxStrangers - 1)
 		e.mu.Lock()
 		e.strangers = append(e.strangers, conn)

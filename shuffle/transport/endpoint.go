@@ -5,11 +5,13 @@
 // [Endpoint] is then its executor's [shuffle.Network]: it has one TCP listener,
 // and hands each caller that proves the secret to the service that it names.
 //
+// Off loopback, connections are under TLS 1.3 by default: see [Security].
 // A [Link] adds delay and limits bandwidth between executors.
 package transport
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -23,8 +25,9 @@ import (
 // A Config describes one executor's endpoint.
 type Config struct {
 	// ID is the executor's number, and its place in the list of peers.
-	ID     int
-	Secret []byte
+	ID       int
+	Secret   []byte
+	Security Security
 	// Counters, if set, count the connections dialled.
 	Counters *shuffle.Counters
 	// Link must be the same on all endpoints.
@@ -39,6 +42,7 @@ type Config struct {
 type Endpoint struct {
 	config   Config
 	listener net.Listener
+	tls      *tls.Config     // nil in plain text
 	ctx      context.Context // ends at Close
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
@@ -73,6 +77,11 @@ func Listen(config Config) (*Endpoint, error) {
 		return nil, fmt.Errorf("executor %d cannot listen: %w", config.ID, err)
 	}
 	e := &Endpoint{config: config, listener: listener, services: map[string]*service{}, pacers: map[int]*pacer{}}
+	if config.Security.encrypts(listener.Addr()) {
+		if e.tls, err = jobTLS(config.Secret); err != nil {
+			return nil, errors.Join(err, listener.Close())
+		}
+	}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.running.Go(e.accept)
 	return e, nil
@@ -129,6 +138,7 @@ func (e *Endpoint) dial(ctx context.Context, executor int, service string) (net.
 	if e.config.Counters != nil {
 		e.config.Counters.Connections.Add(1)
 	}
+	conn = e.secure(conn, tls.Client)
 	err = guard(ctx, conn, func() error {
 		return call(conn, e.config.Secret, route{from: e.config.ID, to: executor, service: service})
 	})

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+	"github.com/shufflebench/shufflebench/shuffle/transport"
 )
 
 const maxEvents = 64
@@ -91,6 +92,10 @@ func (l *loop) dispatch(e event) {
 
 // adopt moves a connection's socket from Go's poller to the loop, and closes conn.
 func (l *loop) adopt(conn net.Conn, h handler) (*socket, error) {
+	secure, _ := conn.(*transport.SecureConn)
+	if secure != nil {
+		conn = secure.Socket()
+	}
 	fd, err := duplicate(conn)
 	_ = conn.Close() // the socket lives on in fd
 	if err != nil {
@@ -106,6 +111,14 @@ func (l *loop) adopt(conn net.Conn, h handler) (*socket, error) {
 		return nil, errors.Join(err, unix.Close(fd))
 	}
 	s := &socket{fd: fd, poller: l.poller, handler: h, transform: &plainText{fd: fd}}
+	if secure != nil {
+		s.transform = newEncrypted(fd, secure)
+	}
+	// The TLS handshake may have read past its own end.
+	if err := s.watch(s.transform.unread()); err != nil {
+		l.poller.remove(fd)
+		return nil, errors.Join(err, unix.Close(fd))
+	}
 	l.sockets[fd] = s
 	return s, nil
 }

@@ -9,13 +9,15 @@ import (
 	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
 )
 
-// A transform stands between the protocol and a socket; TLS would be a second
-// one. It takes every write whole and buffers what the socket does not, because
-// a TLS record cannot be half written. No method blocks. Only read may run
-// beside the others.
+// A transform stands between the protocol and a socket: plain text or TLS.
+// It takes every write whole and buffers what the socket does not, because
+// a TLS record cannot be half written. No method blocks. Only read and unread
+// may run beside the others.
 type transform interface {
 	// read is a [wire.ReadFunc].
 	read(p, spill []byte) (int, error)
+	// unread reports whether it may hold bytes that the poller cannot see.
+	unread() bool
 	write(buffers [][]byte) error
 	// flush writes some of the backlog.
 	flush() error
@@ -28,6 +30,8 @@ type plainText struct {
 }
 
 func (t *plainText) read(p, spill []byte) (int, error) { return wire.ReadSocket(t.fd, p, spill) }
+
+func (t *plainText) unread() bool { return false }
 
 func (t *plainText) write(buffers [][]byte) (err error) {
 	written := 0
@@ -74,13 +78,14 @@ func (s *socket) handle(readable bool) error {
 	if err != nil {
 		return err
 	}
-	more, err := s.handler.ready(s, readable)
+	more, err := s.handler.ready(s, readable || s.transform.unread())
 	if err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.watch(more)
+	// Room to write is the event that brings the loop back for unread bytes.
+	return s.watch(more || s.transform.unread())
 }
 
 func (s *socket) read(p, spill []byte) (int, error) { return s.transform.read(p, spill) }
