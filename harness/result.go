@@ -10,9 +10,10 @@ import (
 
 // A Run is every sample that one command took, with what is needed to read them.
 type Run struct {
-	Suite   string  `json:"suite"`
-	Machine Machine `json:"machine"`
-	Build   Build   `json:"build"`
+	Suite   string   `json:"suite"`
+	Machine Machine  `json:"machine"`
+	Build   Build    `json:"build"`
+	Cluster *Cluster `json:"cluster,omitempty"`
 	// Count is how many samples each case was to get, and Seed what ordered them.
 	Count int    `json:"count"`
 	Seed  uint64 `json:"seed"`
@@ -47,12 +48,15 @@ type Result struct {
 
 	// Settings are those of a peer's last sample.
 	Settings map[string]string `json:"settings,omitempty"`
+	// On a cluster, Shares are those of the last sample, and Restarts is the sum over all.
+	Shares   []Share `json:"shares,omitempty"`
+	Restarts int     `json:"restarts,omitempty"`
 
 	Samples []Metrics `json:"-"`
 }
 
 func (r *Result) add(s Sample) {
-	r.Settings = s.Settings
+	r.Settings, r.Shares, r.Restarts = s.Settings, s.Shares, r.Restarts+s.Restarts
 	if r.Status, r.Detail = s.Status, s.Detail; s.Status == OK {
 		r.Samples = append(r.Samples, s.Metrics)
 	} else {
@@ -109,7 +113,7 @@ func quartiles(sorted []float64) (low, high float64) {
 //
 // The U test decides, at benchstat's level. It can never tell three samples a
 // side apart, nor five with one outlier, so medians that are far apart count
-// too, if the quartiles do not overlap.
+// too: if the quartiles do not overlap, or in any case at a factor of two.
 func (r *Result) Below(other *Result, u Unit) bool {
 	// Two runs of one program on a shared machine seldom differ by this much.
 	const farApart = 1.3
@@ -118,7 +122,8 @@ func (r *Result) Below(other *Result, u Unit) bool {
 		return false
 	}
 	_, ourHigh := quartiles(ours)
-	if theirLow, _ := quartiles(theirs); theirLow > ourHigh && other.Median(u) > farApart*r.Median(u) {
+	theirLow, _ := quartiles(theirs)
+	if ratio := other.Median(u) / r.Median(u); ratio > 2 || ratio > farApart && theirLow > ourHigh {
 		return true
 	}
 	test := benchmath.AssumeNothing.Compare(

@@ -52,7 +52,7 @@ var all = []claim{
 		combine,
 	}, {
 		"Fetching while maps still run shortens a job.",
-		units{harness.MapSec, harness.ReduceSec, harness.FetchWaitSec},
+		units{harness.MapSec, harness.ReduceSec, harness.FetchWaitSec, harness.RemoteBytes},
 		overlap,
 	},
 }
@@ -137,8 +137,10 @@ func withWritten(s side) side {
 	for _, m := range s.Samples {
 		r.Samples = append(r.Samples, harness.Metrics{written: m[harness.ShuffleBytes] + m[harness.SpillBytes]})
 	}
-	return side{s.name, &r}
+	return side{s.name + spills(s.Median(harness.Spills)), &r}
 }
+
+func spills(n float64) string { return fmt.Sprintf(" (spills: %s)", render.Count(n)) }
 
 // sharedPool adds up the whole sweep, so that no one budget is picked to suit.
 func sharedPool(t *trial) {
@@ -148,6 +150,7 @@ func sharedPool(t *trial) {
 		addSpills(pool.Result, r, i == 0)
 		addSpills(static.Result, t.twin(r, func(c *harness.Case) { c.Policy = memory.Static }), i == 0)
 	}
+	pool.name, static.name = pool.name+spills(pool.Median(harness.Spills)), static.name+spills(static.Median(harness.Spills))
 	t.lower(fmt.Sprintf("over %d budgets, what spilled", len(sweep)), harness.SpillBytes, pool, static)
 }
 
@@ -164,6 +167,7 @@ func addSpills(total, r *harness.Result, first bool) {
 	total.Samples = total.Samples[:min(len(total.Samples), len(r.Samples))]
 	for i, m := range total.Samples {
 		m[harness.SpillBytes] += r.Samples[i][harness.SpillBytes]
+		m[harness.Spills] += r.Samples[i][harness.Spills]
 	}
 }
 

@@ -2,8 +2,8 @@
 //
 // [Judge] needs only a [harness.Run], fresh or read from a file. Each claim is a
 // few checks on the cases of one group, and holds if all of them do. A check
-// that compares two cases asks for a difference beyond the noise, and always
-// gives its figures.
+// that compares two cases asks for a difference beyond the noise and above 2%,
+// and always gives its figures.
 package claims
 
 import (
@@ -133,14 +133,21 @@ type side struct {
 
 func byImpl(r *harness.Result) side { return side{r.Case.Impl, r} }
 
+// clearlyBelow also wants a difference that matters. A count may differ by a
+// few bytes in every sample, and that proves no claim.
+func (s side) clearlyBelow(other side, u harness.Unit) bool {
+	const margin = 1.02
+	return s.Below(other.Result, u) && s.Median(u)*margin < other.Median(u)
+}
+
 // lower checks that a has less of a unit than b. what names the quantity.
 func (t *trial) lower(what string, u harness.Unit, a, b side) {
-	t.compare(a.Below(b.Result, u), what, u, a, b)
+	t.compare(a.clearlyBelow(b, u), what, u, a, b)
 }
 
 // notLower checks that a has no less of a unit than b.
 func (t *trial) notLower(what string, u harness.Unit, a, b side) {
-	t.compare(!a.Below(b.Result, u), what, u, a, b)
+	t.compare(!a.clearlyBelow(b, u), what, u, a, b)
 }
 
 func (t *trial) compare(held bool, what string, u harness.Unit, a, b side) {
@@ -151,8 +158,8 @@ func (t *trial) compare(held bool, what string, u harness.Unit, a, b side) {
 		}
 	}
 	remark := ""
-	if a.Median(u) != b.Median(u) && !a.Below(b.Result, u) && !b.Below(a.Result, u) {
-		remark = ", which is within the noise"
+	if summary.Figure(a.Result, u) != summary.Figure(b.Result, u) && !a.clearlyBelow(b, u) && !b.clearlyBelow(a, u) {
+		remark = ", which is too close to call"
 	}
 	t.note(held, "%s was %s for %s and %s for %s%s", what, summary.Figure(a.Result, u), a.name, summary.Figure(b.Result, u), b.name, remark)
 }

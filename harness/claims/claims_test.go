@@ -111,14 +111,14 @@ func TestEveryCheckCanFail(t *testing.T) {
 		{5, scale(harness.ReduceSec, "netty", 3), "the reduce time was 3.00 s for netty"},
 		{6, flat(harness.WallNs), "with 0 keys the time"},
 		{6, scale(harness.PeakBytes, "hadoop", 1e9), "peak memory"},
-		{6, flat(harness.SpillBytes), "what went to disk"},
+		{6, set(harness.SpillBytes, func(c harness.Case) float64 { return when(c.Impl == "hadoop", 1e9+64, 1e9) }), "what went to disk"},
 		{6, scale(harness.WallNs, "consolidated", 0), "with 0 keys the time is unknown for hashing, which ran out of memory"},
 		{7, flat(harness.WallNs), "netty finished every job too"},
-		{8, flat(harness.SpillBytes), "over 4 budgets, what spilled was 3.73 GiB for the pool and 3.73 GiB for static shares"},
+		{8, flat(harness.SpillBytes), "over 5 budgets, what spilled was 4.66 GiB for the pool (spills: 0) and 4.66 GiB for static"},
 		{9, set(harness.WallNs, func(c harness.Case) float64 { return when(c.Combine, 1e9, 2e9) }), "with 0 keys the time was 2.10 s for none"},
 		{9, set(harness.WallNs, func(c harness.Case) float64 { return when(c.Combine, 2e9, 1e9) }), "with 0 keys the time was 2.10 s for combine"},
 		{10, set(harness.WallNs, func(c harness.Case) float64 { return when(c.Overlap, 0.98e9, 1e9) }),
-			"over 125 MB/s the time was 1.03 s for overlap and 1.05 s for none, which is within the noise"},
+			"over 125 MB/s the time was 1.03 s for overlap and 1.05 s for none, which is too close to call"},
 	} {
 		if f := Judge(imagine(t, textbook, c.change))[c.claim-1]; f.Outcome != summary.DidNotHold || !strings.HasPrefix(f.Reason, c.reason) {
 			t.Errorf("%s %s: %s\nwant: %s", f.Group, f.Outcome, f.Reason, c.reason)

@@ -58,7 +58,7 @@ func TestFlagsNarrowOverrideAndSweep(t *testing.T) {
 		"quick --impl hash --workload sum-zipf --reducers 16,1k,1000":  "hash on sum-zipf reducers=16; hash on sum-zipf reducers=1000",
 		"quick --impl hash --workload sum-zipf,sum-hot --zipf 0,1.5":   "hash on sum-zipf zipf=0; hash on sum-zipf zipf=1.5; hash on sum-hot",
 		"quick --impl hash --workload terasort --cores 1,4":            "hash on terasort cores=1; hash on terasort cores=4",
-		"ci --impl tuned,push":                                               "push on repartition-uniform; tuned on sum-uniform; tuned on join-zipf",
+		"ci --impl tuned,push":                                               "push on repartition-zipf; tuned on sum-uniform; tuned on join-zipf",
 		"ci --workload group-hot --impl netty,hash+oio+merge":                "netty on group-hot; hash+oio+merge on group-hot",
 		"claims --group claim1 --records 5 --impl hash --memory 1MB,1048576": "hash on repartition-uniform memory=1MB (claim1); hash on repartition-uniform memory=1MiB (claim1)",
 	} {

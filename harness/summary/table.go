@@ -3,6 +3,7 @@ package summary
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/render"
@@ -32,7 +33,7 @@ func (s Section) Table(units []harness.Unit) render.Table {
 		}
 	}
 	for i, label := range s[0].Case.Labels {
-		add(render.Column{Title: label.Key, Right: true}, func(r Row) render.Cell { return render.Cell{Text: r.Case.Labels[i].Value} })
+		add(render.Column{Title: label.Key, Right: true}, func(r Row) render.Cell { return render.Cell{Text: groupDigits(r.Case.Labels[i].Value)} })
 	}
 	add(render.Column{Title: "impl"}, func(r Row) render.Cell { return render.Cell{Text: r.Case.Impl, Tone: r.tone()} })
 	add(render.Column{Title: "time", Right: true}, Row.timeCell)
@@ -58,6 +59,13 @@ func (s Section) Table(units []harness.Unit) render.Table {
 		})
 	}
 	return t
+}
+
+func groupDigits(value string) string {
+	if n, err := strconv.ParseUint(value, 10, 50); err == nil {
+		return render.Count(float64(n))
+	}
+	return value
 }
 
 // Figure writes a result's median in a unit.
