@@ -142,6 +142,7 @@ func (r *Runner) takeTurns(ctx context.Context) error {
 			}
 			r.progress.Step(result.Case.String(), done, total)
 			start := time.Now()
+			WarmPages(result.InputBytes)
 			sample, err := r.sampler.Sample(ctx, r.request(i))
 			if err != nil {
 				return fmt.Errorf("%v: %w", result.Case, err)

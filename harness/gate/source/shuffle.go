@@ -50,6 +50,7 @@ func (v *version) input(ctx context.Context, entry harness.Entry) (input harness
 }
 
 func (v *version) sample(ctx context.Context, entry harness.Entry, r gate.Request) (harness.Sample, error) {
+	harness.WarmPages(v.inputs[entry.Input].Bytes)
 	return v.worker(r.Pair).Sample(ctx, harness.SampleRequest{Entry: entry, Input: v.inputs[entry.Input], Dir: v.tree.Scratch, CPUProfile: r.Profile})
 }
 
