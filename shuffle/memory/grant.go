@@ -178,7 +178,7 @@ func (g *Grant) admit(r request) bool {
 		switch {
 		case g.held+r.size > most:
 			return false
-		case r.size <= free:
+		case r.size <= free, p.policy == Static: // a static share waits for nobody
 			return true
 		case r.canSpill && g.held+r.size > g.most()/2, g.ctx.Err() != nil, g.held == p.used-p.reserved:
 			return false
