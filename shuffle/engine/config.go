@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"runtime"
+	"time"
 
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -27,6 +28,7 @@ const (
 	MaxMemory     = 1 << 50
 	MinBufferSize = 64
 	MaxBufferSize = 64 << 20
+	MaxAttempts   = 100
 )
 
 const (
@@ -34,6 +36,8 @@ const (
 	DefaultBufferSize = 100 << 10
 	// DefaultSlotMemory is a good budget for each slot.
 	DefaultSlotMemory = 128 << 20
+	// DefaultAttempts is how often Spark tries a task.
+	DefaultAttempts = 4
 )
 
 // DefaultSlots is a slot for each CPU that the process may use, up to 16.
@@ -62,12 +66,24 @@ type Config struct {
 	// fetch while maps run. [shuffle.Implementation.Overlaps] is the usual choice.
 	Overlap bool
 	// Ordered starts reduce tasks in the order of their Index, and sets the Static
-	// policy. An Attempt may then block until those before it have ended.
+	// policy. An Attempt may then block until those before it have ended. Such
+	// output is taken as it comes, so a reduce task that fails is not tried again.
 	Ordered bool
+
+	// Attempts is how often a task may fail, and how often a map may be made. Set
+	// it to 1 if a split cannot be read twice, or if the Output passes records on
+	// before they are committed.
+	Attempts int
+	// Patience is how long to wait on a quiet peer; by default each design has its own.
+	Patience time.Duration
 
 	// Dir holds the scratch folders; by default it is the system's temporary folder.
 	Dir string
 	FS  vfs.FS
+	// Placement, if set, names for each map the only executor that can read its split.
+	Placement []int
+	// Security says when connections between executors are encrypted.
+	Security transport.Security
 	// Link slows the connections between executors.
 	Link transport.Link
 	// Listen and Dial make those connections; by default over TCP on loopback.
@@ -83,6 +99,7 @@ func (c Config) Validate() error {
 		within("executors", c.Executors, 1, MaxExecutors),
 		within("task slots", c.Slots, 1, MaxSlots),
 		within("the buffer size in bytes", cmp.Or(c.BufferSize, DefaultBufferSize), MinBufferSize, MaxBufferSize),
+		within("attempts", c.attempts(), 1, MaxAttempts),
 		c.validateMemory(),
 		c.validateTransfer(),
 	)
@@ -130,6 +147,9 @@ func (c Config) validateTransfer() error {
 	if c.Link.RTT < 0 || c.Link.BytesPerSecond < 0 {
 		return errors.New("a link's delay and bandwidth cannot be negative")
 	}
+	if c.Patience < 0 {
+		return errors.New("the time to wait on a quiet peer cannot be negative")
+	}
 	switch c.Codec {
 	case "", shuffle.NoCompression, shuffle.LZ4, shuffle.Zstd:
 		return nil
@@ -158,8 +178,10 @@ func (c Config) validateInputs(inputs []shuffle.Input) error {
 	if c.Op == shuffle.Combine && c.Combiner.Bytes == nil && inputs[0].Layout.Value != 8 {
 		return errors.New("a Sum or Word combiner needs values of 8 bytes: change the layout, or use Bytes")
 	}
-	return within("maps", maps, 0, MaxMaps)
+	return cmp.Or(within("maps", maps, 0, MaxMaps), c.validatePlacement(maps))
 }
+
+func (c Config) attempts() int { return cmp.Or(c.Attempts, DefaultAttempts) }
 
 // allSlots counts the slots of all executors. They are dealt out in turn.
 func (c Config) allSlots() int { return max(c.Slots, c.Executors) }

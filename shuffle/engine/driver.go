@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -15,9 +16,9 @@ import (
 // Drive runs one job on a worker for each executor, and closes them. It counts
 // the splits of the inputs and never reads them, so they may be nil.
 func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, workers []Worker) (Result, error) {
-	d := &driver{workers: workers}
-	d.ctx, d.fail = context.WithCancelCause(ctx)
-	defer d.fail(nil)
+	d := &driver{workers: workers, caller: ctx}
+	d.ctx, d.cancel = context.WithCancelCause(ctx)
+	defer d.cancel(nil)
 
 	var err error
 	if d.program, err = newProgram(impl, cfg, inputs); err == nil {
@@ -25,26 +26,44 @@ func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs 
 	}
 	if err != nil {
 		d.fail(err)
-		err = context.Cause(d.ctx)
 	}
-	// A cause need not match its context's error, and callers test for that.
-	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) && !errors.Is(err, ctx.Err()) {
-		err = fmt.Errorf("%w: %w", ctx.Err(), err)
-	}
-	if err = cmp.Or(err, d.close()); err != nil {
+	if err = cmp.Or(d.err, d.close()); err != nil {
 		return Result{}, err
 	}
-	d.result.Metrics.Wall = time.Since(d.began)
+	d.result.Metrics.Wall, d.result.Metrics.Retries = time.Since(d.began), d.retries.Load()
 	return d.result, nil
 }
 
 type driver struct {
 	*program
 	workers []Worker
-	ctx     context.Context
-	fail    context.CancelCauseFunc
 	began   time.Time
 	result  Result
+
+	// These are by map.
+	statuses    []shuffle.MapStatus
+	mapAttempts []int
+	remaking    bool // every map has been accepted once
+	retries     atomic.Int64
+
+	caller, ctx context.Context
+	cancel      context.CancelCauseFunc
+	err         error
+}
+
+// fail ends the job. The first error stands, unless it is a task's report that
+// something stopped it: that may outrun the failure behind it.
+func (d *driver) fail(err error) {
+	switch stopped := d.caller.Err(); {
+	case d.err == nil && stopped != nil:
+		// A cause need not match its context's error, and callers test for that.
+		if d.err = context.Cause(d.caller); !errors.Is(d.err, stopped) {
+			d.err = fmt.Errorf("%w: %w", stopped, d.err)
+		}
+	case d.err == nil, stopped == nil && errors.Is(d.err, context.Canceled) && !errors.Is(err, context.Canceled):
+		d.err = err
+	}
+	d.cancel(d.err)
 }
 
 func (d *driver) run() (err error) {
@@ -55,13 +74,12 @@ func (d *driver) run() (err error) {
 	if err := d.start(); err != nil {
 		return err
 	}
-	statuses, err := d.mapAll()
-	if err != nil {
+	if err := d.mapAll(); err != nil {
 		return err
 	}
 	m := &d.result.Metrics
 	m.Map = time.Since(d.began)
-	err = d.reduceAll(statuses)
+	err = d.reduceAll()
 	m.Reduce = time.Since(d.began) - m.Map
 	return err
 }
@@ -93,58 +111,54 @@ func (d *driver) start() error {
 	return err
 }
 
-// mapAll gives map i to slot i, for as many as there are slots, so that every
+func (d *driver) mapAll() error {
+	d.statuses, d.mapAttempts = make([]shuffle.MapStatus, d.job.Maps), make([]int, d.job.Maps)
+	maps := make([]int, d.job.Maps)
+	for i := range maps {
+		maps[i] = i
+	}
+	return d.runMaps(maps)
+}
+
+// runMaps gives map i to slot i, for as many as there are slots, so that every
 // run uses the same slots. The other maps go to whichever is free.
-func (d *driver) mapAll() ([]shuffle.MapStatus, error) {
+func (d *driver) runMaps(maps []int) error {
 	s := newScheduler(d.cfg)
-	for i := range d.job.Maps {
+	for _, i := range maps {
 		t := ticket{task: i, executor: shuffle.AnyExecutor}
 		if i < d.cfg.allSlots() {
 			t.executor = i % d.cfg.Executors
 		}
 		s.add(t)
 	}
-	statuses := make([]shuffle.MapStatus, d.job.Maps)
-	err := s.run(d.ctx, d.fail, func(t ticket) (err error) {
-		task := shuffle.MapTask{Map: t.task, Attempt: t.attempt, Input: d.inputOf(t.task), Slot: t.slot}
-		if statuses[t.task], err = d.workers[t.executor].Map(d.ctx, task); err != nil {
-			return fmt.Errorf("map %d: %w", t.task, err)
+	err := s.run(d.ctx, d.fail, func(t ticket) error {
+		if err := d.runMap(t); err != nil || !d.cfg.Overlap {
+			return err
 		}
-		if d.cfg.Overlap {
-			return d.publish(statuses[t.task : t.task+1])
-		}
-		return nil
+		return d.publish([]shuffle.MapStatus{d.statuses[t.task]})
 	})
-	if err == nil && !d.cfg.Overlap {
-		err = d.publish(statuses)
+	if err != nil || d.cfg.Overlap {
+		return err
 	}
-	return statuses, err
+	made := make([]shuffle.MapStatus, len(maps))
+	for at, i := range maps {
+		made[at] = d.statuses[i]
+	}
+	return d.publish(made)
 }
 
 func (d *driver) publish(statuses []shuffle.MapStatus) error {
 	return d.eachWorker(func(_ int, w Worker) error { return w.Publish(d.ctx, statuses) })
 }
 
-func (d *driver) reduceAll(statuses []shuffle.MapStatus) error {
-	tasks, err := d.plan(statuses)
+func (d *driver) reduceAll() error {
+	tasks, err := d.plan(d.statuses)
 	if err != nil {
 		return err
 	}
-	s := newScheduler(d.cfg)
-	s.strict = d.cfg.Ordered
-	for _, i := range startingOrder(tasks, d.cfg.Ordered) {
-		s.add(ticket{task: i, executor: tasks[i].Executor})
-	}
 	outcomes := make([]Reduced, len(tasks))
-	err = s.run(d.ctx, d.fail, func(t ticket) (err error) {
-		task := tasks[t.task]
-		task.Index, task.Attempt, task.Slot = t.task, t.attempt, t.slot
-		if outcomes[t.task], err = d.workers[t.executor].Reduce(d.ctx, task); err != nil {
-			return fmt.Errorf("reducer %d: %w", task.First, err)
-		}
-		return nil
-	})
-	if err != nil {
+	stage := reduction{driver: d, tasks: tasks, outcomes: outcomes, tries: make([]tries, len(tasks))}
+	if err := stage.run(); err != nil {
 		return err
 	}
 

@@ -5,6 +5,9 @@
 // [Output] that takes each reduce task's records. The [Result] holds what the
 // Output made of them, and the job's [Metrics].
 //
+// A task that fails is tried again, and a map whose output is lost or corrupt is
+// made again: see [Config.Attempts] and [ErrPermanent].
+//
 // Run is [Drive] over one [NewWorker] for each executor. The driver and a
 // [Worker] exchange only messages, so the two may be in different processes:
 // package remote carries the messages.
@@ -28,7 +31,9 @@ type Attempt interface {
 	shuffle.Sink
 	// Commit accepts the records. Its summary of them goes to the driver.
 	Commit() (summary []byte, err error)
-	// Abort says that the records may be wrong or incomplete.
+	// Abort says that the records may be wrong or incomplete, and must be dropped:
+	// another attempt may give them again. Attempts that are
+	// waiting for this one should then give up, with [context.Canceled].
 	Abort()
 }
 

@@ -16,6 +16,9 @@ type Metrics struct {
 	Wall, Map, Reduce time.Duration
 	// Counts is the sum over executors.
 	Counts
+	// Retries counts the attempts at tasks beyond their first. Counts include the
+	// work of those that failed or were lost, and Reduce the making again of maps.
+	Retries int64
 	// Rows counts the records given to the Output.
 	Rows int64
 	// Received is how many records reached each partition.

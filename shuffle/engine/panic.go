@@ -18,6 +18,9 @@ type PanicError struct {
 
 func (e *PanicError) Error() string { return fmt.Sprintf("panic at %s: %v", e.where, e.Value) }
 
+// Is matches [ErrPermanent].
+func (e *PanicError) Is(target error) bool { return target == ErrPermanent }
+
 // Unwrap returns the value, if it is an error.
 func (e *PanicError) Unwrap() error {
 	err, _ := e.Value.(error)

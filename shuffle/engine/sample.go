@@ -39,7 +39,7 @@ func (d *driver) sample() ([][]byte, error) {
 		s, shares := newScheduler(d.cfg), make([]float64, len(samples))
 		for i := range shares {
 			if shares[i] = shareOf(i); shares[i] > 0 {
-				s.add(ticket{task: i, executor: shuffle.AnyExecutor})
+				s.add(ticket{task: i, executor: d.cfg.holderOf(i, shuffle.AnyExecutor)})
 			}
 		}
 		return s.run(d.ctx, d.fail, func(t ticket) (err error) {

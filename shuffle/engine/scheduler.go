@@ -3,13 +3,14 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-// A ticket is one attempt at a task of a stage.
+// A ticket is a task of a stage.
 type ticket struct {
-	task, attempt int
+	task int
 	// executor may be [shuffle.AnyExecutor] until the ticket is placed in a slot.
 	executor, slot int
 	rank           int // its place in the queue
@@ -76,17 +77,23 @@ func (s *scheduler) place() (t ticket, ok bool) {
 	return t, true
 }
 
-var errGoexit = errors.New("a task ended its goroutine")
+var (
+	errGoexit    = errors.New("a task ended its goroutine")
+	errPostponed = errors.New("the task must wait for another stage")
+)
 
-// run returns once no task is running. The first to fail ends the job's context.
-func (s *scheduler) run(ctx context.Context, fail context.CancelCauseFunc, do func(ticket) error) error {
+// run returns once no task is running. It passes each task's error to fail,
+// which ends the context. After errPostponed it starts no more tasks, and leaves
+// that one queued with the rest for another call.
+func (s *scheduler) run(ctx context.Context, fail func(error), do func(ticket) error) error {
 	type outcome struct {
 		ticket
 		err error
 	}
 	ended := make(chan outcome, s.limit)
+	paused := false
 	for running := 0; ; running-- {
-		for ; running < s.limit && ctx.Err() == nil; running++ {
+		for ; running < s.limit && !paused && ctx.Err() == nil; running++ {
 			t, ok := s.place()
 			if !ok {
 				break
@@ -102,7 +109,10 @@ func (s *scheduler) run(ctx context.Context, fail context.CancelCauseFunc, do fu
 		}
 		o := <-ended
 		s.free[o.executor] = append(s.free[o.executor], o.slot)
-		if o.err != nil {
+		if errors.Is(o.err, errPostponed) {
+			paused = true
+			s.pinned[o.executor] = slices.Insert(s.pinned[o.executor], 0, o.ticket)
+		} else if o.err != nil {
 			fail(o.err)
 		}
 	}

@@ -13,14 +13,20 @@ type checkedSplit struct {
 	split  shuffle.Split
 	layout shuffle.Layout
 	err    error
+	// faulty says that err is the split's own, or about one of its batches.
+	faulty  bool
+	records int64
 }
 
 func (s *checkedSplit) Read(ctx context.Context, emit func(shuffle.Batch) error) error {
-	var stopped error
+	var stopped, refusal error
+	s.records = 0
 	s.err = s.split.Read(ctx, func(b shuffle.Batch) error {
 		if stopped == nil {
 			if stopped = admit(ctx, b, s.layout); stopped == nil && b.Len > 0 {
-				stopped = emit(b)
+				s.records += int64(b.Len)
+				refusal = emit(b)
+				stopped = refusal
 			}
 		}
 		return stopped
@@ -28,6 +34,7 @@ func (s *checkedSplit) Read(ctx context.Context, emit func(shuffle.Batch) error)
 	if s.err == nil {
 		s.err = stopped
 	}
+	s.faulty = s.err != nil && refusal == nil
 	return s.err
 }
 

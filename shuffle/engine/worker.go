@@ -56,13 +56,14 @@ func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
 		Scratch:  vfs.NewScratch(cfg.FS, cfg.Dir, vfs.DescriptorShare(cfg.Executors)),
 		Tracker:  new(shuffle.Tracker),
 		Counters: new(shuffle.Counters),
+		Patience: cfg.Patience,
 	}
 	w.tracked = w.env.Memory.Reserve(setup.Memory)
 	if cfg.Executors == 1 {
 		return "", nil
 	}
 	w.endpoint, err = transport.Listen(transport.Config{
-		ID: setup.ID, Secret: setup.Secret, Counters: w.env.Counters, Link: cfg.Link, Listen: cfg.Listen, Dial: cfg.Dial,
+		ID: setup.ID, Secret: setup.Secret, Security: cfg.Security, Counters: w.env.Counters, Link: cfg.Link, Listen: cfg.Listen, Dial: cfg.Dial,
 	})
 	if err != nil {
 		return "", err
@@ -106,9 +107,13 @@ func (w *worker) Map(ctx context.Context, task shuffle.MapTask) (status shuffle.
 		split = recoded
 	}
 	status, err = w.executor.Map(ctx, task, mem, split)
-	if err = cmp.Or(err, checked.err); err != nil {
+	if err = cmp.Or(err, checked.err); checked.faulty {
+		err = Permanent(err)
+	}
+	if err != nil {
 		return shuffle.MapStatus{}, err
 	}
+	status.Records = checked.records
 	status.Map, status.Attempt, status.Input, status.Executor = task.Map, task.Attempt, task.Input, w.env.ID
 	w.env.Counters.Segments.Add(int64(status.Blocks.Len()))
 	w.env.Counters.ShuffleBytes.Add(status.Blocks.Bytes())
@@ -129,7 +134,7 @@ func (w *worker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result Re
 	defer catch(&err)
 	attempt, err := w.out.Open(task)
 	if err != nil {
-		return Reduced{}, err
+		return Reduced{}, Permanent(err)
 	}
 	committing := false
 	defer func() {
@@ -139,15 +144,15 @@ func (w *worker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result Re
 	}()
 	sink := &checkedSink{ctx: ctx, out: attempt, layout: OutputLayout(w.cfg.Op, w.layouts...), first: task.First, last: task.Last}
 	received, err := w.reduce(ctx, task, sink)
-	if err = cmp.Or(sink.err, err); err != nil {
+	if err = cmp.Or(Permanent(sink.err), err); err != nil {
 		return Reduced{}, err
 	}
 	if partitions := task.Last - task.First + 1; len(received) > partitions {
-		return Reduced{}, fmt.Errorf("it counted the records of %d partitions, and has %d", len(received), partitions)
+		return Reduced{}, Permanent(fmt.Errorf("it counted the records of %d partitions, and has %d", len(received), partitions))
 	}
 	committing = true
 	summary, err := attempt.Commit()
-	return Reduced{Summary: summary, Rows: sink.rows, Received: received}, err
+	return Reduced{Summary: summary, Rows: sink.rows, Received: received}, Permanent(err)
 }
 
 func (w *worker) reduce(ctx context.Context, task shuffle.ReduceTask, sink *checkedSink) (received []int64, err error) {

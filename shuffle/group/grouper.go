@@ -2,7 +2,7 @@ package group
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -172,7 +172,7 @@ func (g *Grouper) Flush() error {
 	err := g.call()
 	g.open = false
 	g.held.Reset()
-	return errors.Join(err, g.dropSpill())
+	return cmp.Or(err, g.dropSpill())
 }
 
 func (g *Grouper) call() error {

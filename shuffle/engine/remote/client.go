@@ -36,7 +36,7 @@ func (c client) call(ctx context.Context, method string, args any) (r reply, err
 	}
 	switch {
 	case err != nil:
-		return reply{}, fmt.Errorf("lost the connection to a worker: %w", err)
+		return reply{}, engine.Permanent(fmt.Errorf("lost the connection to a worker: %w", err))
 	case r.Failure != nil:
 		return r, r.Failure
 	}

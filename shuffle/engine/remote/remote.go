@@ -12,6 +12,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"syscall"
 
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
@@ -38,6 +39,7 @@ type (
 var causes = []error{
 	memory.ErrOutOfMemory, context.Canceled, context.DeadlineExceeded,
 	block.ErrCorrupt, block.ErrMissing, os.ErrDeadlineExceeded,
+	engine.ErrPermanent, syscall.ENOSPC, syscall.EDQUOT,
 }
 
 // A failure is an error as a message.
