@@ -1,0 +1,115 @@
+package shufflebench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
+)
+
+var (
+	errNotRun = errors.New("the job has not run to its end: range over the result before you ask for its error")
+	// errBreak unwinds a job whose caller left the loop.
+	errBreak = errors.New("the caller stopped reading")
+)
+
+// A job is one run of an operator. The caller's goroutine fills the inlet and
+// then empties the outlet, while the engine runs behind them.
+type job struct {
+	settings
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	cfg    engine.Config
+	inlet  inlet
+	outlet *outlet
+	ended  chan struct{} // nil until the engine starts
+}
+
+// lazily makes an operator's two results from the function that runs it.
+func lazily[K, V any](ctx context.Context, options []Option, run func(j *job, yield func(K, V) bool) error) (iter.Seq2[K, V], func() error) {
+	failure := errNotRun
+	results := func(yield func(K, V) bool) {
+		failure = errNotRun
+		s, err := newSettings(options)
+		if err != nil {
+			failure = err
+			return
+		}
+		j := &job{settings: s}
+		j.ctx, j.cancel = context.WithCancelCause(ctx)
+		defer j.stop()
+		if failure = run(j, yield); errors.Is(failure, errBreak) {
+			failure = nil
+		}
+		// A cause need not match its context's error, and callers test for that.
+		if failure != nil && errors.Is(failure, context.Cause(ctx)) && !errors.Is(failure, ctx.Err()) {
+			failure = fmt.Errorf("%w: %w", ctx.Err(), failure)
+		}
+	}
+	return results, func() error { return failure }
+}
+
+// start runs the engine, unless it is running. The size of the input is exact if
+// all of it is in the inlet.
+func (j *job) start(complete bool) {
+	if j.ended != nil {
+		return
+	}
+	inputs, bytes := j.inlet.inputs(complete, j.records, j.slots)
+	cfg := j.config(j.cfg, bytes)
+	j.ended, j.outlet = make(chan struct{}), newOutlet(j, cfg.Ordered)
+	go func() {
+		defer close(j.ended)
+		if _, err := engine.Run(j.ctx, j.impl, cfg, inputs, j.outlet); err != nil {
+			j.cancel(err)
+			return
+		}
+		j.outlet.close()
+	}()
+}
+
+// drain passes the job's output to consume. Each batch is valid until it returns.
+func (j *job) drain(consume func(shuffle.Batch) error) error {
+	if err := context.Cause(j.ctx); err != nil {
+		return err
+	}
+	j.start(true)
+	return j.outlet.drain(consume)
+}
+
+// stop returns when the engine has cleaned up.
+func (j *job) stop() {
+	j.cancel(nil)
+	if j.ended != nil {
+		<-j.ended
+	}
+}
+
+// A schema is the types of one input.
+type schema[K, V any] struct {
+	key   *field[K]
+	value *field[V]
+	feed  *feed
+}
+
+// addInput declares the job's next input. Declare all before reading any.
+func addInput[K, V any](j *job) (schema[K, V], error) {
+	keyRole := compared
+	if j.cfg.Op == shuffle.Sort {
+		keyRole = sorted
+	}
+	key, keyErr := newField[K](j.settings, keyRole)
+	value, valueErr := newField[V](j.settings, carried)
+	if err := cmp.Or(keyErr, valueErr); err != nil {
+		return schema[K, V]{}, err
+	}
+	layout := shuffle.Layout{Key: key.width, Value: value.width}
+	if err := layout.Validate(); err != nil {
+		return schema[K, V]{}, err
+	}
+	return schema[K, V]{key, value, j.inlet.add(j, layout)}, nil
+}

@@ -1,0 +1,83 @@
+package shufflebench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
+)
+
+// ReduceByKey yields each key once, in no order, with the fold of its values. The
+// fold must be associative and commutative, and several goroutines call it at once.
+func ReduceByKey[K, V any](ctx context.Context, records iter.Seq2[K, V], fold func(a, b V) V, options ...Option) (reduced iter.Seq2[K, V], failure func() error) {
+	return lazily(ctx, options, func(j *job, yield func(K, V) bool) error {
+		if fold == nil {
+			return errors.New("ReduceByKey needs a fold function")
+		}
+		return combine(j, records, yield, func(value *field[V]) shuffle.Combiner { return combinerOf(j, value, fold) })
+	})
+}
+
+// CountByKey yields each key once, in no order, with its number of records. The
+// values may be of any type.
+func CountByKey[K, V any](ctx context.Context, records iter.Seq2[K, V], options ...Option) (counts iter.Seq2[K, int64], failure func() error) {
+	return count(ctx, options, func(add func(K, tally) bool) {
+		records(func(key K, _ V) bool { return add(key, 1) })
+	})
+}
+
+// Count is [CountByKey] for keys that have no values.
+func Count[K any](ctx context.Context, keys iter.Seq[K], options ...Option) (counts iter.Seq2[K, int64], failure func() error) {
+	return count(ctx, options, func(add func(K, tally) bool) {
+		keys(func(key K) bool { return add(key, 1) })
+	})
+}
+
+// A tally is a count that no caller's codec applies to.
+type tally int64
+
+func count[K any](ctx context.Context, options []Option, ones iter.Seq2[K, tally]) (iter.Seq2[K, int64], func() error) {
+	return lazily(ctx, options, func(j *job, yield func(K, int64) bool) error {
+		sum := func(*field[tally]) shuffle.Combiner { return shuffle.Combiner{Sum: true} }
+		return combine(j, ones, func(key K, n tally) bool { return yield(key, int64(n)) }, sum)
+	})
+}
+
+func combine[K, V any](j *job, records iter.Seq2[K, V], yield func(K, V) bool, combiner func(*field[V]) shuffle.Combiner) error {
+	j.cfg = engine.Config{Op: shuffle.Combine, MapSideCombine: true}
+	in, err := addInput[K, V](j)
+	if err != nil {
+		return err
+	}
+	j.cfg.Combiner = combiner(in.value)
+	in.read(records)
+	return in.yieldAll(yield)
+}
+
+//go:noinline
+func combinerOf[V any](j *job, value *field[V], fold func(a, b V) V) shuffle.Combiner {
+	if value.form == number {
+		if word, ok := any(fold).(func(a, b uint64) uint64); ok {
+			return shuffle.Combiner{Word: word}
+		}
+		return shuffle.Combiner{Word: func(a, b uint64) uint64 { return bitsOf(fold(fromBits[V](a), fromBits[V](b))) }}
+	}
+	return shuffle.Combiner{Bytes: func(dst, a, b []byte) []byte {
+		x, errX := value.decode(a)
+		y, errY := value.decode(b)
+		var data, scratch []byte
+		err := cmp.Or(errX, errY)
+		if err == nil {
+			data, err = value.encode(new(fold(x, y)), &scratch)
+		}
+		if err != nil {
+			// A combiner cannot fail. Nothing is yielded once the job is cancelled.
+			j.cancel(err)
+			data = a
+		}
+		return append(dst, data...)
+	}}
+}
