@@ -112,4 +112,7 @@ type Sample struct {
 	InputDigest string `json:"input_digest,omitempty"`
 	// Settings are those that a peer ran with.
 	Settings map[string]string `json:"settings,omitempty"`
+	// On a cluster, Shares has each executor's, and Restarts counts the attempts that were lost.
+	Shares   []Share `json:"shares,omitempty"`
+	Restarts int     `json:"restarts,omitempty"`
 }
