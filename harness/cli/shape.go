@@ -70,11 +70,12 @@ func (a *app) shape(ctx context.Context, path string, o shapeOptions) error {
 	for i, s := range chosen {
 		models[i] = shape.Fit(s, size)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		err = fmt.Errorf("%s: %w", path, err)
-	} else if o.out == "-" {
+	case o.out == "-":
 		_, err = io.WriteString(a.stdout, shape.Suite(log, models))
-	} else {
+	default:
 		err = o.save(shape.Suite(log, models))
 	}
 	if o.out == "-" {
