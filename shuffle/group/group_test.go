@@ -56,7 +56,7 @@ func TestJoinerGivesEveryPairHoweverTheStreamIsCut(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		got, want := map[string]int{}, map[string]int{}
 		name := func(partition int, key, left, right []byte) string {
-			return fmt.Sprint(partition, key, len(left), left[:min(len(left), 1)], len(right), right[:min(len(right), 1)])
+			return fmt.Sprintf("%d %q %d %.1q %d %.1q", partition, key, len(left), left, len(right), right)
 		}
 		joiner := group.NewJoiner(res, layout, layout, sinkFunc(func(partition int, b shuffle.Batch) error {
 			for key, value := range b.All() {
