@@ -48,6 +48,23 @@ func (d *Dataset) Open(maps int) (inputs []shuffle.Input, done func(), err error
 	if maps < 1 {
 		return nil, nil, fmt.Errorf("--maps must be at least 1, not %d", maps)
 	}
+	return d.open(d.mapsByInput(maps))
+}
+
+func (d *Dataset) mapsByInput(maps int) []int {
+	counts := make([]int, len(d.Files))
+	for i, file := range d.Files {
+		n := maps
+		if others := len(d.Files) - 1 - i; others > 0 {
+			n = min(int(math.Round(float64(maps)*float64(file.Bytes)/float64(max(d.Bytes, 1)))), maps-others)
+		}
+		counts[i] = max(n, 1)
+		maps -= counts[i]
+	}
+	return counts
+}
+
+func (d *Dataset) open(splits []int) (inputs []shuffle.Input, done func(), err error) {
 	var files []*batchfile.File
 	done = func() {
 		for _, f := range files {
@@ -55,18 +72,11 @@ func (d *Dataset) Open(maps int) (inputs []shuffle.Input, done func(), err error
 		}
 	}
 	for i, file := range d.Files {
-		n := maps
-		if others := len(d.Files) - 1 - i; others > 0 {
-			n = min(int(math.Round(float64(maps)*float64(file.Bytes)/float64(max(d.Bytes, 1)))), maps-others)
-		}
-		n = max(n, 1)
-		maps -= n
-
 		var input shuffle.Input
 		f, err := batchfile.Open(file.Info)
 		if err == nil {
 			files = append(files, f)
-			input, err = f.Input(n)
+			input, err = f.Input(splits[i])
 		}
 		if err != nil {
 			done()

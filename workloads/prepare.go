@@ -109,14 +109,13 @@ func (w Workload) Prepare(ctx context.Context, spec Spec, dir string, progress f
 
 func (d *Dataset) write(ctx context.Context, sources []*Source, progress func(Progress)) error {
 	expected := float64(estimatedBytes(sources))
-	var identity []byte
-	var unsampled float64
+	infos := make([]batchfile.Info, len(sources))
+	var before int64
 	for i, s := range sources {
-		var info batchfile.Info
 		err := source.ErrAgain
 		for errors.Is(err, source.ErrAgain) {
-			written := d.Bytes
-			info, err = batchfile.Write(filepath.Join(d.Dir, fmt.Sprint(i)), s.Layout, func(emit func(shuffle.Batch) error) error {
+			written := before
+			infos[i], err = batchfile.Write(filepath.Join(d.Dir, fmt.Sprint(i)), s.Layout, func(emit func(shuffle.Batch) error) error {
 				return s.Read(ctx, func(b shuffle.Batch) error {
 					if written += int64(len(b.Data)); expected > 0 {
 						progress(Progress{"input", min(float64(written)/expected, 1)})
@@ -128,6 +127,18 @@ func (d *Dataset) write(ctx context.Context, sources []*Source, progress func(Pr
 		if err != nil {
 			return err
 		}
+		before += infos[i].Bytes
+	}
+	d.describe(sources, infos)
+	return nil
+}
+
+// describe fills in what follows from the sources, once they have been read.
+func (d *Dataset) describe(sources []*Source, infos []batchfile.Info) {
+	var identity []byte
+	var unsampled float64
+	for i, s := range sources {
+		info := infos[i]
 		d.Files = append(d.Files, File{info, s.Key, s.Value})
 		d.Records, d.Bytes, d.Notes = d.Records+info.Records, d.Bytes+info.Bytes, append(d.Notes, s.Notes...)
 		unsampled += float64(info.Bytes) / cmp.Or(s.Share, 1)
@@ -139,7 +150,6 @@ func (d *Dataset) write(ctx context.Context, sources []*Source, progress func(Pr
 	if d.Bytes > 0 {
 		d.Share = float64(d.Bytes) / unsampled
 	}
-	return nil
 }
 
 func (d *Dataset) solve(ctx context.Context, combiner shuffle.Combiner, progress func(Progress)) error {

@@ -83,7 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.listCommand(), a.runCommand(), a.shapeCommand(), a.workerCommand())
+	root.AddCommand(a.listCommand(), a.runCommand(), a.shapeCommand(), a.workerCommand(), a.executorCommand())
 	root.AddCommand(a.verdictCommands()...)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

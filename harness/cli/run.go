@@ -22,6 +22,7 @@ import (
 type runOptions struct {
 	suite                   string
 	settings                suite.Layer
+	cluster                 clusterOptions
 	out, emit, dir, profile string
 	format                  *render.Format
 }
@@ -51,6 +52,7 @@ Defaults are in parentheses.`,
 	flags.SortFlags = false
 	flags.StringVar(&o.suite, "suite", suite.Builtin[0], "a built-in suite's `NAME`, or a TOML file")
 	o.settings = suite.AddFlags(flags)
+	o.cluster.addFlags(flags)
 	o.format = formatFlag(cmd, render.Go)
 	flags.StringVar(&o.out, "out", "", "also save the samples to `FILE`, in Go's benchmark format")
 	flags.StringVar(&o.emit, "emit", "", "write one case's output to `FILE`, untimed, as JSON Lines")
@@ -99,6 +101,9 @@ func (a *app) measure(ctx context.Context, plan *harness.Plan, o runOptions) (ru
 	progress := a.startProgress()
 	defer progress.stop()
 	sampler, err := peer.NewSampler(plan, a.catalog.Workloads, harness.Worker{Binary: binary})
+	if err == nil {
+		err = a.useCluster(ctx, o, plan, sampler, binary, progress)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +114,7 @@ func (a *app) measure(ctx context.Context, plan *harness.Plan, o runOptions) (ru
 	defer func() { err = errors.Join(err, sampler.Close(), runner.Close()) }()
 
 	run, err = runner.Measure(ctx)
+	run.Cluster = o.cluster.record()
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -85,6 +85,7 @@ func printSections(p *render.Printer, group string, sections []Section, units []
 		p.Heading(title)
 		p.Paragraph(render.Faint, strings.Join(job, ", "))
 		p.Table(s.Table(units))
+		printShares(p, s)
 		p.Table(s.SparkTable())
 	}
 }
@@ -138,8 +139,9 @@ func printMethod(p *render.Printer, run *harness.Run) {
 	if run.Interrupted {
 		p.Paragraph(render.Warn, "The run was cut short, so cases have fewer samples than planned.")
 	}
+	printCluster(p, run.Cluster)
 	m := run.Machine
-	if m.ScratchInMemory() {
+	if m.ScratchInMemory() && run.Cluster == nil {
 		p.Paragraph(render.Warn, fmt.Sprintf("Scratch files were in memory (%s), so files and spills cost less than on a disk; see --dir.", m.FileSystem))
 	}
 	method := "One sample a case, with its output checked."
@@ -173,6 +175,8 @@ func JSON(run *harness.Run, findings []Finding) any {
 		Spread       float64           `json:"spread"`
 		Median       harness.Metrics   `json:"median"`
 		Samples      []harness.Metrics `json:"samples"`
+		Shares       []harness.Share   `json:"shares,omitempty"`
+		Restarts     int               `json:"restarts,omitempty"`
 		Settings     map[string]string `json:"settings,omitempty"`
 	}
 	var results []result
@@ -185,7 +189,7 @@ func JSON(run *harness.Run, findings []Finding) any {
 		}
 		results = append(results, result{
 			r.Case.Name(), r.Case, r.Status, r.Detail, r.InputDigest, r.InputRecords, r.InputBytes,
-			r.Ratio, r.Best, r.Tie, r.Spread(harness.WallNs), median, append([]harness.Metrics{}, r.Samples...), r.Settings,
+			r.Ratio, r.Best, r.Tie, r.Spread(harness.WallNs), median, append([]harness.Metrics{}, r.Samples...), r.Shares, r.Restarts, r.Settings,
 		})
 	}
 	return struct {

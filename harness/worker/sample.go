@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -45,7 +44,7 @@ func (s server) sample(ctx context.Context, request harness.SampleRequest) (harn
 		return harness.Sample{}, err
 	}
 	defer closeInputs()
-	fitRuntime(c)
+	FitRuntime(c)
 
 	if request.Emit != "" {
 		return j.emit(ctx, request.Emit)
@@ -58,8 +57,8 @@ func (s server) sample(ctx context.Context, request harness.SampleRequest) (harn
 	return sample, errors.Join(err, stopProfiles())
 }
 
-// fitRuntime does, off the clock, what a long-lived executor would have done.
-func fitRuntime(c harness.Case) {
+// FitRuntime does, off the clock, what a long-lived executor would have done.
+func FitRuntime(c harness.Case) {
 	runtime.GOMAXPROCS(c.Cores)
 	const spareFiles, mostFiles = 1 << 10, 1 << 20
 	harness.GrowDescriptorTable(min(max(c.Maps, c.Cores)*c.Reducers+spareFiles, mostFiles))
@@ -72,43 +71,11 @@ func fitRuntime(c harness.Case) {
 }
 
 func (j job) measure(ctx context.Context) (harness.Sample, error) {
-	files := new(countingFS)
-	j.config.FS = files
-	checker := j.dataset.Checker(j.config.Reducers)
-
-	before := cpuTime()
+	meter, checker := NewMeter(&j.config), j.dataset.Checker(j.config.Reducers)
+	meter.Start()
 	result, err := engine.Run(ctx, j.impl, j.config, j.inputs, checker)
-	cpu := cpuTime() - before
-
-	var rows int64
-	if err == nil {
-		rows, err = checker.Verify(result.Summaries)
-	}
-	sample := j.outcome(err)
-	if sample.Status != harness.OK {
-		return sample, nil
-	}
-	rss, err := peakRSS()
-	m := result.Metrics
-	sample.Metrics = harness.Metrics{
-		harness.WallNs: float64(m.Wall), harness.CPUNs: float64(cpu),
-		harness.MapSec: seconds(m.Map), harness.ReduceSec: seconds(m.Reduce), harness.FetchWaitSec: seconds(m.FetchWait),
-		harness.Skew: math.Round(m.Skew*1000) / 1000,
-	}
-	// benchstat rescales MB/s unless it is zero, and would give a zero a table of its own.
-	if rate := math.Ceil(float64(j.dataset.Bytes)/1e3/max(m.Wall, 1).Seconds()) / 1e3; rate > 0 {
-		sample.Metrics[harness.Throughput] = rate
-	}
-	for unit, count := range map[harness.Unit]int64{
-		harness.Rows: rows, harness.Files: m.Files, harness.Segments: m.Segments,
-		harness.BufferBytes: m.BufferBytes, harness.FileWrites: files.writes.Load(),
-		harness.ShuffleBytes: m.ShuffleBytes, harness.RemoteBytes: m.RemoteBytes,
-		harness.Connections: m.Connections, harness.Requests: m.Requests,
-		harness.Spills: m.Spills, harness.SpillBytes: m.SpillBytes, harness.PeakBytes: m.PeakBytes, harness.PeakRSS: rss,
-	} {
-		sample.Metrics[unit] = float64(count)
-	}
-	return sample, err
+	usage, usageErr := meter.Usage()
+	return Judge(j.impl, j.config, j.dataset, result, err, usage), usageErr
 }
 
 func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }

@@ -53,6 +53,8 @@ var behaviours = []struct {
 	{"TLS over a link", setup{security: transport.TLS, link: transport.Link{RTT: 2 * time.Millisecond}}, rightBytes},
 	{"TLS and a stalled reducer", setup{security: transport.TLS, share: smallShare, timeout: 10 * shortTimeout}, stalledReducer},
 	{"TLS and a peer gone", setup{security: transport.TLS}, peerGone},
+	{"unwelcome callers", setup{share: smallShare}, unwelcomeCallers},
+	{"TLS and unwelcome callers", setup{security: transport.TLS, share: smallShare}, unwelcomeCallers},
 	{"files without descriptors", setup{fs: vfs.Hooked{FS: vfs.OS{}, Hook: failNothing}}, rightBytes},
 	{"connections without descriptors", setup{opaque: true}, opaqueConnections},
 	{"zero copy", setup{fs: sendOnlyFS{}}, zeroCopy},

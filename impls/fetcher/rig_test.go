@@ -41,6 +41,7 @@ type rig struct {
 	design   design
 	hosts    []part.Host
 	fetchers []part.Fetcher
+	addrs    []string
 	proxy    *proxy
 	random   *rand.ChaCha8
 	stored   map[block.ID][]byte
@@ -55,7 +56,6 @@ func newRig(t testing.TB, d design, s setup) *rig {
 	}
 	secret, dir := transport.NewSecret(), t.TempDir()
 	var endpoints []*transport.Endpoint
-	var addrs []string
 	for id := range 3 {
 		env := &shuffle.Env{
 			ID: id, Slots: slots, Counters: new(shuffle.Counters),
@@ -81,10 +81,10 @@ func newRig(t testing.TB, d design, s setup) *rig {
 			r.must(errors.Join(f.Close(), endpoint.Close(), env.Scratch.Close(), env.Memory.Close()))
 		})
 		r.hosts, r.fetchers = append(r.hosts, host), append(r.fetchers, f)
-		endpoints, addrs = append(endpoints, endpoint), append(addrs, endpoint.Addr())
+		endpoints, r.addrs = append(endpoints, endpoint), append(r.addrs, endpoint.Addr())
 	}
 	for _, endpoint := range endpoints {
-		endpoint.SetPeers(addrs)
+		endpoint.SetPeers(r.addrs)
 	}
 	return r
 }

@@ -121,7 +121,8 @@ func (d *driver) mapAll() error {
 }
 
 // runMaps gives map i to slot i, for as many as there are slots, so that every
-// run uses the same slots. The other maps go to whichever is free.
+// run uses the same slots. The other maps go to whichever is free. A
+// placement overrides both.
 func (d *driver) runMaps(maps []int) error {
 	s := newScheduler(d.cfg)
 	for _, i := range maps {
@@ -129,6 +130,7 @@ func (d *driver) runMaps(maps []int) error {
 		if i < d.cfg.allSlots() {
 			t.executor = i % d.cfg.Executors
 		}
+		t.executor = d.cfg.holderOf(i, t.executor)
 		s.add(t)
 	}
 	err := s.run(d.ctx, d.fail, func(t ticket) error {

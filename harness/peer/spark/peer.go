@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -67,13 +68,9 @@ const replyMarker = "reply "
 
 // Ready starts a JVM if there is none, and warms it on the case's query.
 func (p *Peer) Ready(ctx context.Context, c harness.Case, j *job.Job) error {
-	d := p.drivers[c.Cores]
-	if d == nil || !d.Running() {
-		var err error
-		if d, err = p.start(ctx, c.Cores); err != nil {
-			return err
-		}
-		p.drivers[c.Cores] = d
+	d, err := p.driverFor(ctx, c.Cores)
+	if err != nil {
+		return err
 	}
 	shape := fmt.Sprint(planQuery(c, j).text, j.Tables[0].Name, c.Memory < j.Bytes)
 	if d.warm[shape] {
@@ -93,6 +90,26 @@ func (p *Peer) Ready(ctx context.Context, c harness.Case, j *job.Job) error {
 	}
 	d.warm[shape] = true
 	return nil
+}
+
+// jvmCores is a case's cores, or on a cluster those of the one driver.
+func (p *Peer) jvmCores(cores int) int {
+	if p.Master != "" {
+		return runtime.GOMAXPROCS(0)
+	}
+	return cores
+}
+
+func (p *Peer) driverFor(ctx context.Context, cores int) (*driver, error) {
+	cores = p.jvmCores(cores)
+	if d := p.drivers[cores]; d != nil && d.Running() {
+		return d, nil
+	}
+	d, err := p.start(ctx, cores)
+	if err == nil {
+		p.drivers[cores] = d
+	}
+	return d, err
 }
 
 func (p *Peer) start(ctx context.Context, cores int) (*driver, error) {
@@ -115,7 +132,7 @@ func (p *Peer) start(ctx context.Context, cores int) (*driver, error) {
 
 // run queries this share of the job's files, with the least memory from the budget up that Spark accepts.
 func (p *Peer) run(ctx context.Context, c harness.Case, j *job.Job, share float64) (r reply, err error) {
-	d := p.drivers[c.Cores]
+	d := p.drivers[p.jvmCores(c.Cores)]
 	d.limits[c.Name()], err = j.LeastMemory(max(c.Memory, d.limits[c.Name()]), func(limit int64) (err error) {
 		r, err = d.ask(ctx, p.request(planQuery(c, j), j, share, limit))
 		return err
@@ -161,9 +178,9 @@ func (p *Peer) Measure(ctx context.Context, c harness.Case, j *job.Job) (job.Mea
 	}
 	q, settings := planQuery(c, j), p.conf(c.Cores)
 	maps.Copy(settings, q.conf)
-	settings["version"], settings["query"], settings["jvm"] = r.Version, q.text, strings.Join(jvmOptions(c.Cores, p.heap), " ")
+	settings["version"], settings["query"], settings["jvm"] = r.Version, q.text, strings.Join(jvmOptions(p.jvmCores(c.Cores), p.heap), " ")
 	return job.Measurement{
-		Memory: p.drivers[c.Cores].limits[c.Name()], Settings: settings, Plan: r.Plan,
+		Memory: p.drivers[p.jvmCores(c.Cores)].limits[c.Name()], Settings: settings, Plan: r.Plan,
 		Metrics: harness.Metrics{
 			harness.WallNs: float64(r.WallNs), harness.CPUNs: float64(r.CPUNs), harness.FetchWaitSec: float64(r.Counts.FetchWaitMs) / 1e3,
 			// A map task leaves one data file.

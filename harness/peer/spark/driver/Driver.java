@@ -30,10 +30,14 @@ public final class Driver {
   record Reply(
       String error, String version, String plan, long wallNs, long cpuNs, Sink.Output output, Meter.Counts counts) {}
 
+  /** Starts a line that holds a {@link Stage.Request} instead. */
+  private static final String STAGE = "stage ";
+
   private static final OperatingSystemMXBean OS = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
 
   private final SparkSession session = SparkSession.builder().appName("shufflebench").getOrCreate();
   private final SparkContext context = session.sparkContext();
+  private final Stage stage = new Stage(context);
   private final Meter meter = new Meter();
   private final Budget budget = new Budget(context.env().memoryManager());
 
@@ -42,7 +46,11 @@ public final class Driver {
     Driver driver = new Driver();
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = requests.readLine(); line != null; line = requests.readLine()) {
-      System.out.println("\nreply " + json.writeValueAsString(driver.answer(json.readValue(line, Request.class))));
+      Object reply =
+          line.startsWith(STAGE)
+              ? driver.stage.answer(json.readValue(line.substring(STAGE.length()), Stage.Request.class))
+              : driver.answer(json.readValue(line, Request.class));
+      System.out.println("\nreply " + json.writeValueAsString(reply));
     }
     System.exit(0);
   }

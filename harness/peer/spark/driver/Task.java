@@ -1,0 +1,129 @@
+package shufflebench;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.FileReader;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.SparkFiles;
+import org.apache.spark.TaskContext;
+import org.apache.spark.util.Utils;
+import scala.collection.Iterator;
+import scala.jdk.javaapi.CollectionConverters;
+import scala.runtime.AbstractFunction1;
+
+/** One task of a {@link Stage}: a child process that lives while its standard input is open. */
+final class Task extends AbstractFunction1<Iterator<Integer>, Iterator<Task.Exit>> implements Serializable {
+  /** What the child reads. It mirrors Place in stage.go. */
+  record Place(int task, int attempt, String host, String cache, String scratch, String input) {}
+
+  /** The line is the child's panic, or else its last. */
+  record Exit(int task, int code, String line) implements Serializable {}
+
+  /** The cluster cannot run the program. stage.go looks for this class's name. */
+  static final class Unfit extends RuntimeException {
+    Unfit(String message) {
+      super(message);
+    }
+  }
+
+  private static final int KILLED = 128 + 9;
+  private static File cache;
+
+  private final Stage.Request request;
+
+  Task(Stage.Request request) {
+    this.request = request;
+  }
+
+  /** A private folder, which Spark removes with this executor. */
+  private static synchronized File cache() throws IOException {
+    if (cache == null) {
+      File local = new File(Utils.getLocalDir(SparkEnv.get().conf()));
+      cache = Files.createTempDirectory(local.toPath(), "shufflebench-").toFile().getAbsoluteFile();
+      org.apache.spark.util.ShutdownHookManager.registerShutdownDeleteDir(cache);
+    }
+    return cache;
+  }
+
+  @Override
+  public Iterator<Exit> apply(Iterator<Integer> unused) {
+    String host = SparkEnv.get().blockManager().blockManagerId().host();
+    checkPlatform(host);
+    try {
+      File scratch = Files.createTempDirectory(cache().toPath(), "task-").toFile();
+      try {
+        return CollectionConverters.asScala(List.of(run(host, scratch)).iterator());
+      } finally {
+        Utils.deleteRecursively(scratch);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private void checkPlatform(String host) {
+    String os = System.getProperty("os.name").toLowerCase(Locale.ROOT).replace("mac os x", "darwin");
+    String arch = System.getProperty("os.arch").replace("x86_64", "amd64").replace("aarch64", "arm64");
+    if (!os.equals(request.os()) || !arch.equals(request.arch())) {
+      throw new Unfit(String.format(
+          "%s is %s/%s, and this binary is for %s/%s: run bench from a machine like the workers",
+          host, os, arch, request.os(), request.arch()));
+    }
+  }
+
+  private Exit run(String host, File scratch) throws IOException, InterruptedException {
+    TaskContext task = TaskContext.get();
+    List<String> command = new ArrayList<>(request.args());
+    command.add(0, SparkFiles.get(new File(request.binary()).getName()));
+    File log = new File(scratch, "log");
+    Process child = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log).start();
+    try (OutputStream input = child.getOutputStream()) {
+      Place place = new Place(task.partitionId(), task.stageAttemptNumber(), host, cache().getPath(), scratch.getPath(), request.input());
+      input.write(new ObjectMapper().writeValueAsBytes(place));
+      input.flush();
+      while (!child.waitFor(50, TimeUnit.MILLISECONDS)) {
+        task.killTaskIfInterrupted();
+      }
+    } finally {
+      if (!child.waitFor(5, TimeUnit.SECONDS)) {
+        child.destroyForcibly().waitFor();
+      }
+    }
+    return exitOf(task.partitionId(), host, child.exitValue(), log);
+  }
+
+  /** Only a loss fails the task. A program that crashes is reported, and gets no second try. */
+  private static Exit exitOf(int task, String host, int code, File log) throws IOException {
+    boolean started = false;
+    String last = "";
+    try (BufferedReader lines = new BufferedReader(new FileReader(log, StandardCharsets.UTF_8))) {
+      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+        started |= line.equals("started");
+        boolean crashed = code != 0 && (last.startsWith("panic: ") || last.startsWith("fatal error: "));
+        if (!crashed && !line.isBlank()) {
+          last = line.substring(0, Math.min(line.length(), 4096));
+        }
+      }
+    }
+    if (code == KILLED) {
+      throw new Unfit("the executor on " + host + " was killed, perhaps for lack of memory");
+    }
+    if (!started) {
+      throw new Unfit("the executor on " + host + " did not start (exit " + code + "): " + last);
+    }
+    return new Exit(task, code, last);
+  }
+}

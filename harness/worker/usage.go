@@ -1,0 +1,82 @@
+package worker
+
+import (
+	"math"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/workloads"
+)
+
+// Usage is what a job took of a process, beyond what the engine counts.
+type Usage struct {
+	CPU                 time.Duration
+	PeakRSS, FileWrites int64
+}
+
+// Add takes in the usage of another process.
+func (u *Usage) Add(other Usage) {
+	u.CPU, u.PeakRSS, u.FileWrites = u.CPU+other.CPU, u.PeakRSS+other.PeakRSS, u.FileWrites+other.FileWrites
+}
+
+// Metrics are the usage and the engine's counts, in a result's units.
+func (u Usage) Metrics(c engine.Counts, rows int64) harness.Metrics {
+	metrics := harness.Metrics{harness.CPUNs: float64(u.CPU), harness.FetchWaitSec: seconds(c.FetchWait)}
+	for unit, count := range map[harness.Unit]int64{
+		harness.Rows: rows, harness.Files: c.Files, harness.Segments: c.Segments,
+		harness.BufferBytes: c.BufferBytes, harness.FileWrites: u.FileWrites,
+		harness.ShuffleBytes: c.ShuffleBytes, harness.RemoteBytes: c.RemoteBytes,
+		harness.Connections: c.Connections, harness.Requests: c.Requests,
+		harness.Spills: c.Spills, harness.SpillBytes: c.SpillBytes, harness.PeakBytes: c.PeakBytes, harness.PeakRSS: u.PeakRSS,
+	} {
+		metrics[unit] = float64(count)
+	}
+	return metrics
+}
+
+// A Meter measures this process's [Usage].
+type Meter struct {
+	files  countingFS
+	before time.Duration
+}
+
+// NewMeter sets the config's file system, so as to count its writes.
+func NewMeter(config *engine.Config) *Meter {
+	m := new(Meter)
+	config.FS = &m.files
+	return m
+}
+
+// Start is called just before the job.
+func (m *Meter) Start() { m.before = cpuTime() }
+
+// Usage is called just after it.
+func (m *Meter) Usage() (u Usage, err error) {
+	u = Usage{CPU: cpuTime() - m.before, FileWrites: m.files.writes.Load()}
+	u.PeakRSS, err = peakRSS()
+	return u, err
+}
+
+// Judge checks the output of a job that ended with this result or error, and makes its sample.
+func Judge(impl shuffle.Implementation, config engine.Config, dataset workloads.Dataset, result engine.Result, err error, usage Usage) harness.Sample {
+	var rows int64
+	if err == nil {
+		rows, err = dataset.Checker(config.Reducers).Verify(result.Summaries)
+	}
+	sample := job{impl: impl, dataset: dataset}.outcome(err)
+	if sample.Status != harness.OK {
+		return sample
+	}
+	m := result.Metrics
+	metrics := usage.Metrics(m.Counts, rows)
+	metrics[harness.WallNs], metrics[harness.MapSec], metrics[harness.ReduceSec] = float64(m.Wall), seconds(m.Map), seconds(m.Reduce)
+	metrics[harness.Skew] = math.Round(m.Skew*1000) / 1000
+	// benchstat rescales MB/s unless it is zero, and would give a zero a table of its own.
+	if rate := math.Ceil(float64(dataset.Bytes)/1e3/max(m.Wall, 1).Seconds()) / 1e3; rate > 0 {
+		metrics[harness.Throughput] = rate
+	}
+	sample.Metrics = metrics
+	return sample
+}
