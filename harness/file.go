@@ -3,6 +3,7 @@ package harness
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -88,6 +89,9 @@ func (r *Run) exact(u Unit) bool {
 	})
 }
 
+// ErrNoRun says that a file may be in Go's benchmark format, but holds no [Run].
+var ErrNoRun = errors.New("was not saved by bench run --out")
+
 // Read loads a run that [Run.Write] saved. Its errors begin with name.
 func Read(r io.Reader, name string) (*Run, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
@@ -140,7 +144,7 @@ func readComments(text, name string) (*Run, []savedResult, error) {
 		}
 	}
 	if run.Run == nil {
-		return nil, nil, fmt.Errorf("%s was not saved by bench run --out", name)
+		return nil, nil, fmt.Errorf("%s %w", name, ErrNoRun)
 	}
 	if len(saved) != run.Cases {
 		return nil, nil, fmt.Errorf("%s has %d of its %d cases; the file was cut short or edited", name, len(saved), run.Cases)

@@ -24,6 +24,12 @@ type Machine struct {
 // ScratchInMemory reports whether scratch files never reached a disk.
 func (m Machine) ScratchInMemory() bool { return m.FileSystem == "tmpfs" || m.FileSystem == "ramfs" }
 
+// ThisMachine describes the machine, with its scratch files in dir.
+func ThisMachine(dir string) (Machine, error) {
+	machine, _, err := describeMachine(dir)
+	return machine, err
+}
+
 // describeMachine also gives the bytes that are free in dir.
 func describeMachine(dir string) (Machine, int64, error) {
 	var stat unix.Statfs_t

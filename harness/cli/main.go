@@ -84,6 +84,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(a.listCommand(), a.runCommand(), a.shapeCommand(), a.workerCommand(), a.executorCommand())
+	root.AddCommand(a.reportCommand(), a.publishCommand())
 	root.AddCommand(a.verdictCommands()...)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

@@ -29,7 +29,7 @@ func printShares(p *render.Printer, s Section) {
 			t.Rows, name = append(t.Rows, render.Cells(cells...)), ""
 		}
 		if r.Restarts > 0 {
-			restarts = append(restarts, fmt.Sprintf("%v: %s by Spark after a loss; only whole attempts are timed", r.Case, counted(int64(r.Restarts), "restart")))
+			restarts = append(restarts, fmt.Sprintf("%v: %s by Spark after a loss; only whole attempts are timed", r.Case, Counted(int64(r.Restarts), "restart")))
 		}
 	}
 	if len(t.Rows) > 0 {

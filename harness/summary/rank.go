@@ -25,10 +25,10 @@ type Row struct {
 // sweep or, where a section has one implementation, the points of its sweep.
 func Sections(results []*harness.Result) []Section {
 	var sections []Section
-	for _, members := range groupBy(results, func(r *harness.Result) [2]string { return [2]string{r.Case.Group, r.Case.Workload} }) {
+	for _, members := range GroupBy(results, func(r *harness.Result) [2]string { return [2]string{r.Case.Group, r.Case.Workload} }) {
 		fields := [][]*harness.Result{members}
-		if len(groupBy(members, func(r *harness.Result) string { return r.Case.Impl })) > 1 {
-			fields = groupBy(members, func(r *harness.Result) string { return fmt.Sprint(r.Case.Labels) })
+		if len(GroupBy(members, func(r *harness.Result) string { return r.Case.Impl })) > 1 {
+			fields = GroupBy(members, func(r *harness.Result) string { return fmt.Sprint(r.Case.Labels) })
 		}
 		var section Section
 		for _, rivals := range fields {
@@ -61,8 +61,8 @@ func ranked(r *harness.Result) bool { return r.Status == harness.OK && !harness.
 
 func (r Row) isLimit() bool { return harness.IsLimit(r.Case.Impl) }
 
-// groupBy keeps the order of first appearance.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+// GroupBy keeps the order of first appearance.
+func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 	var groups [][]T
 	index := map[K]int{}
 	for _, item := range items {

@@ -53,7 +53,7 @@ func Ratios(run *harness.Run) []Race {
 	}
 	var races []Race
 	for _, outsider := range harness.Outsiders {
-		for _, group := range groupBy(run.Results, func(r *harness.Result) string { return r.Case.Group }) {
+		for _, group := range GroupBy(run.Results, func(r *harness.Result) string { return r.Case.Group }) {
 			race := Race{Impl: impl, Against: outsider.Name, Group: group[0].Case.Group}
 			for _, theirs := range group {
 				rival := theirs.Case
@@ -68,6 +68,16 @@ func Ratios(run *harness.Run) []Race {
 		}
 	}
 	return races
+}
+
+// RaceOf races any two sides. Each pair is our result, and then theirs.
+func RaceOf(impl, against string, pairs [][2]*harness.Result) Race {
+	race := Race{Impl: impl, Against: against}
+	for _, pair := range pairs {
+		race.Leads = append(race.Leads, leadOf(pair[0], pair[1]))
+	}
+	race.Mean = meanOf(race.Leads)
+	return race
 }
 
 func leadOf(ours, theirs *harness.Result) Lead {

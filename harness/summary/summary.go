@@ -46,7 +46,7 @@ func (o Outcome) tone() render.Tone {
 // findings, what went wrong, and how to read it all.
 func Print(p *render.Printer, run *harness.Run, findings []Finding) {
 	sections := Sections(run.Results)
-	for _, group := range groupBy(sections, func(s Section) string { return s[0].Case.Group }) {
+	for _, group := range GroupBy(sections, func(s Section) string { return s[0].Case.Group }) {
 		name := group[0][0].Case.Group
 		i := slices.IndexFunc(findings, func(f Finding) bool { return f.Group == name })
 		if i < 0 {
@@ -156,7 +156,7 @@ func printMethod(p *render.Printer, run *harness.Run) {
 		commit += " with changes"
 	}
 	p.Paragraph(render.Faint, fmt.Sprintf("%s A tie is within the noise of the best. %s, %s, %s/%s, %s, %s, commit %s.",
-		method, m.CPU, counted(int64(m.Cores), "core"), m.OS, m.Arch, m.FileSystem, run.Build.Go, commit))
+		method, m.CPU, Counted(int64(m.Cores), "core"), m.OS, m.Arch, m.FileSystem, run.Build.Go, commit))
 }
 
 // JSON is the value that --format json prints.

@@ -36,12 +36,12 @@ func (s Section) Table(units []harness.Unit) render.Table {
 		add(render.Column{Title: label.Key, Right: true}, func(r Row) render.Cell { return render.Cell{Text: groupDigits(r.Case.Labels[i].Value)} })
 	}
 	add(render.Column{Title: "impl"}, func(r Row) render.Cell { return render.Cell{Text: r.Case.Impl, Tone: r.tone()} })
-	add(render.Column{Title: "time", Right: true}, Row.timeCell)
+	add(render.Column{Title: "time", Right: true}, Row.TimeCell)
 	if slices.ContainsFunc(s, func(r Row) bool { return len(r.Samples) > 1 }) {
 		add(render.Column{Title: "spread", Right: true}, Row.spreadCell)
 	}
 	if slices.ContainsFunc(s, func(r Row) bool { return r.Ratio > 0 }) {
-		add(render.Column{Title: "vs best", Right: true}, Row.ratioCell)
+		add(render.Column{Title: "vs best", Right: true}, Row.RatioCell)
 	}
 	for _, u := range units {
 		if !slices.ContainsFunc(s, func(r Row) bool { return r.Median(u) != 0 }) {
@@ -69,8 +69,11 @@ func groupDigits(value string) string {
 }
 
 // Figure writes a result's median in a unit.
-func Figure(r *harness.Result, u harness.Unit) string {
-	switch value := r.Median(u); u {
+func Figure(r *harness.Result, u harness.Unit) string { return Format(r.Median(u), u) }
+
+// Format writes a value in a unit.
+func Format(value float64, u harness.Unit) string {
+	switch u {
 	case harness.WallNs, harness.CPUNs:
 		return render.Duration(value / 1e9)
 	case harness.MapSec, harness.ReduceSec, harness.FetchWaitSec:
@@ -96,7 +99,8 @@ func (r Row) tone() render.Tone {
 	return render.Bad
 }
 
-func (r Row) timeCell() render.Cell {
+// TimeCell is the median time, or why there is none.
+func (r Row) TimeCell() render.Cell {
 	if r.Status != harness.OK {
 		return render.Cell{Text: string(r.Status), Tone: r.tone()}
 	}
@@ -110,7 +114,8 @@ func (r Row) spreadCell() render.Cell {
 	return render.Cell{Text: fmt.Sprintf("±%.0f%%", 100*r.Spread(harness.WallNs)), Tone: render.Faint}
 }
 
-func (r Row) ratioCell() render.Cell {
+// RatioCell is how the row stands against the best.
+func (r Row) RatioCell() render.Cell {
 	cell := render.Cell{Tone: r.tone()}
 	switch {
 	case r.Best:
@@ -143,18 +148,18 @@ func (s Section) Shape() (data, job []string) {
 	common(&data, func(r Row) string {
 		return when(r.Case.Input.Sample > 0, fmt.Sprintf("a %.4g%% sample", 100*r.Case.Input.Sample))
 	})
-	common(&data, func(r Row) string { return when(r.InputDigest != "", counted(r.InputRecords, "record")) })
+	common(&data, func(r Row) string { return when(r.InputDigest != "", Counted(r.InputRecords, "record")) })
 	common(&data, func(r Row) string { return when(r.InputBytes > 0, render.Bytes(float64(r.InputBytes))) })
 	if finished := slices.DeleteFunc(slices.Clone(s), func(r Row) bool { return !ranked(r.Result) }); len(finished) > 0 {
 		rows := finished[0].Median(harness.Rows)
 		if !slices.ContainsFunc(finished, func(r Row) bool { return r.Median(harness.Rows) != rows }) {
-			data = append(data, counted(int64(rows), "row")+" out")
+			data = append(data, Counted(int64(rows), "row")+" out")
 		}
 	}
-	common(&job, func(r Row) string { return counted(int64(r.Case.Maps), "map") })
-	common(&job, func(r Row) string { return counted(int64(r.Case.Reducers), "reducer") })
-	common(&job, func(r Row) string { return counted(int64(r.Case.Executors), "executor") })
-	common(&job, func(r Row) string { return counted(int64(r.Case.Cores), "slot") })
+	common(&job, func(r Row) string { return Counted(int64(r.Case.Maps), "map") })
+	common(&job, func(r Row) string { return Counted(int64(r.Case.Reducers), "reducer") })
+	common(&job, func(r Row) string { return Counted(int64(r.Case.Executors), "executor") })
+	common(&job, func(r Row) string { return Counted(int64(r.Case.Cores), "slot") })
 	common(&job, func(r Row) string { return render.Bytes(float64(r.Case.Memory)) + " budget" })
 	common(&job, func(r Row) string { return when(r.Case.Policy == "static", "static shares") })
 	common(&job, func(r Row) string { return when(r.Case.Combine, "map-side combine") })
@@ -170,7 +175,8 @@ func (s Section) Shape() (data, job []string) {
 	return data, job
 }
 
-func counted(n int64, noun string) string {
+// Counted writes a number with its noun: "3 maps".
+func Counted(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
