@@ -3,6 +3,7 @@ package shuffle
 import (
 	"context"
 	"net"
+	"time"
 
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
@@ -20,6 +21,8 @@ type Env struct {
 	Counters *Counters
 	// Network is nil when the job has one executor.
 	Network Network
+	// Patience is how long to wait on a quiet peer; 0 leaves that to the design.
+	Patience time.Duration
 }
 
 // FrameSize is a size for frames and their buffers at which a task can hold a

@@ -2,7 +2,7 @@ package shuffle
 
 import "fmt"
 
-// A FetchError says which block a reducer could not get from another executor,
+// A FetchError says which block a reducer could not get, here or from afar,
 // and so which map output to make again. A cancelled fetch is not one.
 type FetchError struct {
 	// Executor is the one that should have served the block.

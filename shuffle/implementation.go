@@ -56,6 +56,8 @@ type MapTask struct {
 type MapStatus struct {
 	Map, Attempt, Input int
 	Executor            int
+	// Records is how many the split gave. The engine sets it.
+	Records int64
 	// Sorted says that each block's records are in key order.
 	Sorted bool
 	// Blocks lists those that are not empty. They are numbered by partition,
@@ -74,8 +76,9 @@ type ReduceTask struct {
 	Executor int
 	// Cost ranks tasks, so that the largest can start first.
 	Cost int64
-	// Block, Piece and Pieces are a Plan's own note of what the task reads.
-	Block, Piece, Pieces int
+	// These are a Plan's own note of what the task reads. A map may be made again
+	// after other tasks have committed, so the note must not rest on blocks' sizes.
+	Block, Piece, Pieces, Input int
 
 	// The engine sets these. Index is the task's place in the plan.
 	Index, Attempt, Slot int

@@ -59,7 +59,7 @@ type Input struct {
 // A Split is the input of one map task.
 type Split interface {
 	// Read passes every record to emit, and stops at emit's first error. It may
-	// be called again, and then gives the same records.
+	// be called again, and then gives the same records, in any order.
 	Read(ctx context.Context, emit func(Batch) error) error
 }
 

@@ -32,7 +32,7 @@ func plan(job *shuffle.Job, statuses []shuffle.MapStatus) []shuffle.ReduceTask {
 		if l.bytes[large] == 0 {
 			continue
 		}
-		task := shuffle.ReduceTask{Block: bucket, Pieces: 1, Executor: shuffle.AnyExecutor}
+		task := shuffle.ReduceTask{Block: bucket, Pieces: 1, Input: large, Executor: shuffle.AnyExecutor}
 		task.First, task.Last = g.partitions(bucket, job.Reducers())
 		if job.Overlap {
 			task.Executor = job.Home(bucket)

@@ -54,12 +54,11 @@ func (e *executor) Reduce(ctx context.Context, task shuffle.ReduceTask, mem *mem
 // sources returns the task's blocks: for a piece of a bucket, its part of the larger input.
 func (r *reducer) sources() (inputs [2]source) {
 	var refs [2][]part.Ref
-	var bytes [2]int64
 	for _, ref := range part.Refs(r.Tracker.Statuses(), r.task.Block) {
 		refs[ref.Input] = append(refs[ref.Input], ref)
-		bytes[ref.Input] += ref.Size
 	}
-	large := largerInput(bytes)
+	// A map that is made again has the same blocks, but they may have other sizes.
+	large := r.task.Input
 	all := refs[large]
 	refs[large] = all[len(all)*r.task.Piece/r.task.Pieces : len(all)*(r.task.Piece+1)/r.task.Pieces]
 	r.shared = 1 - large

@@ -183,6 +183,7 @@ func (w *worker) Close() (Counts, error) {
 		err = cmp.Or(err, w.endpoint.Close())
 	}
 	err = cmp.Or(err, w.env.Scratch.Close())
+	w.tracked.Close()
 	return countsOf(w.env), cmp.Or(err, w.env.Memory.Close())
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"time"
 
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -57,9 +58,9 @@ func (g Gatherer) Gather(ctx context.Context, mem *memory.Grant, refs []Ref, con
 			return context.Cause(ctx)
 		}
 		ref := &refs[i]
-		b, err := decoder.Decode(frame, g.Host.Job.Layouts[ref.Input])
+		b, err := g.decode(decoder, ref, frame, lent)
 		if err != nil {
-			return fmt.Errorf("%v: %w", ref.ID, err)
+			return err
 		}
 		return consume(Origin{Block: i, Input: ref.Input, Sorted: ref.Sorted, Lent: lent && !frame.Compressed()}, b)
 	}
@@ -67,6 +68,18 @@ func (g Gatherer) Gather(ctx context.Context, mem *memory.Grant, refs []Ref, con
 		return err
 	}
 	return g.drain(stream, refs, remote, deliver)
+}
+
+// decode trusts only the records that never left this executor's memory.
+func (g Gatherer) decode(decoder *block.Decoder, ref *Ref, frame block.Frame, lent bool) (shuffle.Batch, error) {
+	b, err := decoder.Decode(frame, g.Host.Job.Layouts[ref.Input])
+	if err == nil && (!lent || ref.Executor != g.Host.ID) {
+		err = block.CheckRecords(b)
+	}
+	if err != nil {
+		return b, ref.failed(err)
+	}
+	return b, nil
 }
 
 type deliverFunc func(i int, frame block.Frame, lent bool) error
@@ -78,7 +91,7 @@ func (g Gatherer) readLocal(mem *memory.Grant, refs []Ref, local []int, deliver 
 	for _, i := range local {
 		var err error
 		if extents, err = g.Host.Store.Extents(extents[:0], refs[i].ID); err != nil {
-			return err
+			return refs[i].failed(err)
 		}
 		reader.Reset(extents)
 		var size int64
@@ -88,7 +101,7 @@ func (g Gatherer) readLocal(mem *memory.Grant, refs []Ref, local []int, deliver 
 				break
 			}
 			if err != nil {
-				return fmt.Errorf("%v: %w", refs[i].ID, err)
+				return refs[i].failed(err)
 			}
 			size += int64(len(frame))
 			if err := deliver(i, frame, reader.Lent()); err != nil {
@@ -129,7 +142,18 @@ func (g Gatherer) drain(stream Stream, refs []Ref, remote []int, deliver deliver
 
 func (r Ref) checkSize(size int64) error {
 	if size != r.Size {
-		return fmt.Errorf("%w: %v has %d bytes, and its status says %d", block.ErrCorrupt, r.ID, size, r.Size)
+		return r.failed(fmt.Errorf("%w: it has %d bytes, and its status says %d", block.ErrCorrupt, size, r.Size))
 	}
 	return nil
+}
+
+// failed names the block in an error from reading it, so that its map can be made again.
+func (r Ref) failed(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = fmt.Errorf("%w: %w", block.ErrMissing, err)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		err = fmt.Errorf("%w: %w", block.ErrCorrupt, err)
+	}
+	return &shuffle.FetchError{Executor: r.Executor, Map: int(r.Map), Attempt: int(r.Attempt), Block: int(r.Number), Err: err}
 }

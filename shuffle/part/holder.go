@@ -2,7 +2,6 @@ package part
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
@@ -31,9 +30,9 @@ func (g Gatherer) GatherHeld(ctx context.Context, mem *memory.Grant, holder Hold
 			return context.Cause(ctx)
 		}
 		sizes[i] += int64(len(frame))
-		b, err := decoder.Decode(frame, g.Host.Job.Layouts[refs[i].Input])
+		b, err := g.decode(decoder, &refs[i], frame, false)
 		if err != nil {
-			return fmt.Errorf("%v: %w", refs[i].ID, err)
+			return err
 		}
 		return consume(Origin{Block: i, Input: refs[i].Input, Sorted: refs[i].Sorted}, b)
 	})

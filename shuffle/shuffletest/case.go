@@ -134,6 +134,9 @@ func (a *collected) Write(partition int, b shuffle.Batch) error {
 func (a *collected) Commit() ([]byte, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.tasks[a.index] != nil {
+		return nil, fmt.Errorf("two attempts at task %d were committed", a.index)
+	}
 	a.tasks[a.index] = append([]piece{}, a.pieces...)
 	for a.tasks[a.turn] != nil {
 		a.turn++

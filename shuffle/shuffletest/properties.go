@@ -33,6 +33,13 @@ var properties = []struct {
 	{"HotKeyJoin", suite.hotKeyJoin},
 	{"Cancellation", suite.cancellation},
 	{"FailedTask", suite.failedTask},
+	{"OneAttemptWins", suite.oneAttemptWins},
+	{"LostOutput", suite.lostOutput},
+	{"DamagedFiles", suite.damagedFiles},
+	{"EveryFileOperation", suite.everyFileOperation},
+	{"FullDisk", suite.fullDisk},
+	{"EverySocketOperation", suite.everySocketOperation},
+	{"EveryStall", suite.everyStall},
 	{"NothingKept", suite.nothingKept},
 }
 

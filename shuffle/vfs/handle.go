@@ -25,7 +25,7 @@ type Handle struct {
 
 // Name is the file's path.
 func (h *Handle) Name() string {
-	return filepath.Join(h.scratch.dir, h.kind+"-"+strconv.FormatInt(h.number, 10))
+	return filepath.Join(h.scratch.folder.Path, h.kind+"-"+strconv.FormatInt(h.number, 10))
 }
 
 // Use calls f with the file open.

@@ -9,14 +9,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A Scratch is a private folder, made when its first file is.
+// A Scratch is a [Folder], made when its first file is.
 type Scratch struct {
 	fs      FS
 	parent  string
 	maxOpen int
 
 	mu       sync.Mutex
-	dir      string
+	folder   *Folder
 	made     int64
 	open     int
 	idle     list.List // of open handles that nobody is using, oldest first
@@ -57,12 +57,12 @@ func (s *Scratch) name(kind string) (*Handle, error) {
 	if s.closed {
 		return nil, os.ErrClosed
 	}
-	if s.dir == "" {
-		dir, err := s.fs.MkdirTemp(s.parent, "shufflebench-")
+	if s.folder == nil {
+		folder, err := NewFolder(s.fs, s.parent)
 		if err != nil {
 			return nil, err
 		}
-		s.dir = dir
+		s.folder = folder
 	}
 	s.made++
 	return &Handle{scratch: s, kind: kind, number: s.made}, nil
@@ -77,10 +77,10 @@ func (s *Scratch) Close() error {
 	}
 	s.closed = true
 	s.shrink(0)
-	if s.dir == "" {
+	if s.folder == nil {
 		return nil
 	}
-	return errors.Join(s.closeErr, s.fs.RemoveAll(s.dir))
+	return errors.Join(s.closeErr, s.folder.Remove())
 }
 
 // shrink closes idle files until at most keep are open. A failed close may

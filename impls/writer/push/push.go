@@ -18,6 +18,7 @@
 package push
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -41,7 +42,7 @@ var Design = part.WriterDesign{
 	Summary: "like sort, then sends blocks to their reducer's executor to be merged",
 	Spills:  true,
 	Start: func(ctx context.Context, host part.Host) (part.Writer, error) {
-		return start(ctx, host, defaultPatience)
+		return start(ctx, host, cmp.Or(host.Patience, defaultPatience))
 	},
 }
 

@@ -1,0 +1,122 @@
+// Package faults makes jobs go wrong in seeded ways.
+//
+// [Parse] reads a [Spec], and [Spec.Inject] turns an implementation and its
+// settings into ones that suffer those faults. Run them with package engine; the
+// [Tally] then says what struck. A test that picks its own moments uses [Proxy]
+// for sockets and [vfs.Hooked] for files.
+package faults
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Kind is one way to go wrong.
+type Kind int
+
+// The first three strike a share of the blocks that cross the network.
+const (
+	// Reset ends the block's connection.
+	Reset Kind = iota
+	// Stall leaves the connection open, and passes nothing more.
+	Stall
+	// Corrupt flips one byte on its way.
+	Corrupt
+	// Fail ends a share of the attempts at tasks, midway or when their work is done.
+	Fail
+	// Rot flips one byte in a share of the writes to files.
+	Rot
+	// IO fails a share of the opens, reads and writes of files.
+	IO
+
+	kinds = iota
+)
+
+var names = [kinds]string{"reset", "stall", "corrupt", "fail", "rot", "io"}
+
+func (k Kind) String() string { return names[k] }
+
+// DefaultTimeout is what a stall costs, unless a spec says otherwise.
+const DefaultTimeout = 250 * time.Millisecond
+
+// A Spec says how often each kind of fault strikes.
+type Spec struct {
+	// Percent is by Kind, from 0 to 100.
+	Percent [kinds]float64
+	Seed    uint64
+	// Timeout is how long executors wait on a quiet peer; 0 is DefaultTimeout.
+	Timeout time.Duration
+}
+
+// Parse reads a list such as "reset=1%,stall=0.5%,seed=7,timeout=1s". The empty
+// text and "none" are the zero Spec.
+func Parse(text string) (s Spec, err error) {
+	if text = strings.ToLower(strings.TrimSpace(text)); text == "" || text == "none" {
+		return s, nil
+	}
+	var seen []string
+	for item := range strings.SplitSeq(text, ",") {
+		key, value, _ := strings.Cut(item, "=")
+		if key = strings.TrimSpace(key); slices.Contains(seen, key) {
+			return Spec{}, fmt.Errorf("%s is given twice", key)
+		}
+		if err := s.set(key, strings.TrimSpace(value)); err != nil {
+			return Spec{}, err
+		}
+		seen = append(seen, key)
+	}
+	return s, nil
+}
+
+func (s *Spec) set(key, value string) (err error) {
+	switch kind := slices.Index(names[:], key); {
+	case kind >= 0:
+		number, isPercent := strings.CutSuffix(value, "%")
+		if number = strings.TrimSpace(number); !isPercent {
+			number += "e2"
+		}
+		percent, err := strconv.ParseFloat(number, 64)
+		if err != nil || !(percent >= 0 && percent <= 100) {
+			return fmt.Errorf("give %s a share of up to 100%%, such as %[1]s=2%% or %[1]s=0.02", key)
+		}
+		s.Percent[kind] = percent
+	case key == "seed":
+		if s.Seed, err = strconv.ParseUint(value, 10, 64); err != nil {
+			return errors.New("give seed a whole number from 0 up")
+		}
+	case key == "timeout":
+		if s.Timeout, err = time.ParseDuration(value); err != nil || s.Timeout < time.Millisecond || s.Timeout > time.Hour {
+			return errors.New("give timeout a time from 1ms to 1h, such as timeout=100ms")
+		}
+	default:
+		return fmt.Errorf("there is no fault %q: use %s, and perhaps seed and timeout", key, strings.Join(names[:], ", "))
+	}
+	return nil
+}
+
+// String is a text that Parse reads back. It is empty if nothing strikes.
+func (s Spec) String() string {
+	var items []string
+	for kind, percent := range s.Percent {
+		if percent > 0 {
+			items = append(items, names[kind]+"="+strconv.FormatFloat(percent, 'f', -1, 64)+"%")
+		}
+	}
+	if items == nil {
+		return ""
+	}
+	if s.Seed != 0 {
+		items = append(items, "seed="+strconv.FormatUint(s.Seed, 10))
+	}
+	if s.Timeout != 0 {
+		items = append(items, "timeout="+s.Timeout.String())
+	}
+	return strings.Join(items, ",")
+}
+
+// OnNetwork reports whether any of the faults needs two executors.
+func (s Spec) OnNetwork() bool { return s.Percent[Reset]+s.Percent[Stall]+s.Percent[Corrupt] > 0 }

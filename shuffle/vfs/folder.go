@@ -1,0 +1,102 @@
+package vfs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Folder is a temporary folder that only its user can enter. Its process holds
+// a lock on it, which the system drops however the process ends. That is how
+// [NewFolder] tells the folders of killed runs from those of live ones.
+type Folder struct {
+	Path string
+	fs   FS
+	lock int // a descriptor, or -1
+}
+
+// folderPrefix names the host, since a lock may not reach others that share the disk.
+var folderPrefix = sync.OnceValue(func() string {
+	host, _ := os.Hostname() // no name is also a name
+	return fmt.Sprintf("shufflebench-scratch-%08x-", crc32.ChecksumIEEE([]byte(host)))
+})
+
+// NewFolder makes a folder under parent, or under the system's temporary folder
+// if that is empty. It first removes those that this user's killed runs left there.
+func NewFolder(files FS, parent string) (*Folder, error) {
+	Sweep(parent)
+	path, err := files.MkdirTemp(parent, folderPrefix())
+	if err != nil {
+		return nil, err
+	}
+	lock, err := openFolder(path)
+	switch {
+	case err == nil:
+		_ = unix.Flock(lock, unix.LOCK_EX|unix.LOCK_NB) // where there are no locks, Sweep removes nothing
+	case !errors.Is(err, fs.ErrNotExist): // which an FS that is not on disk gives
+		return nil, errors.Join(&fs.PathError{Op: "open", Path: path, Err: err}, files.RemoveAll(path))
+	}
+	return &Folder{path, files, lock}, nil
+}
+
+// Remove deletes the folder with all that it holds.
+func (f *Folder) Remove() error {
+	err := f.fs.RemoveAll(f.Path)
+	if f.lock >= 0 {
+		err, f.lock = errors.Join(err, unix.Close(f.lock)), -1
+	}
+	return err
+}
+
+func openFolder(path string) (fd int, err error) {
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		fd, err = unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	}
+	return fd, err
+}
+
+// Sweep removes the folders that this user's killed runs left under parent. What
+// it cannot read or remove, it leaves: that is no reason to stop this run.
+func Sweep(parent string) {
+	parent = cmp.Or(parent, os.TempDir())
+	dir, err := os.Open(parent)
+	if err != nil {
+		return
+	}
+	names, _ := dir.Readdirnames(0)
+	_ = dir.Close()
+	for _, name := range names {
+		if number, ok := strings.CutPrefix(name, folderPrefix()); ok && number != "" && strings.Trim(number, "0123456789") == "" {
+			removeAbandoned(filepath.Join(parent, name))
+		}
+	}
+}
+
+func removeAbandoned(path string) {
+	fd, err := openFolder(path)
+	if err != nil {
+		return
+	}
+	dir := os.NewFile(uintptr(fd), path)
+	defer func() { _ = dir.Close() }()
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || int(stat.Uid) != os.Geteuid() {
+		return
+	}
+	// A new folder may not be locked yet, but then it is still empty.
+	if names, _ := dir.Readdirnames(1); len(names) == 0 && time.Since(time.Unix(stat.Mtim.Unix())) < time.Minute {
+		return
+	}
+	if unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil {
+		_ = os.RemoveAll(path)
+	}
+}
