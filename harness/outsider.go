@@ -22,8 +22,11 @@ const (
 
 // The outsiders' names.
 const (
-	Spark, DuckDB               = "spark", "duckdb"
-	Memcpy, PageCache, Loopback = "memcpy", "pagecache", "loopback"
+	Spark     = "spark"
+	DuckDB    = "duckdb"
+	Memcpy    = "memcpy"
+	PageCache = "pagecache"
+	Loopback  = "loopback"
 )
 
 // Outsiders lists the peers, and then the machine's limits.

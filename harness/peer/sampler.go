@@ -50,6 +50,8 @@ type Sampler struct {
 	cases     map[string]harness.Case
 	spark     spark.Install
 	duckdb    string
+	// sparkMemory is the most that any of Spark's cases may have, and could use.
+	sparkMemory int64
 
 	group   *child.Group
 	engines map[string]engine
@@ -74,7 +76,9 @@ func NewSampler(plan *harness.Plan, known []workloads.Workload, ours harness.Sam
 		if err != nil {
 			return nil, err
 		}
-		s.cases[planned.Entry.Name] = planned.Case
+		if s.cases[planned.Entry.Name] = planned.Case; planned.Case.Impl == harness.Spark {
+			s.sparkMemory = max(s.sparkMemory, min(planned.Case.Memory, 16*planned.InputBytes))
+		}
 	}
 	return s, nil
 }
@@ -181,13 +185,7 @@ func (s *Sampler) open(dir string) (err error) {
 	if s.group, err = child.NewGroup(dir); err != nil {
 		return err
 	}
-	var mostMemory int64
-	for _, c := range s.cases {
-		if c.Impl == harness.Spark {
-			mostMemory = max(mostMemory, c.Memory)
-		}
-	}
-	jvm := spark.New(s.spark, s.group, mostMemory)
+	jvm := spark.New(s.spark, s.group, s.sparkMemory)
 	jvm.Master, jvm.Conf = s.SparkMaster, s.SparkConf
 	s.engines = map[string]engine{harness.Spark: jvm, harness.DuckDB: duckdb.New(s.duckdb, s.group)}
 	return nil

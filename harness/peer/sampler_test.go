@@ -152,7 +152,7 @@ func shapes() map[string]shape {
 		"numbers":  {"sort-uniform", nil, sorted, ranged},
 		"bytes":    {"sort-zipf", oddSizes, sorted, ranged},
 		"join":     {"join-zipf", oddSizes, "HASH_JOIN", "BroadcastHashJoin"},
-		"big-join": {"join-zipf", func(c *harness.Case) { c.Input.Distinct, c.Memory = 100_000, 4<<20 }, "HASH_JOIN", `(?s)ShuffledHashJoin.*Exchange.*Exchange`},
+		"big-join": {"join-zipf", func(c *harness.Case) { c.Input.Distinct = 20_000 }, "HASH_JOIN", `(?s)ShuffledHashJoin.*Exchange.*Exchange`},
 		"spread":   {"repartition-zipf", nil, "", `Exchange hashpartitioning\(k#\w+, 5\)`},
 		"empty":    {"sort-uniform", func(c *harness.Case) { c.Input.Records = 0 }, ".", "."},
 	}
@@ -211,7 +211,7 @@ func testPeer(t *testing.T, impl string, planOf func(shape) string) {
 	})
 
 	t.Run("past the budget", func(t *testing.T) {
-		c := named(t, "terasort", func(c *harness.Case) { c.Input.Records, c.Memory = 200_000, 512<<10 })
+		c := named(t, "group-hot", func(c *harness.Case) { c.Input.Records, c.Input.ValueSize, c.Memory = 200_000, 92, 512<<10 })
 		_, request := b.prepare(t, c)
 		sample := b.expect(t, request, harness.OK)
 		if memory, _ := strconv.ParseInt(sample.Settings[harness.MemorySetting], 10, 64); memory <= c.Memory || memory > 64<<20 {

@@ -108,8 +108,10 @@ func joinHint(c harness.Case, j *job.Job) string {
 	if j.Tables[0].Bytes < j.Tables[1].Bytes {
 		small = 0
 	}
-	// Spark does not count a broadcast table against its memory, so we do.
-	if t := j.Tables[small]; t.Bytes+rowOverhead*t.Records <= c.Memory {
+	// One thread builds a broadcast table, at about twice the cost of shuffling its
+	// rows. Spark does not count it against its memory, so we do.
+	t := j.Tables[small]
+	if 2*int64(c.Cores)*t.Records <= j.Tables[1-small].Records && t.Bytes+rowOverhead*t.Records <= c.Memory {
 		return "BROADCAST(" + viewNames[small] + ")"
 	}
 	return "SHUFFLE_HASH(" + viewNames[small] + ")"

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-func start(t *testing.T, script string) (*Group, *Process) {
+func start(t *testing.T, script string) *Process {
 	t.Helper()
 	g, err := NewGroup(t.TempDir())
 	if err != nil {
@@ -32,11 +32,11 @@ func start(t *testing.T, script string) (*Group, *Process) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return g, p
+	return p
 }
 
 func TestAsk(t *testing.T) {
-	_, p := start(t, `read -r x; echo noise >&2; echo "reply $x"; read -r x; echo "Error: no more"; printf '\tat somewhere\n'; exit 3`)
+	p := start(t, `read -r x; echo noise >&2; echo "reply $x"; read -r x; echo "Error: no more"; printf '\tat somewhere\n'; exit 3`)
 	before, rest, err := p.Ask(t.Context(), "hello", "reply ")
 	if err != nil || rest != "hello" || !slices.Equal(before, []string{"noise"}) {
 		t.Fatalf("got %q, %q, %v", before, rest, err)
@@ -47,7 +47,7 @@ func TestAsk(t *testing.T) {
 }
 
 func TestAskEndsWithItsContext(t *testing.T) {
-	_, p := start(t, "exec sleep 60")
+	p := start(t, "exec sleep 60")
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
 	if _, _, err := p.Ask(ctx, "hello", "reply"); !errors.Is(err, context.DeadlineExceeded) || p.Running() {

@@ -17,7 +17,7 @@ final class Budget {
     this.manager = manager;
   }
 
-  /** Leaves this many bytes for execution; 0 leaves the whole pool. */
+  /** Leaves at most this many bytes for execution; 0 leaves the whole pool. */
   void set(long bytes) {
     MemoryMode mode = manager.tungstenMemoryMode();
     manager.releaseStorageMemory(booked, mode);
@@ -29,9 +29,10 @@ final class Budget {
         mode == MemoryMode.OFF_HEAP
             ? manager.maxOffHeapStorageMemory() - manager.offHeapStorageMemoryUsed()
             : manager.maxOnHeapStorageMemory() - manager.onHeapStorageMemoryUsed();
-    if (free < bytes || !manager.acquireStorageMemory(new TestBlockId("budget"), free - bytes, mode)) {
-      throw new IllegalStateException("Spark's pool has " + free + " bytes free, less than the budget");
+    long excess = Math.max(free - bytes, 0);
+    if (!manager.acquireStorageMemory(new TestBlockId("budget"), excess, mode)) {
+      throw new IllegalStateException("Spark refused to set aside " + excess + " bytes");
     }
-    booked = free - bytes;
+    booked = excess;
   }
 }

@@ -3,6 +3,7 @@ package shufflebench;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.management.OperatingSystemMXBean;
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
@@ -25,7 +26,7 @@ public final class Driver {
   /** Only the query is timed. A memory of 0 leaves the executors' own limit. */
   record Request(Map<String, String> conf, List<View> views, String query, Sink.Order order, long memory) {}
 
-  record View(String name, String schema, String[] files) {}
+  record View(String name, String schema, List<String> files) {}
 
   record Reply(
       String error, String version, String plan, long wallNs, long cpuNs, Sink.Output output, Meter.Counts counts) {}
@@ -80,9 +81,8 @@ public final class Driver {
   private Reply time(Request request) throws TimeoutException {
     request.conf().forEach(session.conf()::set);
     for (View view : request.views()) {
-      // The option keeps a "[" in the name of the scratch folder from being read as a pattern.
-      session.read().schema(view.schema()).option("__globPaths__", false).parquet(view.files())
-          .createOrReplaceTempView(view.name());
+      String[] paths = view.files().stream().map(Driver::literalPath).toArray(String[]::new);
+      session.read().schema(view.schema()).parquet(paths).createOrReplaceTempView(view.name());
     }
     budget.set(request.memory());
     context.listenerBus().waitUntilEmpty();
@@ -97,6 +97,11 @@ public final class Driver {
 
     context.listenerBus().waitUntilEmpty();
     return new Reply("", context.version(), query.executedPlan().toString(), wall, cpu, output, meter.take());
+  }
+
+  /** Spark reads a path as a pattern, the working directory's part of it too. */
+  private static String literalPath(String file) {
+    return new File(file).getAbsolutePath().replaceAll("[\\\\\\[\\]{}*?]", "\\\\$0");
   }
 
   /** Does now what Spark and the JVM would do in the background during another program's turn. */

@@ -26,8 +26,8 @@ final class Sink implements FlatMapFunction<Iterator<InternalRow>, Sink.Part> {
   /** Runs counts stretches of equal keys, and descents the keys that were below the one before. */
   record Output(long rows, long digest, long runs, long descents) implements Serializable {}
 
-  /** One task's output, with its first and last rows if it has any and their order matters. */
-  record Part(Output output, UnsafeRow first, UnsafeRow last) implements Serializable {}
+  /** One task's output, with its first and last keys if it has any and their order matters. */
+  record Part(Output output, Key first, Key last) implements Serializable {}
 
   private static final long serialVersionUID = 1;
   private static final long MULTIPLIER = 0xd6e8feb86659fd93L;
@@ -46,14 +46,14 @@ final class Sink implements FlatMapFunction<Iterator<InternalRow>, Sink.Part> {
   static Output consume(QueryExecution query, Order order) {
     Sink sink = new Sink(query.analyzed().schema().fields(), order);
     long rows = 0, digest = 0, runs = 0, descents = 0;
-    UnsafeRow last = null;
+    Key last = new Key();
     for (Part part : query.toRdd().toJavaRDD().mapPartitions(sink).collect()) {
       rows += part.output().rows();
       digest += part.output().digest();
       runs += part.output().runs();
       descents += part.output().descents();
-      if (part.first() != null) {
-        descents += last != null && sink.compareKeys(last, part.first()) > 0 ? 1 : 0;
+      if (part.output().rows() > 0) {
+        descents += last.isAbove(part.first()) ? 1 : 0;
         last = part.last();
       }
     }
@@ -63,52 +63,27 @@ final class Sink implements FlatMapFunction<Iterator<InternalRow>, Sink.Part> {
   @Override
   public Iterator<Part> call(Iterator<InternalRow> input) {
     long rows = 0, digest = 0, runs = 0, descents = 0;
-    UnsafeRow first = null;
-    UnsafeRow previous = new UnsafeRow(isLong.length);
-    byte[] kept = {};
+    Key first = new Key(), last = new Key();
     for (; input.hasNext(); rows++) {
       UnsafeRow row = (UnsafeRow) input.next();
       digest += hash(row);
       if (order == Order.ANY) {
         continue;
       }
-      if (first == null) {
-        first = row.copy();
+      int step = last.replace(row, isLong[0]);
+      if (rows == 0) {
+        first.replace(row, isLong[0]);
+        step = -1;
       }
-      int step = rows == 0 ? -1 : compareKeys(previous, row);
-      if (step != 0) {
-        runs++;
-        descents += step > 0 ? 1 : 0;
-        // Spark reuses the row's memory. The key comes first, so the values need no copy.
-        int size = isLong[0] ? 16 : offset(row.getLong(0)) + (int) row.getLong(0) + 7 & ~7;
-        if (kept.length < size) {
-          kept = new byte[2 * size];
-        }
-        Platform.copyMemory(row.getBaseObject(), row.getBaseOffset(), kept, Platform.BYTE_ARRAY_OFFSET, size);
-        previous.pointTo(kept, size);
-      }
+      runs += step != 0 ? 1 : 0;
+      descents += step > 0 ? 1 : 0;
     }
-    return List.of(new Part(new Output(rows, digest, runs, descents), first, first == null ? null : previous)).iterator();
+    return List.of(new Part(new Output(rows, digest, runs, descents), first, last)).iterator();
   }
 
   /** A variable-length field is its offset in the row, above its length. Zeros pad it to whole words. */
-  private static int offset(long field) {
-    return (int) (field >>> 32);
-  }
-
-  private int compareKeys(UnsafeRow a, UnsafeRow b) {
-    long x = a.getLong(0), y = b.getLong(0);
-    if (isLong[0]) {
-      return Long.compare(x, y);
-    }
-    for (int i = 0; i < Math.min((int) x, (int) y); i += 8) {
-      long left = Platform.getLong(a.getBaseObject(), a.getBaseOffset() + offset(x) + i);
-      long right = Platform.getLong(b.getBaseObject(), b.getBaseOffset() + offset(y) + i);
-      if (left != right) {
-        return Long.compareUnsigned(Long.reverseBytes(left), Long.reverseBytes(right));
-      }
-    }
-    return Integer.compare((int) x, (int) y);
+  static long address(UnsafeRow row, long field) {
+    return row.getBaseOffset() + (field >>> 32);
   }
 
   private long hash(UnsafeRow row) {
@@ -116,7 +91,7 @@ final class Sink implements FlatMapFunction<Iterator<InternalRow>, Sink.Part> {
     for (int i = 0; i < isLong.length; i++) {
       long field = row.getLong(i);
       if (!isLong[i]) {
-        field = fold(row.getBaseObject(), row.getBaseOffset() + offset(field), (int) field);
+        field = fold(row.getBaseObject(), address(row, field), (int) field);
       }
       hash = (hash ^ hash >>> 32) * MULTIPLIER ^ mix(field);
     }
