@@ -87,6 +87,7 @@ type SampleRequest struct {
 	CPUProfile  string `json:"cpu_profile,omitempty"`
 	HeapProfile string `json:"heap_profile,omitempty"`
 	Trace       string `json:"trace,omitempty"`
+	Timeline    string `json:"timeline,omitempty"`
 	Emit        string `json:"emit,omitempty"`
 }
 

@@ -57,7 +57,7 @@ Defaults are in parentheses.`,
 	flags.StringVar(&o.out, "out", "", "also save the samples to `FILE`, in Go's benchmark format")
 	flags.StringVar(&o.emit, "emit", "", "write one case's output to `FILE`, untimed, as JSON Lines")
 	flags.StringVar(&o.dir, "dir", "", "keep scratch files in `DIR` (the system's temporary folder)")
-	flags.StringVar(&o.profile, "profile", "", "write CPU and heap profiles and a trace of each case to `DIR`")
+	flags.StringVar(&o.profile, "profile", "", "write each case's CPU and heap profiles, Go trace and task timeline to `DIR`")
 	return cmd
 }
 
@@ -193,7 +193,8 @@ func profile(ctx context.Context, runner *harness.Runner, run *harness.Run, dir 
 		var made []string
 		if err := runner.Again(ctx, i, func(r *harness.SampleRequest) {
 			r.CPUProfile, r.HeapProfile, r.Trace = filepath.Join(r.Dir, "cpu.pprof"), filepath.Join(r.Dir, "heap.pprof"), filepath.Join(r.Dir, "trace")
-			made = []string{r.CPUProfile, r.HeapProfile, r.Trace}
+			r.Timeline = filepath.Join(r.Dir, "timeline.json")
+			made = []string{r.CPUProfile, r.HeapProfile, r.Trace, r.Timeline}
 		}); err != nil {
 			return err
 		}

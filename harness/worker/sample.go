@@ -53,7 +53,7 @@ func (s server) sample(ctx context.Context, request harness.SampleRequest) (harn
 	if err != nil {
 		return harness.Sample{}, err
 	}
-	sample, err := j.measure(ctx)
+	sample, err := j.measure(ctx, request.Timeline)
 	return sample, errors.Join(err, stopProfiles())
 }
 
@@ -70,12 +70,16 @@ func FitRuntime(c harness.Case) {
 	}
 }
 
-func (j job) measure(ctx context.Context) (harness.Sample, error) {
+func (j job) measure(ctx context.Context, timelinePath string) (harness.Sample, error) {
+	j.config.Timeline = timelinePath != ""
 	meter, checker := NewMeter(&j.config), j.dataset.Checker(j.config.Reducers)
 	meter.Start()
 	result, err := engine.Run(ctx, j.impl, j.config, j.inputs, checker)
-	usage, usageErr := meter.Usage()
-	return Judge(j.impl, j.config, j.dataset, result, err, usage), usageErr
+	usage, meterErr := meter.Usage()
+	if err == nil && j.config.Timeline {
+		meterErr = errors.Join(meterErr, saveTimeline(timelinePath, result.Metrics.Timelines))
+	}
+	return Judge(j.impl, j.config, j.dataset, result, err, usage), meterErr
 }
 
 func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }

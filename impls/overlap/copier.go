@@ -7,6 +7,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
@@ -15,6 +16,7 @@ import (
 type copier struct {
 	host    part.Host
 	fetcher part.Fetcher
+	track   *timeline.Track
 	mine    func(blockNumber int) bool
 	copies  *memory.Grant // lasts until the job ends
 	buffers *memory.Grant
@@ -44,6 +46,7 @@ func (c *copier) copyRound(ctx context.Context, refs []part.Ref, size int64) boo
 	if len(refs) == 0 || ctx.Err() != nil {
 		return ctx.Err() == nil
 	}
+	defer c.track.Begin(timeline.Fetch).End()
 	space := c.place(size)
 	if c.diskErr != nil {
 		return false
@@ -68,6 +71,7 @@ func (c *copier) copyRound(ctx context.Context, refs []part.Ref, size int64) boo
 	for i, ref := range refs {
 		if extents[i].Size == ref.Size {
 			c.host.Store.AddCopy(ref.ID, extents[i:i+1:i+1])
+			c.track.Add(ref.Size, 0)
 			kept++
 		}
 	}
@@ -138,6 +142,8 @@ func (c *copier) flush() {
 
 func (c *copier) write(data []byte, offset int64) {
 	if len(data) > 0 && c.diskErr == nil {
+		defer c.track.Begin(timeline.Spill).End()
+		c.track.Add(int64(len(data)), 0)
 		c.diskErr = c.file.WriteAt(data, offset)
 		c.host.Counters.SpillBytes.Add(int64(len(data)))
 	}

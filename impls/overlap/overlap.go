@@ -13,6 +13,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
 
 const (
@@ -46,6 +47,7 @@ func Start(ctx context.Context, host part.Host, fetcher part.Fetcher, mine func(
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	c := newCopier(host, fetcher, mine)
+	c.track = timeline.Of(ctx)
 	p := &Prefetcher{cancel: cancel, done: make(chan struct{}), copies: c.copies}
 	go func() {
 		defer close(p.done)

@@ -5,6 +5,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
@@ -168,6 +169,9 @@ func (s *spool) flush() (err error) {
 			return err
 		}
 	}
+	track := timeline.Of(s.mem.Context())
+	defer track.Begin(timeline.Spill).End()
+	track.Add(int64(len(s.staged)), 0)
 	err = s.file.WriteAt(s.staged, s.written)
 	s.written += int64(len(s.staged))
 	s.staged = s.staged[:0]

@@ -9,6 +9,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
@@ -76,6 +77,7 @@ func (s *sorting) finish(out *indexed) (blocks shuffle.Index, err error) {
 		if err := s.spill(); err != nil {
 			return nil, err
 		}
+		defer timeline.Of(s.ctx).Begin(timeline.Merge).End()
 		stream = s.merged(s.spills)
 	}
 	if out.data, err = s.create("data"); err != nil {
@@ -103,6 +105,7 @@ func (s *sorting) spill() (err error) {
 		}
 		s.spillWriter = s.newWriter(s.spillFile, s.spillCodec)
 	}
+	defer timeline.Of(s.ctx).Begin(timeline.Spill).End()
 	s.Counters.Spills.Add(1)
 	if err := s.addSpill(s.order.drain(s.buffer), 0); err != nil {
 		return err
@@ -119,6 +122,7 @@ func (s *sorting) addSpill(stream partitioned, merges int) error {
 	r.merges = merges
 	s.spills = append(s.spills, r)
 	s.Counters.SpillBytes.Add(r.size)
+	timeline.Of(s.ctx).Add(r.size, 0)
 	s.chargeIndex(r, 1)
 	return nil
 }
@@ -148,7 +152,9 @@ func (s *sorting) compact() error {
 		for _, r := range group {
 			s.chargeIndex(r, -1)
 		}
-		if err := s.addSpill(s.merged(group), merges+1); err != nil {
+		step := timeline.Of(s.ctx).Begin(timeline.Merge)
+		err := s.addSpill(s.merged(group), merges+1)
+		if step.End(); err != nil {
 			return err
 		}
 	}

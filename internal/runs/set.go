@@ -15,6 +15,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
@@ -45,6 +46,7 @@ func (s *Set) Add(run ...block.Extent) { s.runs = append(s.runs, run) }
 
 // Spill writes a sorted stream as a new run, and counts it as a spill.
 func (s *Set) Spill(sorted Stream) error {
+	defer timeline.Of(s.Memory.Context()).Begin(timeline.Spill).End()
 	s.Env.Counters.Spills.Add(1)
 	return s.write(sorted)
 }
@@ -69,6 +71,7 @@ func (s *Set) write(sorted Stream) error {
 	}
 	run := s.writer.EndBlock()
 	s.Env.Counters.SpillBytes.Add(run.Size)
+	timeline.Of(s.Memory.Context()).Add(run.Size, 0)
 	s.Add(run)
 	return s.writer.Flush()
 }
@@ -81,6 +84,7 @@ func (s *Set) Merged(ctx context.Context, inMemory [][][]byte) Stream {
 // Merge emits the merge of the set's runs and of some more in memory. The set
 // is then empty, and may be used again.
 func (s *Set) Merge(ctx context.Context, inMemory [][][]byte, emit func(shuffle.Batch) error) error {
+	defer timeline.Of(ctx).Begin(timeline.Merge).End()
 	for width := s.width(); len(s.runs) > width; {
 		if err := s.pass(ctx, width); err != nil {
 			return err

@@ -77,6 +77,9 @@ type Config struct {
 	// Patience is how long to wait on a quiet peer; by default each design has its own.
 	Patience time.Duration
 
+	// Timeline records the spans of tasks in [Metrics.Timelines].
+	Timeline bool
+
 	// Dir holds the scratch folders; by default it is the system's temporary folder.
 	Dir string
 	FS  vfs.FS

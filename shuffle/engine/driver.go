@@ -185,6 +185,9 @@ func (d *driver) close() error {
 	})
 	for _, c := range counts {
 		d.result.Metrics.add(c)
+		if c.Timeline != nil {
+			d.result.Metrics.Timelines = append(d.result.Metrics.Timelines, c.Timeline)
+		}
 	}
 	return err
 }

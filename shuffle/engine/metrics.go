@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
 
 // Metrics are the times and counts of one job.
@@ -25,6 +26,8 @@ type Metrics struct {
 	Received []int64
 	// Skew is the largest of those over their mean, or 0 if there are none.
 	Skew float64
+	// Timelines has each executor's spans, if the job asked for them.
+	Timelines []*timeline.Log
 }
 
 // Counts are the final values of an executor's [shuffle.Counters].
@@ -36,6 +39,8 @@ type Counts struct {
 	Spills, SpillBytes                         int64
 	// PeakBytes is the most that its budget had granted.
 	PeakBytes int64
+	// Timeline is nil unless the job asked for one, and in a sum.
+	Timeline *timeline.Log
 }
 
 func countsOf(env *shuffle.Env) Counts {

@@ -19,7 +19,7 @@ import (
 // driver's. It holds nothing until it is opened.
 func NewWorker(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, out Output) Worker {
 	p, err := newProgram(impl, cfg, inputs)
-	return &worker{program: p, invalid: err, out: out}
+	return recorded(&worker{program: p, invalid: err, out: out})
 }
 
 type worker struct {

@@ -3,6 +3,7 @@ package group
 import (
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
@@ -28,7 +29,10 @@ func newSpill(res Resources, layout shuffle.Layout, frame int) (*spill, error) {
 }
 
 func (s *spill) finish() error {
+	track := timeline.Of(s.res.Memory.Context())
+	defer track.Begin(timeline.Spill).End()
 	s.extent[0] = s.writer.EndBlock()
+	track.Add(s.extent[0].Size, 0)
 	s.res.Counters.Spills.Add(1)
 	s.res.Counters.SpillBytes.Add(s.extent[0].Size)
 	defer s.writer.Close()

@@ -20,6 +20,9 @@ type Grant struct {
 	closed  bool
 }
 
+// Context is that of the task that holds the grant, or else an empty one.
+func (g *Grant) Context() context.Context { return g.ctx }
+
 // TryAlloc returns size bytes, or nil if the holder should spill instead. It
 // leaves an eighth of a task's share for [Grant.Force].
 func (g *Grant) TryAlloc(size int) []byte {

@@ -11,6 +11,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
 
 // Refs lists the non-empty blocks with one number, in the order of statuses.
@@ -36,6 +37,8 @@ type Gatherer struct {
 // Gather passes the records of the blocks to consume; [Origin.Block] indexes
 // refs. It reads the blocks in the host's store while the others are on their way.
 func (g Gatherer) Gather(ctx context.Context, mem *memory.Grant, refs []Ref, consume func(Origin, shuffle.Batch) error) error {
+	track := timeline.Of(ctx)
+	defer track.Begin(timeline.Fetch).End()
 	var local, remote []int
 	var wanted []Ref
 	for i, ref := range refs {
@@ -62,6 +65,7 @@ func (g Gatherer) Gather(ctx context.Context, mem *memory.Grant, refs []Ref, con
 		if err != nil {
 			return err
 		}
+		track.Add(int64(len(frame)), b.Len)
 		return consume(Origin{Block: i, Input: ref.Input, Sorted: ref.Sorted, Lent: lent && !frame.Compressed()}, b)
 	}
 	if err := g.readLocal(mem, refs, local, deliver); err != nil || stream == nil {
