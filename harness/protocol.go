@@ -111,6 +111,8 @@ type Sample struct {
 	Metrics Metrics `json:"metrics,omitempty"`
 	// InputDigest is that of the input that was measured.
 	InputDigest string `json:"input_digest,omitempty"`
+	// Largest counts the records that reached each of the fullest reducers, most first.
+	Largest []int64 `json:"largest_reducers,omitempty"`
 	// Settings are those that a peer ran with.
 	Settings map[string]string `json:"settings,omitempty"`
 	// On a cluster, Shares has each executor's, and Restarts counts the attempts that were lost.

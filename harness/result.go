@@ -46,6 +46,8 @@ type Result struct {
 	InputRecords int64  `json:"input_records"`
 	InputBytes   int64  `json:"input_bytes"`
 
+	// Largest is that of the last sample.
+	Largest []int64 `json:"largest_reducers,omitempty"`
 	// Settings are those of a peer's last sample.
 	Settings map[string]string `json:"settings,omitempty"`
 	// On a cluster, Shares are those of the last sample, and Restarts is the sum over all.
@@ -56,7 +58,7 @@ type Result struct {
 }
 
 func (r *Result) add(s Sample) {
-	r.Settings, r.Shares, r.Restarts = s.Settings, s.Shares, r.Restarts+s.Restarts
+	r.Largest, r.Settings, r.Shares, r.Restarts = s.Largest, s.Settings, s.Shares, r.Restarts+s.Restarts
 	if r.Status, r.Detail = s.Status, s.Detail; s.Status == OK {
 		r.Samples = append(r.Samples, s.Metrics)
 	} else {

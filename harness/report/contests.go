@@ -10,6 +10,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/report/chart"
 	"github.com/shufflebench/shufflebench/harness/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
+	"github.com/shufflebench/shufflebench/impls"
 )
 
 func (s *study) contestRows() (rows summary.Section) {
@@ -49,11 +50,22 @@ func (s *study) matrix() page.Section {
 	}
 	section.Blocks = append(section.Blocks,
 		folded("Times and intervals of "+counted(len(times.Rows), "case"), times, page.Note(intervalNote)),
-		folded("What each workload is", shapes))
+		folded("What each design and workload is", designs(heat.Columns), shapes))
 	for _, f := range s.contests {
 		section.Blocks = append(section.Blocks, page.Table(f.rows.SparkTable()))
 	}
 	return section
+}
+
+// designs describes those of the names that are built in.
+func designs(names []string) page.Table {
+	t := page.Table{Columns: columns("impl", "design")}
+	for _, impl := range impls.Builtin().Implementations {
+		if slices.Contains(names, impl.Name) {
+			t.Rows = append(t.Rows, render.Cells(impl.Name, impl.Summary))
+		}
+	}
+	return t
 }
 
 func folded(summary string, blocks ...page.Block) page.Fold {

@@ -34,12 +34,12 @@ func (s *study) findings() page.Section {
 		blocks = append(blocks, warnings)
 	}
 	if contested > 0 {
-		blocks = append(blocks, s.winners(), page.Note("The lead is the runner-up's median time over the winner's. A tie is a difference within the noise."))
+		blocks = append(blocks, s.standouts(leader), s.winners(), page.Note("The lead is the runner-up's median time over the winner's. A tie is a difference within the noise, and names all that share it."))
 	}
 	return page.Section{Name: "Findings", Title: "Findings", Blocks: blocks}
 }
 
-// leader is the implementation that is most often fastest or tied, and then most often fastest.
+// leader is the implementation that is most often fastest or tied.
 func (s *study) leader() (impl string, onTop, contested int) {
 	var top summary.Section
 	for _, f := range s.contests {
@@ -50,9 +50,14 @@ func (s *study) leader() (impl string, onTop, contested int) {
 	if contested == 0 {
 		return "", 0, 0
 	}
-	wins := func(rows []summary.Row) int { return len(where(rows, func(r summary.Row) bool { return r.Best })) }
-	most := slices.MaxFunc(groupBy(top, implOf), func(a, b []summary.Row) int { return cmp.Or(len(a)-len(b), wins(a)-wins(b)) })
+	most := mostOnTop(top)
 	return implOf(most[0]), len(most), contested
+}
+
+// mostOnTop gives the rows of the implementation that has most of them, and then most that are best.
+func mostOnTop(top summary.Section) summary.Section {
+	wins := func(rows []summary.Row) int { return len(where(rows, func(r summary.Row) bool { return r.Best })) }
+	return slices.MaxFunc(groupBy(top, implOf), func(a, b []summary.Row) int { return cmp.Or(len(a)-len(b), wins(a)-wins(b)) })
 }
 
 const bestOther = "the best other design"
@@ -77,15 +82,45 @@ func meanFigure(races []summary.Race) (page.Figure, bool) {
 	if races = where(races, func(r summary.Race) bool { return r.Mean > 0 }); len(races) == 0 {
 		return page.Figure{}, false
 	}
-	first := races[0]
-	if !slices.ContainsFunc(first.Leads, func(l summary.Lead) bool { return !l.Tie }) {
-		return page.Figure{Value: "A tie", Text: fmt.Sprintf("between %s and %s.", first.Impl, rivalName(first))}, true
+	pace := func(race summary.Race) string {
+		if allTied(race) {
+			return "a tie"
+		}
+		return speed(race.Mean)
 	}
-	text := fmt.Sprintf("%s against %s, in the geometric mean", first.Impl, rivalName(first))
+	text := fmt.Sprintf("for %s against %s, in the geometric mean", races[0].Impl, rivalName(races[0]))
 	for _, other := range races[1:] {
-		text += fmt.Sprintf("; %s %s", speed(other.Mean), other.Group)
+		text += "; " + joined(" ", pace(other), other.Group)
 	}
-	return page.Figure{Value: speed(first.Mean), Text: "for " + strings.TrimSpace(text) + "."}, true
+	return page.Figure{Value: pace(races[0]), Text: text + "."}, true
+}
+
+func allTied(race summary.Race) bool {
+	return !slices.ContainsFunc(race.Leads, func(l summary.Lead) bool { return !l.Tie && !l.Apart })
+}
+
+// standouts names the second choice for speed, and the first for memory.
+func (s *study) standouts(leader string) page.Text {
+	var second, leanest summary.Section
+	for _, f := range s.contests {
+		rows := podium(f.ours())
+		if others := where(rows, func(r summary.Row) bool { return implOf(r) != leader }); len(others) > 1 {
+			second = append(second, others[0])
+		}
+		if len(rows) > 1 {
+			leanest = append(leanest, ascending(rows, harness.PeakBytes)[0])
+		}
+	}
+	mostOften := func(format string, rows summary.Section) string {
+		if len(rows) < 2 {
+			return ""
+		}
+		most := mostOnTop(rows)
+		return fmt.Sprintf(format, implOf(most[0]), len(most), counted(len(rows), "workload"))
+	}
+	return page.Text(joined(" ",
+		mostOften("Among the other designs, %s has the lowest median time on %d of %s.", second),
+		mostOften("Of all designs, %s holds the least memory on %d of %s.", leanest)))
 }
 
 func rivalName(race summary.Race) string {
@@ -110,7 +145,7 @@ func (s *study) winners() page.Table {
 			cells[3].Text, cells[4].Text = render.Ratio(rows[1].Ratio), implOf(rows[1])
 			cells[5].Text, cells[6].Text = implOf(last), last.RatioCell().Text
 			if tied := where(rows, func(r summary.Row) bool { return r.Tie }); len(tied) > 0 {
-				cells[3], cells[4].Text = render.Cell{Text: "tie", Tone: render.Faint}, listed(distinct(tied, implOf))
+				cells[3], cells[4].Text = render.Cell{Text: tied[0].RatioCell().Text, Tone: render.Faint}, listed(distinct(tied, implOf))
 			}
 		}
 		t.Rows = append(t.Rows, cells)

@@ -70,7 +70,9 @@ func scoreboard(races []summary.Race) page.Table {
 			}
 		}
 		cells := render.Cells(name, "none", fmt.Sprintf("%d–%d–%d", won, tied, lost), "", "")
-		if race.Mean > 0 {
+		if race.Mean > 0 && allTied(race) {
+			cells[1].Text = "tie " + render.Ratio(race.Mean)
+		} else if race.Mean > 0 {
 			cells[1] = render.Cell{Text: render.Ratio(race.Mean), Tone: render.Strong}
 		}
 		timed := where(race.Leads, func(l summary.Lead) bool { return l.Ratio > 0 })
@@ -145,7 +147,7 @@ func (s *study) raceChart(race summary.Race) chart.Bars {
 }
 
 func limitTable(races []summary.Race) page.Table {
-	t := page.Table{Columns: columns("limit", "which is to", "workload", ">limit's time", ">"+races[0].Impl, ">over the limit")}
+	t := page.Table{Columns: columns("limit", "its job", "workload", ">limit's time", ">"+races[0].Impl, ">over the limit")}
 	for _, race := range races {
 		about := harness.Outsiders[slices.IndexFunc(harness.Outsiders, func(o harness.Outsider) bool { return o.Name == race.Against })]
 		for _, lead := range race.Leads {

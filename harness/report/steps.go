@@ -81,7 +81,7 @@ func (c *climb) add(workload string, from, to *harness.Result) chart.HeatCell {
 
 func (s *study) steps() page.Section {
 	section := page.Section{Name: "Steps", Title: "What each step bought"}
-	heat := chart.Heat{Caption: chart.Caption{Title: "Speed-up from one design to the next", Note: "Above 1× (blue) the step is faster; below (orange) it is slower."}}
+	heat := chart.Heat{Caption: chart.Caption{Title: "Speed-up from one design to the next", Note: "From the upper name to the lower. Above 1× (blue) the step is faster; below it (orange), slower."}}
 	for _, f := range s.contests {
 		heat.Rows = append(heat.Rows, chart.HeatRow{Name: f.name})
 	}
@@ -93,7 +93,7 @@ func (s *study) steps() page.Section {
 		if len(c.pairs)+len(c.rescued)+len(c.lost) == 0 {
 			continue
 		}
-		heat.Over, heat.Columns = append(heat.Over, c.from), append(heat.Columns, "→ "+c.to)
+		heat.Over, heat.Columns = append(heat.Over, c.from), append(heat.Columns, c.to)
 		for i, cell := range c.cells {
 			heat.Rows[i].Cells = append(heat.Rows[i].Cells, cell)
 		}

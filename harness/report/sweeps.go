@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,9 +19,9 @@ func (s *study) sweeps() page.Section {
 		keys := distinct(f.rows[0].Case.Labels, func(l harness.Label) string { return l.Key })
 		companion := companionOf(f.axis())
 		section.Blocks = append(section.Blocks,
-			page.Heading(f.rows[0].Case.Workload+" by "+listed(keys)), f.sweepFindings(), page.Note(f.shape()+"."),
+			page.Heading(f.rows[0].Case.Workload+" by "+listed(keys)), page.Text(joined(" ", f.sweepWinners(), f.sweepCost())),
 			append(s.sweepCharts(f, wall), s.sweepCharts(f, companion)...),
-			page.Table(f.rows.SparkTable()),
+			f.sweepExtremes(), page.Note(f.shape()+"."), page.Table(f.rows.SparkTable()),
 			folded("The figures of "+counted(len(f.rows), "case"),
 				page.Table(f.rows.Table(slices.Compact([]harness.Unit{companion, harness.PeakBytes, harness.MapSec, harness.ReduceSec})))))
 	}
@@ -87,7 +88,7 @@ func (s *study) sweepCharts(f field, u harness.Unit) (charts page.Charts) {
 		facet, series = implOf, rest
 	}
 	for _, rows := range groupBy(f.rows, facet) {
-		caption := chart.Caption{Title: f.rows[0].Case.Workload + ": " + unitName(u), Note: facet(rows[0])}
+		caption := chart.Caption{Title: f.rows[0].Case.Workload + ": " + unitName(u), Note: cmp.Or(facet(rows[0]), "Medians and intervals")}
 		if axis != "" {
 			caption.Title += " by " + axis
 		}
@@ -134,78 +135,64 @@ func pointOf(step int, r *harness.Result, u harness.Unit) chart.Point {
 
 func settingOf(r summary.Row) string { return spelled(r.Case.Labels) }
 
-// sweepFindings says who won where, and how much the setting matters to each.
-func (f field) sweepFindings() (sentences page.List) {
-	impls := groupBy(f.rows, implOf)
-	if len(impls) > 1 {
-		winner := func(rows []summary.Row) string {
-			return listed(distinct(where(rows, func(r summary.Row) bool { return r.Best || r.Tie }), implOf))
-		}
-		points := groupBy(f.rows, settingOf)
-		var wins []string
-		for _, won := range groupBy(where(points, func(rows []summary.Row) bool { return winner(rows) != "" }), winner) {
-			at := "at " + listed(distinct(slices.Concat(won...), settingOf))
-			if len(won) == len(points) {
-				at = "throughout"
-			}
-			if slices.ContainsFunc(won[0], func(r summary.Row) bool { return r.Tie }) {
-				at = "tie " + at
-			}
-			wins = append(wins, winner(won[0])+" "+at)
-		}
-		if len(wins) > 0 {
-			sentences = append(sentences, "Fastest: "+strings.Join(wins, "; ")+".")
-		}
+// sweepWinners names the design that is most often on top, and where it is not.
+func (f field) sweepWinners() string {
+	top := where(f.rows, func(r summary.Row) bool { return r.Best || r.Tie })
+	if len(top) == 0 || len(distinct(f.rows, implOf)) < 2 {
+		return ""
 	}
-	var unmoved []string
-	for _, rows := range impls {
-		name, timed := implOf(rows[0]), podium(rows)
-		var parts []string
-		if len(timed) > 1 {
-			if best, worst := timed[0], timed[len(timed)-1]; best.Below(worst.Result, wall) {
-				close := where(timed, func(r summary.Row) bool { return !best.Below(r.Result, wall) })
-				at := settingOf(best) + " (" + summary.Figure(best.Result, wall) + ")"
-				if len(close) > 1 {
-					at += ", tied with " + listed(distinct(close[1:], settingOf)) + ","
-				}
-				parts = append(parts, fmt.Sprintf("does best at %s and takes %s as long at %s", at, render.Ratio(worst.Median(wall)/best.Median(wall)), settingOf(worst)))
-			}
-		}
-		if starved := where(rows, func(r summary.Row) bool { return r.Status == harness.OutOfMemory }); len(starved) > 0 {
-			parts = append(parts, "runs out of memory at "+listed(distinct(starved, settingOf)))
-		}
-		if len(parts) > 0 {
-			sentences = append(sentences, name+" "+strings.Join(parts, "; it ")+".")
-		} else if len(timed) > 1 {
-			unmoved = append(unmoved, name)
-		}
+	leader, points := mostOnTop(top), distinct(f.rows, settingOf)
+	if len(leader) == len(points) {
+		return implOf(leader[0]) + " is fastest, or tied for it, at every setting."
 	}
-	if len(unmoved) > 0 {
-		sentences = append(sentences, "The setting makes no difference beyond the noise to "+listed(unmoved)+".")
+	beaten := where(top, func(r summary.Row) bool { return r.Best && !slices.Contains(distinct(leader, settingOf), settingOf(r)) })
+	var others []string
+	for _, rows := range groupBy(beaten, implOf) {
+		others = append(others, implOf(rows[0])+" is fastest at "+listed(distinct(rows, settingOf)))
 	}
-	return sentences
+	return joined("; ", fmt.Sprintf("%s is fastest, or tied for it, at %d of %d settings", implOf(leader[0]), len(leader), len(points)), joined("; ", others...)) + "."
 }
 
-func (s *study) held() int {
-	return len(where(s.judged, func(c claim) bool { return c.Outcome == summary.Held }))
+// A span is one design's fastest and slowest setting.
+type span struct{ best, worst summary.Row }
+
+func (s span) factor() float64 { return s.worst.Median(wall) / s.best.Median(wall) }
+func (s span) matters() bool   { return s.best.Below(s.worst.Result, wall) }
+
+func (f field) spans() (spans []span) {
+	for _, rows := range groupBy(f.rows, implOf) {
+		if timed := podium(rows); len(timed) > 0 {
+			spans = append(spans, span{timed[0], timed[len(timed)-1]})
+		}
+	}
+	return spans
 }
 
-func (s *study) claims() page.Section {
-	section := page.Section{Name: "Claims", Title: "The claims, tested"}
-	if len(s.judged) == 0 {
-		return section
+// sweepCost says what the wrong setting costs at most.
+func (f field) sweepCost() string {
+	var text string
+	if spans := where(f.spans(), span.matters); len(spans) > 0 {
+		s := slices.MaxFunc(spans, func(a, b span) int { return cmp.Compare(a.factor(), b.factor()) })
+		text = fmt.Sprintf("At the most, %s takes %s as long at %s as at %s.", implOf(s.best), render.Ratio(s.factor()), settingOf(s.worst), settingOf(s.best))
+	} else if slices.ContainsFunc(f.spans(), func(s span) bool { return s.best.Result != s.worst.Result }) {
+		text = "No design's time changes by more than the noise."
 	}
-	section.Blocks = []page.Block{page.Text(fmt.Sprintf("%d of %s held. Open one for its evidence.", s.held(), counted(len(s.judged), "claim")))}
-	for _, c := range s.judged {
-		fold := page.Fold{Badge: render.Cell{Text: string(c.Outcome), Tone: render.Warn}, Summary: strings.TrimPrefix(c.Group, "claim") + ". " + c.Statement}
-		if c.Outcome == summary.Held {
-			fold.Badge.Tone = render.Good
-		}
-		fold.Blocks = []page.Block{page.Text("The evidence: " + c.Reason + ".")}
-		for _, f := range c.fields {
-			fold.Blocks = append(fold.Blocks, append(s.sweepCharts(f, wall), s.sweepCharts(f, c.Units[0])...), page.Table(f.rows.Table(c.Units)), page.Note(f.name+": "+f.shape()+"."))
-		}
-		section.Blocks = append(section.Blocks, fold)
+	for _, rows := range groupBy(where(f.rows, func(r summary.Row) bool { return r.Status == harness.OutOfMemory }), implOf) {
+		text = joined(" ", text, fmt.Sprintf("%s runs out of memory at %s.", implOf(rows[0]), listed(distinct(rows, settingOf))))
 	}
-	return section
+	return text
+}
+
+func (f field) sweepExtremes() page.Table {
+	t := page.Table{Columns: columns("impl", "fastest at", ">time", "slowest at", ">slower by")}
+	for _, s := range f.spans() {
+		cells := render.Cells(implOf(s.best), settingOf(s.best), summary.Figure(s.best.Result, wall), settingOf(s.worst), render.Ratio(s.factor()))
+		if s.best.Result == s.worst.Result {
+			cells = cells[:3]
+		} else if !s.matters() {
+			cells[4] = render.Cell{Text: "tie " + cells[4].Text, Tone: render.Faint}
+		}
+		t.Rows = append(t.Rows, cells)
+	}
+	return t
 }

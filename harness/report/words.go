@@ -76,7 +76,7 @@ const intervalNote = "Times are medians. An interval is the median's at 95% conf
 
 // interval is 0 to 0 without samples.
 func interval(r *harness.Result, u harness.Unit) (low, high float64) {
-	const mostForExact = 1000 // past this, the exact interval takes long and is no wider than the middle tenth
+	const mostForExact = 1000 // past this, the normal approximation to the ranks is as good, and quick
 	values := r.Values(u)
 	switch n := len(values); {
 	case n == 0:

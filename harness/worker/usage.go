@@ -2,6 +2,7 @@ package worker
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
@@ -72,11 +73,14 @@ func Judge(impl shuffle.Implementation, config engine.Config, dataset workloads.
 	m := result.Metrics
 	metrics := usage.Metrics(m.Counts, rows)
 	metrics[harness.WallNs], metrics[harness.MapSec], metrics[harness.ReduceSec] = float64(m.Wall), seconds(m.Map), seconds(m.Reduce)
-	metrics[harness.Skew] = math.Round(m.Skew*1000) / 1000
+	metrics[harness.Skew], metrics[harness.Retries] = math.Round(m.Skew*1000)/1000, float64(m.Retries)
 	// benchstat rescales MB/s unless it is zero, and would give a zero a table of its own.
 	if rate := math.Ceil(float64(dataset.Bytes)/1e3/max(m.Wall, 1).Seconds()) / 1e3; rate > 0 {
 		metrics[harness.Throughput] = rate
 	}
-	sample.Metrics = metrics
+	const reducersKept = 10
+	sizes := slices.Sorted(slices.Values(m.Received))
+	slices.Reverse(sizes)
+	sample.Metrics, sample.Largest = metrics, sizes[:min(len(sizes), reducersKept)]
 	return sample
 }

@@ -33,11 +33,14 @@ func (b Bars) draw(c *canvas) (width, height float64) {
 	opacity := [...]float64{1, .55, .22}
 	nameRoom := min(widest(b.Rows, func(r Bar) string { return r.Name }), 170)
 	left, most, textRoom := margin+nameRoom+10, b.Guide, 0.0
+	highest := 0.0
 	for _, r := range b.Rows {
-		if most = max(most, r.total(), r.High); len(r.Values) > 0 {
+		if most, highest = max(most, r.total()), max(highest, r.High); len(r.Values) > 0 {
 			textRoom = max(textRoom, widthOf(r.Text))
 		}
 	}
+	// One outlier may not squash every bar: its interval runs off the end instead.
+	most = min(max(most, highest), 1.2*most)
 	scale := 0.0
 	if most > 0 {
 		scale = (narrow - margin - textRoom - 10 - left) / most
@@ -61,8 +64,12 @@ func (b Bars) draw(c *canvas) (width, height float64) {
 			c.printf(`<rect x="%.1f" y="%.0f" width="%.1f" height="%d" fill="%s" opacity="%g"/>`, x, y, length, thickness, r.Color, opacity[part])
 			x += length
 		}
-		if r.High > r.Low {
-			c.printf(`<path class="mark" opacity=".7" d="M%.1f %.0fv6m0 -3H%.1fm0 -3v6"/>`, left+max(r.Low, 0)*scale, y+4, left+r.High*scale)
+		if (r.High-r.Low)*scale >= 2 {
+			end := "m0 -3v6"
+			if r.High > most {
+				end = "m-3 -3l3 3l-3 3"
+			}
+			c.printf(`<path class="mark" opacity=".7" d="M%.1f %.0fv6m0 -3H%.1f%s"/>`, left+max(r.Low, 0)*scale, y+4, left+min(r.High, most)*scale, end)
 		}
 		c.text(narrow-margin, y+11, "end"+weight, r.Text)
 	}

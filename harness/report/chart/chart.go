@@ -40,10 +40,10 @@ const Style = `.chart{--paper:#fff;--ink:#1f2328;--soft:#59636e;--rule:#dde2e7;-
 
 const (
 	// Two charts of this width fit side by side on GitHub, and one fits a phone.
-	narrow  = 404
-	margin  = 14
-	top     = 54  // below the caption
-	charged = 6.3 // a guess at a character's width, since the font is the reader's
+	narrow = 404
+	margin = 14
+	top    = 54  // below the caption
+	glyph  = 6.3 // a guess at a character's width, since the font is the reader's
 )
 
 // Inline is the chart as an element of a page.
@@ -86,7 +86,7 @@ func (c *canvas) text(x, y float64, class, text string) {
 
 // fitted cuts the middle out of a long text, since names tend to differ at their ends.
 func (c *canvas) fitted(x, y float64, class, text string, room float64) {
-	runes, most := []rune(text), max(int(room/charged+.01), 3)
+	runes, most := []rune(text), max(int(room/glyph+.01), 3)
 	if len(runes) <= most {
 		c.text(x, y, class, text)
 		return
@@ -100,7 +100,7 @@ func (c *canvas) line(class string, x1, y1, x2, y2 float64) {
 	c.printf(`<path class="%s" d="M%.1f %.1fL%.1f %.1f"/>`, class, x1, y1, x2, y2)
 }
 
-func widthOf(text string) float64 { return charged * float64(len([]rune(text))) }
+func widthOf(text string) float64 { return glyph * float64(len([]rune(text))) }
 
 func widest[T any](items []T, text func(T) string) (width float64) {
 	for _, item := range items {

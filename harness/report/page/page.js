@@ -54,5 +54,5 @@ for (const box of document.querySelectorAll(".table")) {
     button.addEventListener("click", () => sortBy(header, body, rows));
     header.append(button);
   }
-  if (rows.length > 8) addFilter(box, rows);
+  if (rows.length >= 10 || !document.querySelector(".filter")) addFilter(box, rows);
 }
