@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -40,30 +39,4 @@ func describeMachine(dir string) (Machine, int64, error) {
 		OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cmp.Or(cpuName(), "unknown"), Cores: runtime.GOMAXPROCS(0),
 		FileSystem: fileSystemName(&stat), Time: time.Now().UTC().Truncate(time.Second),
 	}, int64(stat.Bavail * uint64(stat.Bsize)), nil
-}
-
-// A Build is the binary that was measured.
-type Build struct {
-	// Commit ends in "-dirty" if the tree had changes, and may be "unknown".
-	Commit string `json:"commit"`
-	Go     string `json:"go"`
-}
-
-// commit stands in where the go command recorded none. The Makefile sets it with -ldflags=-X.
-var commit string
-
-// ThisBuild describes the running binary.
-func ThisBuild() Build {
-	var revision, dirty string
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, s := range info.Settings {
-			switch {
-			case s.Key == "vcs.revision":
-				revision = s.Value
-			case s.Key == "vcs.modified" && s.Value == "true":
-				dirty = "-dirty"
-			}
-		}
-	}
-	return Build{Commit: cmp.Or(revision+dirty, commit, "unknown"), Go: runtime.Version()}
 }

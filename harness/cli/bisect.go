@@ -31,7 +31,7 @@ Exit status: 0 found, 2 could not measure or nothing is slower, 3 not narrowed d
 	f := a.newGateFlags(cmd, "budget", "measuring time for each commit, builds aside")
 	format, profileTime := formatFlag(cmd), profileTimeFlag(cmd)
 	good := cmd.Flags().String("good", "", "a commit `REF` from before the slowdown")
-	bad := cmd.Flags().String("bad", "HEAD", "a later commit `REF` that has it")
+	bad := cmd.Flags().String("bad", "HEAD", "a later commit `REF` that has the slowdown")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		source, err := f.source()
 		if err != nil {

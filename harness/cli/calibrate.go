@@ -26,7 +26,7 @@ it takes, and the smallest slowdown that it catches within its budget.`,
   bench calibrate --go-test ./... --gate-budget 10m`,
 		Args: noArguments,
 	}
-	f := a.newGateFlags(cmd, "gate-budget", "the gate's --budget, for which to make the forecast")
+	f := a.newGateFlags(cmd, "gate-budget", "forecast for a gate that has this --budget")
 	format := formatFlag(cmd)
 	duration := cmd.Flags().Duration("budget", time.Minute, "measuring time, builds aside; each benchmark gets at least 10 pairs")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -20,7 +20,12 @@ type (
 )
 
 func (a *app) listCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List implementations, their parts, workloads and suites", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List implementations, their parts, workloads and suites",
+		Example: "  bench list\n  bench list --format json",
+		Args:    cobra.NoArgs,
+	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		listings, err := a.listings()

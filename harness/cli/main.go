@@ -86,6 +86,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.listCommand(), a.runCommand(), a.shapeCommand(), a.workerCommand(), a.executorCommand())
 	root.AddCommand(a.reportCommand(), a.publishCommand())
 	root.AddCommand(a.verdictCommands()...)
+	a.addHelp(root)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -121,10 +122,15 @@ func (f *formatValue) Set(text string) error {
 	return nil
 }
 
-func (f *formatValue) choices() string {
+func (f *formatValue) names() []string {
 	names := make([]string, len(f.allowed))
 	for i, format := range f.allowed {
 		names[i] = string(format)
 	}
+	return names
+}
+
+func (f *formatValue) choices() string {
+	names := f.names()
 	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
 }

@@ -48,7 +48,7 @@ var settings = sync.OnceValue(func() []*setting {
 	return slices.Concat(
 		[]*setting{
 			{key: keyImpl, placeholder: "a,b", usage: "implementations: names, writer+fetcher+aggregator, all, or own (not built in)"},
-			{key: keyWorkload, placeholder: "a,b", usage: "OP-KEYS on generated data, or OP on --input; see bench list"},
+			{key: keyWorkload, placeholder: "a,b", usage: "generated, such as sum-zipf, or on --input, such as sum; see bench list"},
 			{key: keyGroup, placeholder: "a,b", usage: "only these groups of the suite, such as claim5"},
 		},
 		generatorSettings(), fileSettings(), shapeSettings(),
@@ -90,7 +90,7 @@ func fileSettings() []*setting {
 		field("decimal-mark", texts("CHAR"), func(c *aCase) *string { return &c.Input.DecimalMark },
 			"a point or a comma (from the first rows)").on(readsTables).as(single),
 		field("decimals", optional(counts("N", 0)), func(c *aCase) **int { return &c.Input.Decimals },
-			"round values to so many places before summing").on(readsTables).as(single),
+			"round values to N decimal places before summing").on(readsTables).as(single),
 		field("sample", shares(false), func(c *aCase) *float64 { return &c.Input.Sample },
 			"use this share of the input, with the budget scaled to match").on(readsFiles),
 	}
@@ -110,7 +110,7 @@ func shapeSettings() []*setting {
 		field("buffer-size", sizes(1), func(c *aCase) *int { return &c.BufferSize }, "the write buffer for each reducer (100KiB)"),
 		field(keyOverlap, switches, func(c *aCase) *bool { return &c.Overlap }, "fetch while maps still run (as the design does)"),
 		field("rtt", durations, func(c *aCase) *time.Duration { return &c.RTT }, "round trip of an emulated link between executors"),
-		field("bandwidth", rates, func(c *aCase) *int64 { return &c.Bandwidth }, "bandwidth of that link, such as 100MB/s or 1Gbit/s"),
+		field("bandwidth", rates, func(c *aCase) *int64 { return &c.Bandwidth }, "bandwidth of the emulated link, such as 100MB/s or 1Gbit/s"),
 		field("spark-api", choices[harness.SparkAPI]("sql", "rdd"), func(c *aCase) *harness.SparkAPI { return &c.Spark },
 			"also name the Spark settings that match reducers and compress").as(single),
 	}
