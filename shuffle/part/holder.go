@@ -6,6 +6,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
 
 // A Holder is a [Writer] that keeps copies of blocks on the executor that will
@@ -23,6 +24,8 @@ func (g Gatherer) GatherHeld(ctx context.Context, mem *memory.Grant, holder Hold
 	if holder == nil || len(refs) == 0 {
 		return g.Gather(ctx, mem, refs, consume)
 	}
+	track := timeline.Of(ctx)
+	defer track.Begin(timeline.Fetch).End()
 	sizes := make([]int64, len(refs))
 	decoder := block.NewDecoder(mem)
 	err := holder.ReadHeld(mem, refs, func(i int, frame block.Frame) error {
@@ -34,6 +37,7 @@ func (g Gatherer) GatherHeld(ctx context.Context, mem *memory.Grant, holder Hold
 		if err != nil {
 			return err
 		}
+		track.Add(int64(len(frame)), b.Len)
 		return consume(Origin{Block: i, Input: refs[i].Input, Sorted: refs[i].Sorted}, b)
 	})
 	decoder.Close()
