@@ -59,7 +59,11 @@ var licenceName = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|notice|paten
 // addLicences looks from each linked package up to its module's root, since a
 // package that was taken from elsewhere has a licence of its own.
 func (f files) addLicences(ctx context.Context, env []string) error {
-	const format = "{{if .Standard}}go\t{{.Root}}\t{{.Dir}}{{else if not .Module.Main}}{{.Module.Path}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}"
+	goroot, err := output(ctx, env, "go", "env", "GOROOT")
+	if err != nil {
+		return err
+	}
+	format := "{{if .Standard}}go\t" + goroot + "\t{{.Dir}}{{else if not .Module.Main}}{{.Module.Path}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}"
 	packages, err := output(ctx, env, "go", "list", "-deps", "-f", format, mainPackage)
 	if err != nil {
 		return err
@@ -79,8 +83,14 @@ func (f files) addLicences(ctx context.Context, env []string) error {
 				}
 			}
 		}
-		if !found {
+		if !found && owner != "go" {
 			return fmt.Errorf("%s is linked, but %s has no licence file to ship with it", owner, root)
+		}
+	}
+	// Some packagers move Go's own two files out of GOROOT. x/sys has the same text.
+	for _, name := range []string{"LICENSE", "PATENTS"} {
+		if f["licenses/go/"+name] == nil {
+			f["licenses/go/"+name] = f["licenses/golang.org/x/sys/"+name]
 		}
 	}
 	return nil
