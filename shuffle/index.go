@@ -107,43 +107,61 @@ func (x Index) Find(number int) IndexEntry {
 	after := sort.Search(x.marks(), func(i int) bool {
 		return int(binary.LittleEndian.Uint32(x[4+i*markSize:])) > number
 	})
-	if after > 0 {
-		for e := range x.from(after - 1) {
-			if e.Number == number {
-				return e
-			}
-			if e.Number > number {
-				break
-			}
-		}
+	if after == 0 {
+		return IndexEntry{Number: number}
 	}
-	return IndexEntry{Number: number}
+	e, rest := x.atMark(after - 1)
+	for len(rest) > 1 {
+		skipped, size, n := int(rest[0]), int64(rest[1]), 2
+		if rest[0]|rest[1] >= 0x80 {
+			skipped, size, n = parseEntry(rest)
+		}
+		if e.Number += skipped; e.Number >= number {
+			e.Size = size
+			break
+		}
+		e.Number, e.Offset, rest = e.Number+1, e.Offset+size, rest[n:]
+	}
+	if e.Number != number || e.Size == 0 {
+		return IndexEntry{Number: number}
+	}
+	return e
+}
+
+// atMark returns the entries from a mark to the next, and where the first one starts.
+func (x Index) atMark(mark int) (first IndexEntry, entries []byte) {
+	m, entries := x[4+mark*markSize:], x[4+x.marks()*markSize:]
+	if mark+1 < x.marks() {
+		entries = entries[:min(int(binary.LittleEndian.Uint32(m[markSize+4:])), len(entries))]
+	}
+	first = IndexEntry{Number: int(binary.LittleEndian.Uint32(m)), Offset: int64(binary.LittleEndian.Uint64(m[8:]))}
+	return first, entries[min(int(binary.LittleEndian.Uint32(m[4:])), len(entries)):]
+}
+
+// parseEntry takes malformed bytes for an empty block that uses them all up.
+func parseEntry(entries []byte) (skipped int, size int64, length int) {
+	gap, n := binary.Uvarint(entries)
+	bytes, m := binary.Uvarint(entries[max(n, 0):])
+	if n <= 0 || m <= 0 {
+		return 0, 0, len(entries)
+	}
+	return int(gap), int64(bytes), n + m
 }
 
 func (x Index) marks() int { return (x.Len() + entriesPerMark - 1) / entriesPerMark }
 
-// from yields the entries from a mark on, and stops early at malformed bytes.
-func (x Index) from(mark int) iter.Seq[IndexEntry] {
+// from yields the entries from a mark on.
+func (x Index) from(first int) iter.Seq[IndexEntry] {
 	return func(yield func(IndexEntry) bool) {
-		var e IndexEntry
-		var rest []byte
-		for i, count := mark*entriesPerMark, x.Len(); i < count; i++ {
-			if i%entriesPerMark == 0 {
-				m := x[4+i/entriesPerMark*markSize:]
-				e.Number, e.Offset = int(binary.LittleEndian.Uint32(m)), int64(binary.LittleEndian.Uint64(m[8:]))
-				rest = x[min(4+x.marks()*markSize+int(binary.LittleEndian.Uint32(m[4:])), len(x)):]
+		for mark := first; mark < x.marks(); mark++ {
+			for e, rest := x.atMark(mark); len(rest) > 0; {
+				skipped, size, n := parseEntry(rest)
+				e.Number, e.Size = e.Number+skipped, size
+				if !yield(e) {
+					return
+				}
+				e.Number, e.Offset, rest = e.Number+1, e.Offset+size, rest[n:]
 			}
-			skipped, n := binary.Uvarint(rest)
-			size, m := binary.Uvarint(rest[max(n, 0):])
-			if n <= 0 || m <= 0 {
-				return
-			}
-			rest = rest[n+m:]
-			e.Number, e.Size = e.Number+int(skipped), int64(size)
-			if !yield(e) {
-				return
-			}
-			e.Number, e.Offset = e.Number+1, e.Offset+e.Size
 		}
 	}
 }

@@ -92,7 +92,7 @@ func (c *combiner) fold(b shuffle.Batch) (shuffle.Batch, error) {
 	rest := shuffle.Batch{Layout: b.Layout, Data: b.Data[taken:], Len: refused.Len + tail.Len}
 	c.seen += b.Len - rest.Len
 
-	full := refused.Len > 0 || c.table.Len() >= maxTableKeys
+	full := refused.Len > 0 || c.table.Len() >= maxTableKeys || c.mem.Held() > c.mem.Share()
 	if c.mode == probing && c.seen >= probeRecords || full {
 		return rest, c.choose(full)
 	}

@@ -54,7 +54,7 @@ func newGeometry(job *shuffle.Job) geometry {
 	}
 	g.chunkSize = int(min(max(chunk, minChunk), maxChunk))
 
-	g.workingSet = share / 2
+	g.workingSet = share * 3 / 4
 	if job.Bytes > 0 {
 		toReduce := reduceFootprint(job) / int64(g.count)
 		if g.shift > 0 {

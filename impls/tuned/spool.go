@@ -23,11 +23,12 @@ type spool struct {
 	written int64
 
 	// The rest lasts for one fill.
-	mem      *memory.Grant
-	out      *output
-	buffers  [][]byte // by lane; nil while the lane writes to kept memory
-	staged   []byte   // frames on their way to the file
-	outsized int      // one more than the lane whose buffer is larger than a chunk, or 0
+	mem       *memory.Grant
+	out       *output
+	buffers   [][]byte // by lane; nil while the lane writes to kept memory
+	unclaimed int      // of what setAside charged
+	staged    []byte   // frames on their way to the file
+	outsized  int      // one more than the lane whose buffer is larger than a chunk, or 0
 }
 
 func newSpool(env *shuffle.Env, codec shuffle.Codec, lanes, chunkSize int, keep func(int) []byte) *spool {
@@ -61,6 +62,24 @@ func (s *spool) fill(mem *memory.Grant, produce func() error) (*output, error) {
 	return s.out, nil
 }
 
+// setAside charges the task for the buffers that this fill may come to need, so
+// that a table which grows until it is refused leaves room for them.
+func (s *spool) setAside() {
+	s.unclaimed = len(s.Lanes)*s.chunkSize + s.stagingSize()
+	if !s.mem.TryCharge(s.unclaimed) {
+		s.mem.Charge(int64(s.unclaimed))
+	}
+}
+
+func (s *spool) claim(size int) []byte {
+	covered := min(size, s.unclaimed)
+	s.unclaimed -= covered
+	s.mem.Charge(-int64(covered))
+	return s.mem.Force(size)
+}
+
+func (s *spool) stagingSize() int { return 4 * s.env.FrameSize() }
+
 // release frees the task's memory, and drops the records of a failed fill.
 func (s *spool) release() {
 	for i, buf := range s.buffers {
@@ -70,7 +89,8 @@ func (s *spool) release() {
 		}
 	}
 	s.mem.Free(s.staged)
-	s.mem, s.out, s.staged, s.outsized = nil, nil, nil, 0
+	s.mem.Charge(-int64(s.unclaimed))
+	s.mem, s.out, s.staged, s.outsized, s.unclaimed = nil, nil, nil, 0, 0
 }
 
 func (s *spool) makeRoom(i, size int) error {
@@ -95,7 +115,7 @@ func (s *spool) makeRoom(i, size int) error {
 			return err
 		}
 		s.mem.Free(s.buffers[i])
-		chunk = s.mem.Force(max(need, s.chunkSize))
+		chunk = s.claim(max(need, s.chunkSize))
 		s.buffers[i] = chunk
 		if len(chunk) > s.chunkSize {
 			s.outsized = i + 1
@@ -143,7 +163,7 @@ func (s *spool) seal(i int) error {
 // stage joins frames into large writes, which cost the page cache much less.
 func (s *spool) stage(frame []byte) error {
 	if s.staged == nil {
-		s.staged = s.mem.Force(4 * s.env.FrameSize())[:0]
+		s.staged = s.claim(s.stagingSize())[:0]
 	}
 	for len(frame) > 0 {
 		// Ending each write on a multiple of the buffer's size keeps the pages whole.

@@ -94,6 +94,7 @@ func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gr
 
 	out, err := s.spool.fill(mem, func() error {
 		if e.Job.MapSideCombine {
+			s.spool.setAside()
 			return newCombiner(e.Host, mem, scatter).run(ctx, split)
 		}
 		return split.Read(ctx, scatter)
@@ -114,7 +115,7 @@ func (e *executor) stopPrefetching() error {
 }
 
 func (e *executor) Close() error {
-	err := e.stopPrefetching()
+	err := e.prefetcher.Close()
 	if e.gatherer.Fetcher != nil {
 		err = errors.Join(err, e.gatherer.Fetcher.Close())
 	}

@@ -118,22 +118,63 @@ func (p *Packer) addJoined(leftLayout shuffle.Layout, key, left, right []byte) {
 	shuffle.AppendJoined(append(record, key...), leftLayout, left, right)
 }
 
+// A candidate is a probe record, and the entries of its bin that it has yet to meet.
+type candidate struct{ record, next, end uint32 }
+
+const (
+	joinedPairSize = 24
+	maxCandidates  = 512
+)
+
+// joinPairs goes in rounds, in each of which every record meets one entry. Bins
+// differ in length at random, so a loop over each would be mispredicted.
 func (l *Lookup) joinPairs(probe []byte, probeIsLeft bool, out *Packer) {
-	const joinedSize = 24
-	probeAt, matchAt := 16, 8
-	if probeIsLeft {
-		probeAt, matchAt = 8, 16
-	}
-	for ; len(probe) >= EntrySize && out.err == nil; probe = probe[EntrySize:] {
-		word := binary.BigEndian.Uint64(probe)
-		bin := l.bin(word)
-		for _, e := range l.entries[l.starts[bin]:l.starts[bin+1]] {
-			if e.Word == word {
-				record := (*[joinedSize]byte)(out.Extend(1, joinedSize))
-				binary.BigEndian.PutUint64(record[:], word)
-				binary.LittleEndian.PutUint64(record[probeAt:], binary.LittleEndian.Uint64(probe[8:]))
-				binary.LittleEndian.PutUint64(record[matchAt:], e.Ref)
-			}
+	var space [maxCandidates]candidate
+	for len(probe) > 0 && len(l.entries) > 0 && out.err == nil {
+		n := min(len(probe)/EntrySize, maxCandidates, max(out.size/joinedPairSize, 1))
+		for waiting := l.candidates(probe, space[:n]); len(waiting) > 0 && out.err == nil; {
+			room := len(waiting)
+			var matches int
+			matches, waiting = l.meet(probe, waiting, out.Extend(room, room*joinedPairSize), probeIsLeft)
+			out.retract(room-matches, (room-matches)*joinedPairSize)
 		}
+		probe = probe[n*EntrySize:]
 	}
+}
+
+// isLess is 1 or 0, without a branch.
+func isLess(a, b uint32) int { return int((uint64(a) - uint64(b)) >> 63) }
+
+// candidates lists the first len(space) records, but for those whose bins are empty.
+func (l *Lookup) candidates(probe []byte, space []candidate) []candidate {
+	n := 0
+	for i := range space {
+		bin := l.bin(binary.BigEndian.Uint64(probe[i*EntrySize:]))
+		c := candidate{uint32(i * EntrySize), l.starts[bin], l.starts[bin+1]}
+		space[n] = c
+		n += isLess(c.next, c.end)
+	}
+	return space[:n]
+}
+
+// meet writes the matches of one round to dst, and returns those left for the next.
+func (l *Lookup) meet(probe []byte, waiting []candidate, dst []byte, probeIsLeft bool) (matches int, left []candidate) {
+	probeAt, entryAt := 16, 8
+	if probeIsLeft {
+		probeAt, entryAt = 8, 16
+	}
+	entries, n := l.entries, 0
+	for _, c := range waiting {
+		p, e := pairEntry(probe[c.record:c.record+EntrySize]), entries[c.next]
+		record := (*[joinedPairSize]byte)(dst[matches*joinedPairSize : (matches+1)*joinedPairSize])
+		binary.BigEndian.PutUint64(record[:], p.Word)
+		binary.LittleEndian.PutUint64(record[probeAt:probeAt+8], p.Ref)
+		binary.LittleEndian.PutUint64(record[entryAt:entryAt+8], e.Ref)
+		_, equal := bits.Sub64(p.Word^e.Word, 1, 0)
+		matches += int(equal)
+		c.next++
+		waiting[n] = c
+		n += isLess(c.next, c.end)
+	}
+	return matches, waiting[:n]
 }

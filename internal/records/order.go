@@ -2,6 +2,7 @@ package records
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/zeebo/xxh3"
 
@@ -47,10 +48,22 @@ func (b *Buffer) Grouped(emit func(shuffle.Batch) error) error {
 func (b *Buffer) Partitioned(p *shuffle.Partitioner, byKey bool, emit func(partition int, b shuffle.Batch) error) error {
 	entries, spare, free := b.workspace()
 	defer free()
-	b.load(entries, func(key []byte) uint64 { return uint64(p.Of(key)) })
-	b.sorter.ByWord(entries, spare)
 	var partition int
 	out := NewPacker(b.mem, b.layout, b.batchSize, func(batch shuffle.Batch) error { return emit(partition, batch) })
+	if b.layout == Pairs && p.Count() <= b.len {
+		var start, end uint32
+		for partition, end = range b.partitionPairs(p, entries, spare) {
+			if byKey {
+				b.sorter.ByWord(entries[start:end], spare[start:end])
+			}
+			PackPairs(out, entries[start:end])
+			out.Flush()
+			start = end
+		}
+		return out.Finish()
+	}
+	b.load(entries, func(key []byte) uint64 { return uint64(p.Of(key)) })
+	b.sorter.ByWord(entries, spare)
 	for start := 0; start < len(entries) && out.Err() == nil; {
 		run := entries[start:runEnd(entries, start)]
 		partition = int(run[0].Word)
@@ -65,6 +78,34 @@ func (b *Buffer) Partitioned(p *shuffle.Partitioner, byKey bool, emit func(parti
 		start += len(run)
 	}
 	return out.Finish()
+}
+
+// partitionPairs loads the records themselves by partition, and returns where each partition ends.
+func (b *Buffer) partitionPairs(p *shuffle.Partitioner, entries, spare []Entry) (ends []uint32) {
+	ids := unsafe.Slice((*uint32)(unsafe.Pointer(&spare[0])), len(entries))[:0]
+	for _, piece := range b.pieces {
+		n := len(piece) / EntrySize
+		p.Assign(shuffle.Batch{Layout: Pairs, Data: piece, Len: n}, ids[len(ids):])
+		ids = ids[:len(ids)+n]
+	}
+	ends = make([]uint32, p.Count()+1)
+	for _, id := range ids {
+		ends[id+1]++
+	}
+	for i := range p.Count() {
+		ends[i+1] += ends[i]
+	}
+	for _, piece := range b.pieces {
+		for ; len(piece) >= EntrySize; piece, ids = piece[EntrySize:], ids[1:] {
+			entries[ends[ids[0]]] = pairEntry(piece)
+			ends[ids[0]]++
+		}
+	}
+	return ends[:p.Count()]
+}
+
+func pairEntry(record []byte) Entry {
+	return Entry{binary.BigEndian.Uint64(record), binary.LittleEndian.Uint64(record[8:])}
 }
 
 // keyIsWord reports whether keys.Word tells all keys apart.
@@ -110,7 +151,7 @@ func (b *Buffer) loadPairs(entries []Entry) {
 	i := 0
 	for _, piece := range b.pieces {
 		for ; len(piece) >= EntrySize; piece, i = piece[EntrySize:], i+1 {
-			entries[i] = Entry{binary.BigEndian.Uint64(piece), binary.LittleEndian.Uint64(piece[8:])}
+			entries[i] = pairEntry(piece)
 		}
 	}
 }

@@ -32,6 +32,11 @@ func (p *Packer) Extend(n, size int) []byte {
 	return p.batch.Data[at:]
 }
 
+// retract takes back the last n records, which Extend added and which take size bytes.
+func (p *Packer) retract(n, size int) {
+	p.batch.Data, p.batch.Len = p.batch.Data[:len(p.batch.Data)-size], p.batch.Len-n
+}
+
 func (p *Packer) makeRoom(size int) {
 	if p.Flush(); cap(p.batch.Data) < size {
 		p.mem.Free(p.batch.Data)
