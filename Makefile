@@ -6,7 +6,7 @@ export PATH := $(TOOLS):$(PATH)
 COMMIT := $(shell git describe --always --dirty --abbrev=40 --exclude='*' 2>/dev/null)
 LDFLAGS := -X github.com/shufflebench/shufflebench/harness.commit=$(COMMIT)
 
-.PHONY: build bench test test-race lint gate peers
+.PHONY: build bench test test-race test-peers test-cluster test-limits lint gate peers results dist
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/bench ./cmd/bench
@@ -20,6 +20,15 @@ test:
 
 test-race:
 	go test -race ./...
+
+test-peers: peers
+	SHUFFLEBENCH_PEERS=1 go test ./harness/peer/...
+
+test-cluster: peers
+	scripts/test-cluster
+
+test-limits:
+	scripts/test-limits
 
 lint:
 	@command -v golangci-lint >/dev/null || GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
@@ -35,3 +44,9 @@ gate:
 
 peers:
 	scripts/install-peers
+
+results: peers
+	scripts/results
+
+dist:
+	scripts/dist
