@@ -70,7 +70,7 @@ func (a *app) publish(ctx context.Context, o publishOptions) error {
 	for i, plan := range plans {
 		if runs[i], err = a.measureInParts(ctx, plan, j, o.dir); err != nil {
 			if ctx.Err() != nil {
-				a.logf("what was finished is kept: run this again, at the same commit, to go on")
+				a.logf("what was finished is kept: run this again to go on, with --resume first if the tree has changed")
 			}
 			return err
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ func (s *study) findings() page.Section {
 	var figures page.Figures
 	leader, onTop, contested := s.leader()
 	if contested > 0 {
-		figures = append(figures, page.Figure{Value: leader, Text: fmt.Sprintf("is fastest, or tied for it, on %d of %s.", onTop, counted(contested, "workload"))})
+		figures = append(figures, page.Figure{Before: "The leader is", Value: leader, After: fmt.Sprintf("(fastest or tied on %d of %s).", onTop, counted(contested, "workload"))})
 	}
 	for _, races := range groupBy(s.rivalries(leader), func(r summary.Race) string { return r.Against }) {
 		if figure, ok := meanFigure(races); ok {
@@ -24,7 +25,7 @@ func (s *study) findings() page.Section {
 		}
 	}
 	if len(s.judged) > 0 {
-		figures = append(figures, page.Figure{Value: fmt.Sprintf("%d of %d", s.held(), len(s.judged)), Text: "claims about shuffle designs held."})
+		figures = append(figures, page.Figure{Before: "Put to the test,", Value: fmt.Sprintf("%d of %d", s.held(), len(s.judged)), After: "claims about shuffle designs held."})
 	}
 	var blocks []page.Block
 	if len(figures) > 0 {
@@ -34,7 +35,8 @@ func (s *study) findings() page.Section {
 		blocks = append(blocks, warnings)
 	}
 	if contested > 0 {
-		blocks = append(blocks, s.standouts(leader), s.winners(), page.Note("The lead is the runner-up's median time over the winner's. A tie is a difference within the noise, and names all that share it."))
+		blocks = append(blocks, s.standouts(leader), s.winners(), page.Note(
+			"A lead is the runner-up's median time over the winner's, and a tie is a difference within the noise. Overall speeds are geometric means"+apartNote(s.contests)+"."))
 	}
 	return page.Section{Name: "Findings", Title: "Findings", Blocks: blocks}
 }
@@ -79,20 +81,23 @@ func (s *study) rivalries(impl string) (races []summary.Race) {
 
 // meanFigure sums up the races against one rival: the first in large type, and the others after it.
 func meanFigure(races []summary.Race) (page.Figure, bool) {
-	if races = where(races, func(r summary.Race) bool { return r.Mean > 0 }); len(races) == 0 {
+	impl := races[0].Impl
+	if races = where(races, func(r summary.Race) bool { return r.Mean > 0 && r.Impl == impl }); len(races) == 0 {
 		return page.Figure{}, false
 	}
-	pace := func(race summary.Race) string {
+	pace := func(race summary.Race) (value, word string) {
 		if allTied(race) {
-			return "a tie"
+			return "level", "with"
 		}
-		return speed(race.Mean)
+		return speed(race.Mean), "than"
 	}
-	text := fmt.Sprintf("for %s against %s, in the geometric mean", races[0].Impl, rivalName(races[0]))
+	value, word := pace(races[0])
+	after := word + " " + rivalName(races[0])
 	for _, other := range races[1:] {
-		text += "; " + joined(" ", pace(other), other.Group)
+		also, _ := pace(other)
+		after += fmt.Sprintf(", and %s (%s)", also, cmp.Or(other.Group, "in another run"))
 	}
-	return page.Figure{Value: pace(races[0]), Text: text + "."}, true
+	return page.Figure{Before: races[0].Impl + " is", Value: value, After: after + "."}, true
 }
 
 func allTied(race summary.Race) bool {
@@ -179,7 +184,7 @@ func (s *study) method() page.Section {
 	var problems page.List
 	for _, source := range s.sources {
 		run := source.run
-		t.Rows = append(t.Rows, render.Cells(source.name, run.Suite, fmt.Sprint(len(run.Results)), fmt.Sprint(run.Count),
+		t.Rows = append(t.Rows, render.Cells(source.name, filepath.Base(run.Suite), fmt.Sprint(len(run.Results)), fmt.Sprint(run.Count),
 			strings.Replace(shortCommit(run.Build.Commit), "+", " with changes", 1), run.Build.Go, run.Machine.Time.UTC().Format("2006-01-02 15:04")))
 		for _, r := range run.Results {
 			if r.Status != harness.OK && r.Detail != "" {

@@ -111,7 +111,7 @@ func history(sources []Source, colors map[string]string) page.Section {
 		text += fmt.Sprintf(" The largest is %s in the time of %s, at %s.", t.Rows[0][5].Text, t.Rows[0][0].Text, t.Rows[0][2].Text)
 	}
 	note := "A step is a change from one run to the next of over 5%, and beyond the noise within the runs. A machine also drifts between runs: confirm a step with bench gate."
-	charts := append(stepped, steady...)
+	charts := slices.Concat(stepped, steady)
 	if len(charts) > maxCharts {
 		note += fmt.Sprintf(" Only %d of %d charts are drawn, those with a step first.", maxCharts, len(charts))
 		charts = charts[:maxCharts]

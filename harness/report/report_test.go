@@ -18,14 +18,14 @@ import (
 
 func TestSentencesAndTablesFollowTheData(t *testing.T) {
 	wantAll(t, reportOn(t, saved(t, everything()))["README.md"],
-		"**tuned** is fastest, or tied for it, on 2 of 2 workloads",
-		"**2.00× faster** for tuned against the best other design",
-		"**1.25× slower** for tuned against DuckDB", "**5.00× faster** for tuned against Spark",
+		"**tuned** (fastest or tied on 2 of 2 workloads)",
+		"tuned is **2.00× faster** than the best other design",
+		"**1.25× slower** than DuckDB", "**5.00× faster** than Spark",
 		"| sum | **tuned** | 100 ms | 4.00× | sort | hash | 12.0× |", "| group | **tuned** | 200 ms | tie 1.00× | sort |",
 		"| sum | hash | 1.20 s | 1.18 s – 1.22 s | 12.0× |", "hash ran out of memory, on group",
-		"| hash → consolidated | share files between maps | 1.33× | 1–0–0 | now finishes group; map output files 32 → 96 on sum |",
+		"| hash → consolidated | 1.33× | 1–0–0 | share files between maps | now finishes group; map output files 32 → 96 on sum |",
 		"map is the longer phase on sum and group",
-		"tuned is fastest at reducers=64", "sort takes 9.00× as long at reducers=64 as at reducers=4",
+		"tuned is fastest at reducers=64", "sort, which takes 9.00× as long at reducers=64 as at reducers=4",
 		"receives 4.00× the records", "charts/sum-the-fullest-reducers.svg",
 		"| 10.0 ms | 100 ms | 10.0× |", "<b>held</b> · 7. The external aggregator", "!## History")
 }

@@ -81,11 +81,11 @@ func (c *climb) add(workload string, from, to *harness.Result) chart.HeatCell {
 
 func (s *study) steps() page.Section {
 	section := page.Section{Name: "Steps", Title: "What each step bought"}
-	heat := chart.Heat{Caption: chart.Caption{Title: "Speed-up from one design to the next", Note: "From the upper name to the lower. Above 1× (blue) the step is faster; below it (orange), slower."}}
+	heat := chart.Heat{Caption: chart.Caption{Title: "Speed-up from one design to the next", Note: "From the upper name to the lower. Above 1× is faster."}}
 	for _, f := range s.contests {
 		heat.Rows = append(heat.Rows, chart.HeatRow{Name: f.name})
 	}
-	t := page.Table{Columns: columns("step", "the idea", ">speed-up", ">won–tied–lost", "what else changed most")}
+	t := page.Table{Columns: columns("step", ">speed-up", ">won–tied–lost", "the idea", "what else changed most")}
 	var best climb
 	bestMean := 1.0
 	for _, st := range ladder {
@@ -104,11 +104,11 @@ func (s *study) steps() page.Section {
 		if len(c.lost) > 0 {
 			other = joined("; ", "runs out of memory on "+listed(c.lost), other)
 		}
-		cells := render.Cells(c.from+" → "+c.to, c.idea, "", fmt.Sprintf("%d–%d–%d", c.faster, len(c.pairs)-c.faster-c.slower, c.slower), other)
+		cells := render.Cells(c.from+" → "+c.to, "", fmt.Sprintf("%d–%d–%d", c.faster, len(c.pairs)-c.faster-c.slower, c.slower), c.idea, other)
 		if mean > 0 && c.faster+c.slower == 0 {
-			cells[2] = render.Cell{Text: "tie", Tone: render.Faint}
+			cells[1] = render.Cell{Text: "tie", Tone: render.Faint}
 		} else if mean > 0 {
-			cells[2].Text = render.Ratio(mean)
+			cells[1].Text = render.Ratio(mean)
 		}
 		if t.Rows = append(t.Rows, cells); c.faster > 0 && mean > bestMean {
 			best, bestMean = c, mean

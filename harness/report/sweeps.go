@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
@@ -16,7 +17,7 @@ import (
 func (s *study) sweeps() page.Section {
 	section := page.Section{Name: "Sweeps", Title: "Sweeps"}
 	for _, f := range s.swept {
-		keys := distinct(f.rows[0].Case.Labels, func(l harness.Label) string { return l.Key })
+		keys := distinct(f.rows[0].Case.Labels, func(l harness.Label) string { return settingName(l.Key) })
 		companion := companionOf(f.axis())
 		section.Blocks = append(section.Blocks,
 			page.Heading(f.rows[0].Case.Workload+" by "+listed(keys)), page.Text(joined(" ", f.sweepWinners(), f.sweepCost())),
@@ -39,6 +40,27 @@ func companionOf(key string) harness.Unit {
 		return harness.ShuffleBytes
 	}
 	return harness.PeakBytes
+}
+
+func settingName(key string) string {
+	return cmp.Or(map[string]string{
+		"distinct": "distinct keys", "compress": "codec", "combine": "combine setting", "memory": "memory budget", "rtt": "round trip",
+	}[key], strings.ReplaceAll(key, "-", " "))
+}
+
+// compact writes a round count as a flag would take it: 50k.
+func compact(value string) string {
+	n, err := strconv.Atoi(value)
+	if err != nil || n == 0 {
+		return value
+	}
+	suffix := ""
+	for _, next := range []string{"k", "M", "G"} {
+		if n%1000 == 0 {
+			n, suffix = n/1000, next
+		}
+	}
+	return strconv.Itoa(n) + suffix
 }
 
 func valueOf(key string) func(summary.Row) string {
@@ -79,18 +101,23 @@ func (s *study) sweepCharts(f field, u harness.Unit) (charts page.Charts) {
 	axis := f.axis()
 	along := valueOf(axis)
 	steps := distinct(f.rows, along)
-	rest := func(r summary.Row) string {
-		return spelled(where(r.Case.Labels, func(l harness.Label) bool { return l.Key != axis }))
+	rest := func(r summary.Row) []harness.Label {
+		return where(r.Case.Labels, func(l harness.Label) bool { return l.Key != axis })
 	}
-	facet, series := rest, implOf
-	lone := len(distinct(f.rows, implOf)) == 1 && rest(f.rows[0]) != ""
+	facet, series := func(r summary.Row) string { return spelled(rest(r)) }, implOf
+	others := rest(f.rows[0])
+	lone := len(distinct(f.rows, implOf)) == 1 && len(others) > 0
 	if lone {
-		facet, series = implOf, rest
+		facet, series = implOf, facet
+	}
+	if lone && len(others) == 1 {
+		facet = func(r summary.Row) string { return implOf(r) + ", for each " + settingName(others[0].Key) }
+		series = valueOf(others[0].Key)
 	}
 	for _, rows := range groupBy(f.rows, facet) {
 		caption := chart.Caption{Title: f.rows[0].Case.Workload + ": " + unitName(u), Note: cmp.Or(facet(rows[0]), "Medians and intervals")}
 		if axis != "" {
-			caption.Title += " by " + axis
+			caption.Title += " by " + settingName(axis)
 		}
 		if !numeric(steps) {
 			rows = slices.Concat(groupBy(rows, series)...)
@@ -101,7 +128,10 @@ func (s *study) sweepCharts(f field, u harness.Unit) (charts page.Charts) {
 			caption.Note = joined("; ", caption.Note, "no point: "+listed(distinct(missing, func(r summary.Row) string { return string(r.Status) })))
 		}
 		lines := linesIn(caption, u)
-		lines.Axis, lines.Steps = axis, steps
+		lines.Axis = settingName(axis)
+		for _, value := range steps {
+			lines.Steps = append(lines.Steps, compact(value))
+		}
 		for i, members := range groupBy(rows, series) {
 			line := chart.Series{Name: series(members[0]), Color: s.colors[implOf(members[0])]}
 			if lone {
@@ -173,7 +203,7 @@ func (f field) sweepCost() string {
 	var text string
 	if spans := where(f.spans(), span.matters); len(spans) > 0 {
 		s := slices.MaxFunc(spans, func(a, b span) int { return cmp.Compare(a.factor(), b.factor()) })
-		text = fmt.Sprintf("At the most, %s takes %s as long at %s as at %s.", implOf(s.best), render.Ratio(s.factor()), settingOf(s.worst), settingOf(s.best))
+		text = fmt.Sprintf("The setting matters most to %s, which takes %s as long at %s as at %s.", implOf(s.best), render.Ratio(s.factor()), settingOf(s.worst), settingOf(s.best))
 	} else if slices.ContainsFunc(f.spans(), func(s span) bool { return s.best.Result != s.worst.Result }) {
 		text = "No design's time changes by more than the noise."
 	}

@@ -28,7 +28,7 @@ func (b Bar) total() (sum float64) {
 	return sum
 }
 
-func (b Bars) draw(c *canvas) (width, height float64) {
+func (b Bars) draw(c *canvas) size {
 	const pitch, thickness = 21, 14
 	opacity := [...]float64{1, .55, .22}
 	nameRoom := min(widest(b.Rows, func(r Bar) string { return r.Name }), 170)
@@ -78,7 +78,7 @@ func (b Bars) draw(c *canvas) (width, height float64) {
 		c.line("guide", left+b.Guide*scale, top-5, left+b.Guide*scale, bottom-2)
 	}
 	if len(b.Parts) == 0 {
-		return narrow, bottom + 8
+		return size{narrow, bottom + 8}
 	}
 	x := left
 	for part, name := range b.Parts {
@@ -86,5 +86,5 @@ func (b Bars) draw(c *canvas) (width, height float64) {
 		c.text(x+14, bottom+13, "soft", name)
 		x += widthOf(name) + 26
 	}
-	return narrow, bottom + 26
+	return size{narrow, bottom + 26}
 }

@@ -17,7 +17,8 @@ import (
 // A Chart is one of [Bars], [Lines] and [Heat].
 type Chart interface {
 	Head() Caption
-	draw(*canvas) (width, height float64)
+	// draw gives the size that the chart took.
+	draw(*canvas) size
 }
 
 // A Caption is the two lines above a chart.
@@ -54,7 +55,8 @@ func File(c Chart) string { return svg(c, "<style>"+Style+"</style>\n") }
 
 func svg(c Chart, style string) string {
 	var body canvas
-	width, height := c.draw(&body)
+	took := c.draw(&body)
+	width, height := took.width, took.height
 	var out canvas
 	out.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="chart" role="img" aria-label="%s" width="%.0f" height="%.0f" viewBox="0 0 %.0[2]f %.0[3]f">`,
 		Escape(c.Head().String()), width, height)
@@ -73,6 +75,8 @@ func Escape(text string) string {
 		return r
 	}, render.Clean(text)))
 }
+
+type size struct{ width, height float64 }
 
 type canvas struct{ strings.Builder }
 

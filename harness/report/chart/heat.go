@@ -25,7 +25,7 @@ type HeatCell struct {
 	Bold  bool
 }
 
-func (h Heat) draw(c *canvas) (width, height float64) {
+func (h Heat) draw(c *canvas) size {
 	const pitch, page = 25, 2*narrow + 4
 	nameRoom := min(widest(h.Rows, func(r HeatRow) string { return r.Name }), 220)
 	left := margin + nameRoom + 8
@@ -69,5 +69,5 @@ func (h Heat) draw(c *canvas) (width, height float64) {
 		}
 		y += pitch
 	}
-	return math.Ceil(max(left+cell*float64(len(h.Columns))+margin, narrow)), y + 12
+	return size{math.Ceil(max(left+cell*float64(len(h.Columns))+margin, narrow)), y + 12}
 }

@@ -36,7 +36,7 @@ type Point struct {
 	Mark string
 }
 
-func (l Lines) draw(c *canvas) (width, height float64) {
+func (l Lines) draw(c *canvas) size {
 	const labelPitch = 14
 	l.Series = slices.DeleteFunc(slices.Clone(l.Series), func(s Series) bool { return len(s.Points) == 0 })
 	plotTop, plotBottom := float64(top+12), top+12+max(160, labelPitch*float64(len(l.Series)))
@@ -91,7 +91,7 @@ func (l Lines) draw(c *canvas) (width, height float64) {
 			c.fitted(right+20, y+4, "name", name.Name, nameRoom)
 		}
 	}
-	return narrow, plotBottom + 44
+	return size{narrow, plotBottom + 44}
 }
 
 func (s Series) stroke() string {

@@ -84,7 +84,7 @@ func (f Figures) html(w *htmlWriter) {
 	}
 	w.line(`<div class="figures">`)
 	for _, figure := range f {
-		w.line("<p><b>%s</b> %s</p>", chart.Escape(figure.Value), chart.Escape(figure.Text))
+		w.line("<p>%s <b>%s</b> %s</p>", chart.Escape(figure.Before), chart.Escape(figure.Value), chart.Escape(figure.After))
 	}
 	w.line("</div>")
 }

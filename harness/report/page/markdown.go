@@ -89,7 +89,7 @@ func (l List) markdown(w *markdownWriter) {
 func (f Figures) markdown(w *markdownWriter) {
 	var lines []string
 	for _, figure := range f {
-		lines = append(lines, fmt.Sprintf("- **%s** %s", render.EscapeMarkdown(figure.Value), render.EscapeMarkdown(figure.Text)))
+		lines = append(lines, fmt.Sprintf("- %s **%s** %s", render.EscapeMarkdown(figure.Before), render.EscapeMarkdown(figure.Value), render.EscapeMarkdown(figure.After)))
 	}
 	w.lines(lines)
 }
@@ -138,7 +138,7 @@ func (f Fold) markdown(w *markdownWriter) {
 	if f.Badge.Text != "" {
 		badge = "<b>" + chart.Escape(f.Badge.Text) + "</b> · "
 	}
-	w.block("<details><summary>%s%s</summary>", badge, chart.Escape(f.Summary))
+	w.block("<details><summary>%s%s</summary><br>", badge, chart.Escape(f.Summary))
 	w.blocks(f.Blocks)
 	w.block("</details>")
 }

@@ -55,8 +55,8 @@ type (
 	}
 )
 
-// A Figure is a value, and the words that follow it in a sentence.
-type Figure struct{ Value, Text string }
+// A Figure is a sentence with one value in it.
+type Figure struct{ Before, Value, After string }
 
 // slugs makes distinct names that are safe in a URL and on any file system.
 type slugs map[string]bool
