@@ -83,7 +83,7 @@ func RaceOf(impl, against string, pairs [][2]*harness.Result) Race {
 func leadOf(ours, theirs *harness.Result) Lead {
 	c := ours.Case
 	lead := Lead{
-		Workload: c.Workload, Labels: c.Labels, Apart: c.Workload == "wide", Budget: c.Scaled(c.Input.Sample).Memory,
+		Workload: c.Workload, Labels: c.Labels, Apart: c.Workload == "wide", Budget: c.Memory,
 		Ours: ours.Median(harness.WallNs) / 1e9, Theirs: theirs.Median(harness.WallNs) / 1e9,
 	}
 	if lead.Ours > 0 && lead.Theirs > 0 {

@@ -25,7 +25,7 @@ import (
 // Implementation is the design.
 var Implementation = shuffle.Implementation{
 	Name:    "tuned",
-	Summary: "cache-sized buckets kept in memory while they fit; adaptive combine; hot partitions split",
+	Summary: "cache-sized buckets, kept in memory while they fit",
 	Start:   start,
 	Plan:    plan,
 	Spills:  true,
