@@ -114,7 +114,7 @@ func (p *proxy) pass(to, from net.Conn, stalled *atomic.Bool) {
 			blow, struck := p.strike(size)
 			switch {
 			case struck && blow.Kind == Corrupt:
-				rest[blow.At] ^= 0xff
+				rest[blow.At] ^= 1 << (size % 8)
 				size = blow.At + 1
 			case struck:
 				size = blow.At

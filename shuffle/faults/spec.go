@@ -24,7 +24,7 @@ const (
 	Reset Kind = iota
 	// Stall leaves the connection open, and passes nothing more.
 	Stall
-	// Corrupt flips one byte on its way.
+	// Corrupt flips one bit on its way.
 	Corrupt
 	// Fail ends a share of the attempts at tasks, midway or when their work is done.
 	Fail

@@ -15,6 +15,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"math"
@@ -43,7 +44,7 @@ type Kind byte
 // Clients send the first three, and servers the last two.
 const (
 	// KindRequest has a body of uvarints: bytes of the first block to skip, credit,
-	// and for each block its map, attempt, number and size.
+	// and for each block its map, attempt, number and size. A checksum of them ends it.
 	KindRequest Kind = iota + 1
 	// KindCredit has no body, and lets the reply go Size bytes further.
 	KindCredit
@@ -57,13 +58,14 @@ const (
 )
 
 // HeaderSize is the size of a [Header] on the wire.
-const HeaderSize = 9
+const HeaderSize = 9 + checksumSize
 
 // A Header starts every message. Numbers are little-endian.
 //
 //	0  uint8   kind
 //	1  uint32  tag, which the client chooses for each request
 //	5  uint32  size
+//	9  uint32  checksum: the CRC-32 of the bytes above
 type Header struct {
 	Kind Kind
 	Tag  uint32
@@ -72,12 +74,34 @@ type Header struct {
 
 // Append encodes the header.
 func (h Header) Append(dst []byte) []byte {
+	start := len(dst)
 	dst = binary.LittleEndian.AppendUint32(append(dst, byte(h.Kind)), h.Tag)
-	return binary.LittleEndian.AppendUint32(dst, uint32(h.Size))
+	return seal(binary.LittleEndian.AppendUint32(dst, uint32(h.Size)), start)
+}
+
+// Frames have checksums of their own, but do not say whose they are. So what
+// says that, a header or a request, has one too.
+const checksumSize = 4
+
+// seal appends the checksum of dst[start:].
+func seal(dst []byte, start int) []byte {
+	return binary.LittleEndian.AppendUint32(dst, crc32.ChecksumIEEE(dst[start:]))
+}
+
+// unseal drops the checksum that ends p, and reports whether it was right.
+func unseal(p []byte) ([]byte, bool) {
+	end := len(p) - checksumSize
+	if end < 0 {
+		return nil, false
+	}
+	return p[:end], crc32.ChecksumIEEE(p[:end]) == binary.LittleEndian.Uint32(p[end:])
 }
 
 // ParseHeader decodes the first HeaderSize bytes of p, and checks their limits.
 func ParseHeader(p []byte) (Header, error) {
+	if _, sound := unseal(p[:HeaderSize]); !sound {
+		return Header{}, fmt.Errorf("%w: a header fails its checksum", ErrProtocol)
+	}
 	size := binary.LittleEndian.Uint32(p[5:])
 	h := Header{Kind: Kind(p[0]), Tag: binary.LittleEndian.Uint32(p[1:]), Size: int(size)}
 	var least, most uint32
@@ -119,6 +143,7 @@ func AppendRequest(dst []byte, tag uint32, span Span, credit int64) []byte {
 		dst = binary.AppendUvarint(dst, uint64(uint32(ref.Number)))
 		dst = binary.AppendUvarint(dst, uint64(ref.Size))
 	}
+	dst = seal(dst, start+HeaderSize)
 	Header{KindRequest, tag, len(dst) - start - HeaderSize}.Append(dst[:start])
 	return dst
 }
@@ -134,7 +159,7 @@ type wanted struct {
 }
 
 func parseRequest(body []byte) (request, error) {
-	valid := true
+	body, valid := unseal(body)
 	next := func(most uint64) int64 {
 		v, n := binary.Uvarint(body)
 		if n <= 0 || v > most {

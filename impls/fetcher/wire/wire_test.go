@@ -146,7 +146,7 @@ func FuzzSession(f *testing.F) {
 	f.Add(Header{KindCancel, 2, 0}.Append(AppendRequest(nil, 2, span, 1<<40)), uint8(200))
 	f.Fuzz(func(t *testing.T, input []byte, step uint8) {
 		s := NewSession(store)
-		for piece := range slices.Chunk(input, int(step)+1) {
+		for piece := range slices.Chunk(resealed(input), int(step)+1) {
 			if err := s.Receive(piece); err != nil {
 				if !errors.Is(err, ErrProtocol) {
 					t.Fatal(err)
@@ -198,6 +198,7 @@ func FuzzMux(f *testing.F) {
 	f.Add(appendFailure(data, 1, block.ErrMissing), uint8(6))
 	f.Add(slices.Concat(append(Header{KindData, 9, 2}.Append(nil), 1, 2), data, data), uint8(40))
 	f.Fuzz(func(t *testing.T, input []byte, step uint8) {
+		input = resealed(input)
 		want, wantFailed, wantErr := demux(input, len(input), false)
 		got, failed, err := demux(input, int(step)+1, true)
 		if !bytes.Equal(got, want) || failed != wantFailed || err.Error() != wantErr.Error() {
