@@ -40,6 +40,8 @@ type Case struct {
 	// Spark is set where the case stands in for a Spark shuffle. SparkSettings follow from it.
 	Spark         SparkAPI       `json:"spark_api,omitempty"`
 	SparkSettings []SparkSetting `json:"spark_settings,omitempty"`
+	// Faults is a text for [faults.Parse], or empty.
+	Faults string `json:"faults,omitempty"`
 	// MemoryShare is the share of the input's size that Memory was set from, or 0.
 	MemoryShare float64 `json:"memory_share,omitempty"`
 }

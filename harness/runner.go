@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 // A Sampler takes samples. [Worker] is the one for our own implementations.
@@ -54,7 +55,7 @@ type Runner struct {
 	plan     *Plan
 	sampler  Sampler
 	progress Progress
-	dir      string
+	folder   *vfs.Folder
 	run      *Run
 	inputs   map[string]Prepared
 }
@@ -66,12 +67,14 @@ func NewRunner(plan *Plan, sampler Sampler, dir string, progress Progress) (*Run
 	if err != nil {
 		return nil, err
 	}
+	vfs.Sweep(parent) // what a killed run left is room for this one
+	var folder *vfs.Folder
 	machine, free, err := describeMachine(parent)
 	if err == nil {
 		if err := plan.checkDisk(parent, free); err != nil {
 			return nil, err
 		}
-		dir, err = os.MkdirTemp(parent, "bench-run-")
+		folder, err = vfs.NewFolder(vfs.OS{}, parent)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another folder for scratch files with --dir", err)
@@ -80,11 +83,11 @@ func NewRunner(plan *Plan, sampler Sampler, dir string, progress Progress) (*Run
 	for _, p := range plan.Cases {
 		run.Results = append(run.Results, &Result{Case: p.Case, Status: NotRun})
 	}
-	return &Runner{plan, sampler, progress, dir, run, map[string]Prepared{}}, nil
+	return &Runner{plan, sampler, progress, folder, run, map[string]Prepared{}}, nil
 }
 
 // Close removes the inputs.
-func (r *Runner) Close() error { return os.RemoveAll(r.dir) }
+func (r *Runner) Close() error { return r.folder.Remove() }
 
 // Measure prepares the inputs, and takes the samples in rounds, each in a new
 // random order. A case that does not end well is not sampled again. Even with
@@ -111,7 +114,7 @@ func (r *Runner) prepare(ctx context.Context) error {
 		if !ok {
 			r.progress.Step("preparing "+p.Case.Workload, 0, len(r.plan.Cases)*r.plan.Count)
 			var err error
-			if input, err = r.sampler.Prepare(ctx, p.Entry, r.dir); err != nil {
+			if input, err = r.sampler.Prepare(ctx, p.Entry, r.folder.Path); err != nil {
 				return err
 			}
 			r.inputs[p.Entry.Input] = input
@@ -163,7 +166,7 @@ func (r *Runner) takeTurns(ctx context.Context) error {
 
 func (r *Runner) request(i int) SampleRequest {
 	entry := r.plan.Cases[i].Entry
-	return SampleRequest{Entry: entry, Input: r.inputs[entry.Input], Dir: r.dir, Timeout: r.plan.Timeout}
+	return SampleRequest{Entry: entry, Input: r.inputs[entry.Input], Dir: r.folder.Path, Timeout: r.plan.Timeout}
 }
 
 // Again runs a measured case once more, for the files that ask adds to its

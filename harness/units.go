@@ -27,6 +27,8 @@ const (
 	Requests     Unit = "requests"
 	Spills       Unit = "spills"
 	SpillBytes   Unit = "spill-bytes"
+	Faults       Unit = "faults"
+	Retries      Unit = "retries"
 	PeakBytes    Unit = "peak-bytes"
 	PeakRSS      Unit = "peak-rss-bytes"
 	Skew         Unit = "skew"
@@ -35,7 +37,7 @@ const (
 // Units lists the units in the order of a result line.
 var Units = []Unit{
 	WallNs, CPUNs, MapSec, ReduceSec, FetchWaitSec, Throughput, Rows, Files, Segments, BufferBytes, FileWrites,
-	ShuffleBytes, RemoteBytes, Connections, Requests, Spills, SpillBytes, PeakBytes, PeakRSS, Skew,
+	ShuffleBytes, RemoteBytes, Connections, Requests, Spills, SpillBytes, PeakBytes, PeakRSS, Skew, Faults, Retries,
 }
 
 // Exact reports whether the unit is a count that a case's shape decides. The

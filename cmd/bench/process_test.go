@@ -86,6 +86,29 @@ func TestASampleCleansUpWhenItsParentDies(t *testing.T) {
 	eventually(t, "the sample's folder is gone", func() bool { return samples() == 0 })
 }
 
+func TestTheNextRunRemovesWhatAKilledOneLeft(t *testing.T) {
+	s := startStuck(t)
+	leftAfterARun := func() int {
+		next := exec.CommandContext(t.Context(), "bench", "run", "--impl", "sort", "--workload", "sum-zipf", "--records", "100",
+			"--count", "1", "--dir", s.scratch, "--out", s.out+".next")
+		if output, err := next.CombinedOutput(); err != nil {
+			t.Errorf("%v:\n%s", err, output)
+		}
+		left, _ := os.ReadDir(s.scratch)
+		return len(left)
+	}
+	if left := leftAfterARun(); left != 1 {
+		t.Errorf("a live run has %d folders", left)
+	}
+	if err := errors.Join(syscall.Kill(s.child, syscall.SIGSTOP), s.Process.Kill(), syscall.Kill(s.child, syscall.SIGKILL)); err != nil {
+		t.Fatal(err)
+	}
+	_ = s.Wait() // it was killed
+	if left := leftAfterARun(); left != 0 {
+		t.Errorf("%d folders are left", left)
+	}
+}
+
 func TestAnotherProcessDrivesTheWorker(t *testing.T) {
 	w, dir := harness.Worker{Binary: "bench"}, t.TempDir()
 	if _, err := w.Cases(t.Context(), "nightly"); !errors.Is(err, harness.ErrNoSuite) {

@@ -66,6 +66,8 @@ func NewSampler(plan *harness.Plan, known []workloads.Workload, ours harness.Sam
 		switch c := planned.Case; {
 		case !harness.IsOutsider(c.Impl):
 			continue
+		case c.Faults != "":
+			err = fmt.Errorf("faults cannot be injected into %s: drop --faults, or leave it out of --impl", c.Impl)
 		case c.RTT > 0 || c.Bandwidth > 0:
 			err = fmt.Errorf("%s cannot run over an emulated link: drop --rtt and --bandwidth, or leave it out of --impl", c.Impl)
 		case c.Impl == harness.Spark && s.spark.Home == "":

@@ -3,12 +3,14 @@ package suite
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/shuffle/faults"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -149,6 +151,9 @@ func label(drafts []draft) {
 }
 
 func (d *draft) labelValue(s *setting) string {
+	if s.key == keyFaults {
+		return cmp.Or(d.Faults, "none")
+	}
 	if s.unset(&d.Case) || s.key == keyOverlap && !d.toldOverlap {
 		return "default"
 	}
@@ -161,6 +166,9 @@ func check(c harness.Case, w workloads.Workload) error {
 	}
 	if c.Combine && w.Combiner.IsZero() {
 		return fmt.Errorf("--combine on needs a combiner, and %v has none: drop the flag, or choose sum, count or wordcount", w.Op)
+	}
+	if spec, _ := faults.Parse(c.Faults); spec.OnNetwork() && c.Executors < 2 { // its setting has parsed it
+		return errors.New("reset, stall and corrupt strike connections, and one executor has none: use --executors 2, or other --faults")
 	}
 	return c.Config(w).Validate()
 }

@@ -29,6 +29,7 @@ type form int
 
 const (
 	swept    form = iota // a case for each
+	listed               // a case for each, and a comma is part of a value
 	repeated             // all go to one case
 	single               // an error
 	toggle               // single, and as a flag it needs no value
@@ -39,6 +40,7 @@ const (
 	keyImpl, keyWorkload, keyGroup = "impl", "workload", "group"
 	keyCount, keyTimeout           = "count", "timeout"
 	keyInput, keyOverlap           = "input", "overlap"
+	keyFaults                      = "faults"
 )
 
 type aCase = harness.Case
@@ -111,6 +113,8 @@ func shapeSettings() []*setting {
 		field(keyOverlap, switches, func(c *aCase) *bool { return &c.Overlap }, "fetch while maps still run (as the design does)"),
 		field("rtt", durations, func(c *aCase) *time.Duration { return &c.RTT }, "round trip of an emulated link between executors"),
 		field("bandwidth", rates, func(c *aCase) *int64 { return &c.Bandwidth }, "bandwidth of the emulated link, such as 100MB/s or 1Gbit/s"),
+		field(keyFaults, faultSpecs, func(c *aCase) *string { return &c.Faults },
+			"seeded faults, such as reset=1%,stall=0.5%,corrupt=1%,fail=2%; repeat it to compare, also with none").as(listed),
 		field("spark-api", choices[harness.SparkAPI]("sql", "rdd"), func(c *aCase) *harness.SparkAPI { return &c.Spark },
 			"also name the Spark settings that match reducers and compress").as(single),
 	}

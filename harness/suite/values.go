@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/shufflebench/shufflebench/shuffle/faults"
 )
 
 // A kind reads and writes one type of value. What it writes, it reads back exactly.
@@ -119,6 +121,11 @@ var seeds = kind[uint64]{"N", func(text string) (uint64, error) {
 	}
 	return n, nil
 }, func(n uint64) string { return strconv.FormatUint(n, 10) }}
+
+var faultSpecs = kind[string]{"SPEC", func(text string) (string, error) {
+	spec, err := faults.Parse(text)
+	return spec.String(), err
+}, func(text string) string { return text }}
 
 var switches = kind[bool]{"on|off", func(text string) (bool, error) {
 	switch strings.ToLower(text) {

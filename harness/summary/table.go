@@ -11,7 +11,7 @@ import (
 
 // explaining are the units beside the time, most telling first, since the last may not fit.
 var explaining = []harness.Unit{
-	harness.Files, harness.Segments, harness.Spills, harness.PeakRSS, harness.MapSec, harness.ReduceSec,
+	harness.Faults, harness.Retries, harness.Files, harness.Segments, harness.Spills, harness.PeakRSS, harness.MapSec, harness.ReduceSec,
 	harness.ShuffleBytes, harness.BufferBytes, harness.Requests,
 }
 
@@ -165,6 +165,7 @@ func (s Section) Shape() (data, job []string) {
 	common(&job, func(r Row) string { return when(r.Case.Combine, "map-side combine") })
 	common(&job, func(r Row) string { return when(r.Case.Compress != "none", string(r.Case.Compress)) })
 	common(&job, func(r Row) string { return when(r.Case.Overlap, "overlap") })
+	common(&job, func(r Row) string { return when(r.Case.Faults != "", "faults "+r.Case.Faults) })
 	if slices.ContainsFunc(s, func(r Row) bool { return r.Case.RTT > 0 || r.Case.Bandwidth > 0 }) {
 		job = append(job, "emulated link")
 		common(&job, func(r Row) string { return when(r.Case.RTT > 0, r.Case.RTT.String()+" round trip") })

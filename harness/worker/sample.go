@@ -13,6 +13,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/shuffle/faults"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -23,6 +24,7 @@ type job struct {
 	config  engine.Config
 	dataset workloads.Dataset
 	inputs  []shuffle.Input
+	faults  faults.Spec
 }
 
 func (s server) sample(ctx context.Context, request harness.SampleRequest) (harness.Sample, error) {
@@ -34,6 +36,9 @@ func (s server) sample(ctx context.Context, request harness.SampleRequest) (harn
 	j := job{config: c.Config(w)}
 	j.config.Dir = request.Dir
 	if j.impl, err = s.catalog.Lookup(c.Impl); err != nil {
+		return harness.Sample{}, err
+	}
+	if j.faults, err = faults.Parse(c.Faults); err != nil {
 		return harness.Sample{}, err
 	}
 	if err := json.Unmarshal(request.Input.Dataset, &j.dataset); err != nil {
@@ -73,13 +78,18 @@ func FitRuntime(c harness.Case) {
 func (j job) measure(ctx context.Context, timelinePath string) (harness.Sample, error) {
 	j.config.Timeline = timelinePath != ""
 	meter, checker := NewMeter(&j.config), j.dataset.Checker(j.config.Reducers)
+	impl, config, struck := j.faults.Inject(j.impl, j.config)
 	meter.Start()
-	result, err := engine.Run(ctx, j.impl, j.config, j.inputs, checker)
+	result, err := engine.Run(ctx, impl, config, j.inputs, checker)
 	usage, meterErr := meter.Usage()
 	if err == nil && j.config.Timeline {
 		meterErr = errors.Join(meterErr, saveTimeline(timelinePath, result.Metrics.Timelines))
 	}
-	return Judge(j.impl, j.config, j.dataset, result, err, usage), meterErr
+	sample := Judge(j.impl, j.config, j.dataset, result, err, usage)
+	if sample.Status == harness.OK && j.faults != (faults.Spec{}) {
+		sample.Metrics[harness.Faults] = float64(struck.Total())
+	}
+	return sample, meterErr
 }
 
 func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
