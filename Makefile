@@ -6,7 +6,7 @@ export PATH := $(TOOLS):$(PATH)
 COMMIT := $(shell git describe --always --dirty --abbrev=40 --exclude='*' 2>/dev/null)
 LDFLAGS := -X github.com/shufflebench/shufflebench/harness.commit=$(COMMIT)
 
-.PHONY: build bench test test-race test-peers test-cluster test-limits lint gate peers results dist
+.PHONY: build bench test test-race test-soak test-peers test-cluster test-limits lint gate peers results dist
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/bench ./cmd/bench
@@ -29,6 +29,9 @@ test-cluster: peers
 
 test-limits:
 	scripts/test-limits
+
+test-soak:
+	go test ./impls -run TestSoak -v -timeout 30m -soak 10000
 
 lint:
 	@command -v golangci-lint >/dev/null || GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -25,7 +25,7 @@ func (w *worker) Sample(ctx context.Context, task SampleTask) (sample KeySample,
 		sample = KeySample{r.keys, r.seen}
 	}
 	sample.Keys = thin(sample.Keys, task.Bytes)
-	return sample, err
+	return sample, Permanent(err)
 }
 
 // A reservoir keeps a uniform sample of a stream's keys. It draws how many

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -203,6 +204,11 @@ func TestErrorsKeepTheirCause(t *testing.T) {
 	err := driveSplit(t.Context(), t, func(context.Context) error { return fmt.Errorf("a table: %w", memory.ErrOutOfMemory) })
 	if !errors.Is(err, memory.ErrOutOfMemory) || errors.Is(err, block.ErrMissing) || !strings.HasSuffix(err.Error(), "a table: out of memory") {
 		t.Errorf("got %v", err)
+	}
+	for _, cause := range []error{engine.ErrPermanent, syscall.ENOSPC} {
+		if err = driveSplit(t.Context(), t, func(context.Context) error { return syscall.ENOSPC }); !errors.Is(err, cause) {
+			t.Errorf("%v does not match %v", err, cause)
+		}
 	}
 	err = driveSplit(t.Context(), t, func(context.Context) error { return &shuffle.FetchError{Map: 7, Err: block.ErrMissing} })
 	if fetch, ok := errors.AsType[*shuffle.FetchError](err); !ok || fetch.Map != 7 || !errors.Is(fetch, block.ErrMissing) {
