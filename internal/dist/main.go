@@ -36,7 +36,7 @@ func main() {
 }
 
 // run replaces the output folder only once every archive is built.
-func run(ctx context.Context, chosen []string) error {
+func run(ctx context.Context, chosen []string) (err error) {
 	for _, platform := range chosen {
 		if !slices.Contains(platforms, platform) {
 			return fmt.Errorf("there is no platform %q: use %s", platform, strings.Join(platforms, ", "))
@@ -53,7 +53,7 @@ func run(ctx context.Context, chosen []string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(staging)
+	defer func() { err = errors.Join(err, os.RemoveAll(staging)) }()
 
 	var sums bytes.Buffer
 	for _, platform := range chosen {
