@@ -162,7 +162,7 @@ func limitTable(races []summary.Race) page.Table {
 }
 
 func (s *study) peerSettings() page.Table {
-	t := page.Table{Columns: columns("peer", "setting", "values")}
+	t := page.Table{Columns: columns("peer", "setting", "value")}
 	var all []*harness.Result
 	for _, source := range s.sources {
 		all = append(all, where(source.run.Results, func(r *harness.Result) bool { return len(r.Settings) > 0 })...)
@@ -173,8 +173,11 @@ func (s *study) peerSettings() page.Table {
 			maps.Copy(union, r.Settings)
 		}
 		for _, key := range slices.Sorted(maps.Keys(union)) {
-			values := where(distinct(results, func(r *harness.Result) string { return r.Settings[key] }), func(v string) bool { return v != "" })
-			t.Rows = append(t.Rows, render.Cells(results[0].Case.Impl, key, listed(values)))
+			for _, value := range distinct(results, func(r *harness.Result) string { return r.Settings[key] }) {
+				if value != "" {
+					t.Rows = append(t.Rows, render.Cells(results[0].Case.Impl, key, value))
+				}
+			}
 		}
 	}
 	return t
