@@ -110,11 +110,11 @@ func (f flagValue) Type() string {
 	return f.setting.placeholder
 }
 
-// Set adds to a list of names or files. For any other flag, the last one wins.
+// Set adds to a list of names, files or faults. For any other flag, the last one wins.
 func (f flagValue) Set(text string) error {
 	s := f.setting
 	var earlier []string
-	if s.form == repeated || s.form == swept && s.set == nil {
+	if s.form == repeated || s.form == listed || s.form == swept && s.set == nil {
 		earlier = f.layer[s.key].texts
 	}
 	f.layer[s.key] = given{"--" + s.key, append(earlier, text)}

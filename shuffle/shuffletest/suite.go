@@ -47,11 +47,15 @@ func (s suite) tight(op shuffle.Op, executors, slots int, inputs ...shuffle.Inpu
 	return c
 }
 
-// check stops at the first case that fails.
+// check stops at the first case that fails. With no fault to excuse it, so does a retry.
 func (s suite) check(cases ...Case) error {
 	for _, c := range cases {
-		if _, err := CheckCase(s.ctx, s.impl, c); err != nil {
+		metrics, err := CheckCase(s.ctx, s.impl, c)
+		if err != nil {
 			return err
+		}
+		if metrics.Retries > 0 {
+			return fmt.Errorf("%v: %d tasks failed for no reason, and were tried again", c, metrics.Retries)
 		}
 	}
 	return nil
