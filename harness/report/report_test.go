@@ -134,3 +134,11 @@ func TestWriteReplacesOnlyItsOwnFiles(t *testing.T) {
 		t.Errorf("a refusal changed %v, and left %v", changed, entries)
 	}
 }
+
+func TestASweepFromAnEventLogNamesSparksSettings(t *testing.T) {
+	run := runOf("a", 1, took("sum", "sort", 10, "reducers=8"), took("sum", "sort", 20, "reducers=200"))
+	for i, reducers := range []int{8, 200} {
+		run.Results[i].Case.SparkSettings = harness.SparkSQL.Settings(reducers, "lz4")
+	}
+	wantAll(t, reportOn(t, saved(t, run))["README.md"], "| reducers=200 | spark.sql.shuffle.partitions=200 |", "spark.io.compression.codec=lz4")
+}
