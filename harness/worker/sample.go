@@ -86,7 +86,7 @@ func (j job) measure(ctx context.Context, timelinePath string) (harness.Sample, 
 		meterErr = errors.Join(meterErr, saveTimeline(timelinePath, result.Metrics.Timelines))
 	}
 	sample := Judge(j.impl, j.config, j.dataset, result, err, usage)
-	if sample.Status == harness.OK && j.faults != (faults.Spec{}) {
+	if sample.Status == harness.OK {
 		sample.Metrics[harness.Faults] = float64(struck.Total())
 	}
 	return sample, meterErr
