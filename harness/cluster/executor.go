@@ -14,6 +14,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/worker"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/engine/remote"
+	"github.com/shufflebench/shufflebench/shuffle/faults"
 	"github.com/shufflebench/shufflebench/shuffle/transport"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -131,7 +132,7 @@ func (e *executor) work(ctx context.Context, conn io.ReadWriteCloser, w workload
 	defer closeInputs()
 
 	config := c.Config(w)
-	config.Dir, config.Security = e.place.Scratch, transport.TLS
+	config.Dir, config.OwnProcess, config.Security = e.place.Scratch, true, transport.TLS
 	if e.ticket.PlainText {
 		config.Security = transport.PlainText
 	}
@@ -139,6 +140,11 @@ func (e *executor) work(ctx context.Context, conn io.ReadWriteCloser, w workload
 	c.Cores, c.Memory = coresOfEach(c), c.Memory/int64(c.Executors)
 	worker.FitRuntime(c)
 	meter := worker.NewMeter(&config)
+	spec, err := faults.Parse(c.Faults)
+	if err != nil {
+		return err
+	}
+	impl, config, _ = spec.Inject(impl, config)
 	return remote.Serve(ctx, conn, &reporter{engine.NewWorker(impl, config, inputs, part.Whole.Checker(c.Reducers)), meter, e.out})
 }
 

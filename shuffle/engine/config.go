@@ -85,6 +85,8 @@ type Config struct {
 	FS  vfs.FS
 	// Placement, if set, names for each map the only executor that can read its split.
 	Placement []int
+	// OwnProcess says that an executor shares its limit on open files with no other.
+	OwnProcess bool
 	// Security says when connections between executors are encrypted.
 	Security transport.Security
 	// Link slows the connections between executors.

@@ -13,6 +13,13 @@ func (c Config) holderOf(mapID, preferred int) int {
 	return c.Placement[mapID]
 }
 
+func (c Config) executorsHere() int {
+	if c.OwnProcess {
+		return 1
+	}
+	return c.Executors
+}
+
 func (c Config) validatePlacement(maps int) error {
 	if c.Placement != nil && (len(c.Placement) != maps || slices.ContainsFunc(c.Placement, func(e int) bool { return e < 0 || e >= c.Executors })) {
 		return fmt.Errorf("a placement must name one of the %d executors for each of the %d maps", c.Executors, maps)

@@ -53,7 +53,7 @@ func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
 		ID:       setup.ID,
 		Slots:    setup.Slots,
 		Memory:   memory.NewPool(setup.Memory, cmp.Or(cfg.Policy, memory.Pooled), setup.Slots),
-		Scratch:  vfs.NewScratch(cfg.FS, cfg.Dir, vfs.DescriptorShare(cfg.Executors)),
+		Scratch:  vfs.NewScratch(cfg.FS, cfg.Dir, vfs.DescriptorShare(cfg.executorsHere())),
 		Tracker:  new(shuffle.Tracker),
 		Counters: new(shuffle.Counters),
 		Patience: cfg.Patience,

@@ -43,6 +43,10 @@ public final class Driver {
   private final Budget budget = new Budget(context.env().memoryManager());
 
   public static void main(String[] args) throws IOException {
+    // Spark's daemons take their secret from the environment, but a driver only from a setting.
+    if (System.getenv(Task.SPARK_SECRET) != null) {
+      System.setProperty("spark.authenticate.secret", System.getenv(Task.SPARK_SECRET));
+    }
     ObjectMapper json = new ObjectMapper();
     Driver driver = new Driver();
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));

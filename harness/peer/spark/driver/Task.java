@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.SparkFiles;
 import org.apache.spark.TaskContext;
@@ -36,6 +37,8 @@ final class Task extends AbstractFunction1<Iterator<Integer>, Iterator<Task.Exit
       super(message);
     }
   }
+
+  static final String SPARK_SECRET = "_SPARK_AUTH_SECRET";
 
   private static final int KILLED = 128 + 9;
   private static File cache;
@@ -60,10 +63,18 @@ final class Task extends AbstractFunction1<Iterator<Integer>, Iterator<Task.Exit
   public Iterator<Exit> apply(Iterator<Integer> unused) {
     String host = SparkEnv.get().blockManager().blockManagerId().host();
     checkPlatform(host);
+    // Spark keeps the output of a task that succeeds just after its stage has failed, and
+    // leaves it out of the next attempt. Failing that attempt makes Spark forget them all.
+    BarrierTaskContext stage = BarrierTaskContext.get();
+    if (stage.getTaskInfos().length != request.tasks()) {
+      throw new Unfit("Spark restarted only some of the executors");
+    }
     try {
       File scratch = Files.createTempDirectory(cache().toPath(), "task-").toFile();
       try {
-        return CollectionConverters.asScala(List.of(run(host, scratch)).iterator());
+        Exit exit = run(host, scratch);
+        stage.barrier(); // so that after a loss, as a rule, no task succeeds
+        return CollectionConverters.asScala(List.of(exit).iterator());
       } finally {
         Utils.deleteRecursively(scratch);
       }
@@ -89,7 +100,9 @@ final class Task extends AbstractFunction1<Iterator<Integer>, Iterator<Task.Exit
     List<String> command = new ArrayList<>(request.args());
     command.add(0, SparkFiles.get(new File(request.binary()).getName()));
     File log = new File(scratch, "log");
-    Process child = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log).start();
+    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log);
+    builder.environment().remove(SPARK_SECRET);
+    Process child = builder.start();
     try (OutputStream input = child.getOutputStream()) {
       Place place = new Place(task.partitionId(), task.stageAttemptNumber(), host, cache().getPath(), scratch.getPath(), request.input());
       input.write(new ObjectMapper().writeValueAsBytes(place));
