@@ -73,7 +73,7 @@ func (r Recipe) Sources(spec source.Spec) ([]*source.Source, error) {
 func (r Recipe) check(spec source.Spec) error {
 	switch {
 	case r.Pair && len(spec.Inputs) != 2:
-		return fmt.Errorf("a join or cogroup takes --input twice, not %d times", len(spec.Inputs))
+		return fmt.Errorf("a join or cogroup takes --input twice, once for each side, and got %d", len(spec.Inputs))
 	case r.Pair && max(len(spec.Keys), len(spec.Values)) > 2:
 		return errors.New("a join or cogroup takes --key and --value once, or once for each input")
 	case r.Pair && len(columnList(spec.Keys, 0)) != len(columnList(spec.Keys, 1)):
