@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/shufflebench/shufflebench/internal/keys"
 )
 
 // A Partitioning says which reducer each key belongs to.
@@ -82,10 +84,14 @@ func (p *Partitioner) Assign(b Batch, ids []uint32) []uint32 {
 // HashKey is the hash by which keys are partitioned. It is the same in every
 // process. Its high bits choose the partition, so a reducer's table needs another.
 func HashKey(key []byte) uint64 {
-	if len(key) == 8 {
-		return hashWord(binary.LittleEndian.Uint64(key))
+	if len(key) > keys.MaxShort {
+		return xxh3.Hash(key)
 	}
-	return xxh3.Hash(key)
+	// A hash that branched on the length would be mispredicted on text. For a key
+	// of eight bytes the product is zero, which leaves hashWord of the key.
+	head, tail := keys.Short(keys.Window(key, new([16]byte)), len(key))
+	hi, lo := bits.Mul64(tail^(8+1)<<56, 0xc2b2ae3d27d4eb4f)
+	return hashWord(head ^ hi ^ lo)
 }
 
 func hashWord(word uint64) uint64 {

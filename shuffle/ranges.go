@@ -47,27 +47,32 @@ func newRangeTable(sample [][]byte, partitions int) *rangeTable {
 }
 
 func (t *rangeTable) assign(b Batch, ids []uint32) {
-	width := b.Layout.Width()
-	if width == 0 || b.Layout.Key < 8 || len(t.common) > 0 || len(t.bounds) == 0 {
-		i := 0
-		for key := range b.All() {
-			ids[i] = t.find(key)
-			i++
-		}
-		return
+	width, done := b.Layout.Width(), 0
+	if width > 0 && len(t.common) == 0 && len(t.bounds) > 0 {
+		done = t.assignFixed(b, ids)
+		b.Data = b.Data[done*width:]
 	}
-	for i := range ids {
-		record := b.Data[i*width:]
-		word := binary.BigEndian.Uint64(record)
+	for key := range b.All() {
+		ids[done] = t.find(key)
+		done++
+	}
+}
+
+// assignFixed stops at a record that has under eight bytes from its start on.
+func (t *rangeTable) assignFixed(b Batch, ids []uint32) (done int) {
+	width, keyBits := b.Layout.Width(), ^(^uint64(0) >> (8 * uint(b.Layout.Key)))
+	for data := b.Data; len(data) >= 8; data, done = data[width:], done+1 {
+		word := binary.BigEndian.Uint64(data) & keyBits
 		// Most cells hold one bound or none, so one step without a branch is enough.
 		at := t.starts[t.cell(word)]
 		_, below := bits.Sub64(t.words[at], word, 0)
 		at += uint32(below)
 		if t.words[at] <= word {
-			at = t.search(word, record[:b.Layout.Key])
+			at = t.search(word, data[:b.Layout.Key])
 		}
-		ids[i] = at
+		ids[done] = at
 	}
+	return done
 }
 
 func (t *rangeTable) cell(word uint64) uint64 {

@@ -15,10 +15,12 @@ const (
 	probeRecords = 4096
 	// The choice that follows stands for stretchRecords, since data changes.
 	stretchRecords = 1 << 21
-	// maxTableKeys keeps a map task's table within the last-level cache.
-	maxTableKeys = 1 << 18
-	// These shares of repeats in the probe pay for a cache, and for a table.
-	cacheRepeats, tableRepeats = 0.15, 0.25
+	// maxTableKeys keeps a map task's table within the last-level cache, and
+	// cachedTableKeys within the second level.
+	maxTableKeys, cachedTableKeys = 1 << 17, 9000
+	// These shares of repeats pay for a cache, for a table, for starting a table
+	// again once it leaves the second level, and for keeping one over a cache.
+	cacheRepeats, tableRepeats, restartRepeats, keepRepeats = 0.15, 0.25, 0.6, 0.9
 )
 
 type combineMode int
@@ -39,6 +41,8 @@ type combiner struct {
 	expected int64 // records in the split; 0 is unknown
 	mode     combineMode
 	seen     int // records in this mode
+	// evenKeys is how many keys the probe implies, if all are equally likely.
+	evenKeys float64
 	table    table.Table
 	cache    *table.Cache
 }
@@ -87,30 +91,62 @@ func (c *combiner) fold(b shuffle.Batch) (shuffle.Batch, error) {
 	if c.mode == probing {
 		head, tail = b.CutSome(probeRecords * int(recordSize(b.Layout)))
 	}
+	before := c.table.Len()
 	refused := c.table.Add(head)
 	taken := len(head.Data) - len(refused.Data)
 	rest := shuffle.Batch{Layout: b.Layout, Data: b.Data[taken:], Len: refused.Len + tail.Len}
 	c.seen += b.Len - rest.Len
 
-	full := refused.Len > 0 || c.table.Len() >= maxTableKeys || c.mem.Held() > c.mem.Share()
-	if c.mode == probing && c.seen >= probeRecords || full {
-		return rest, c.choose(full)
+	keys := c.table.Len()
+	switch full := refused.Len > 0 || keys >= maxTableKeys || c.mem.Held() > c.mem.Share(); {
+	case full:
+		return rest, c.leaveTable()
+	case c.mode == probing:
+		if c.seen >= probeRecords {
+			return rest, c.endProbe()
+		}
+	case c.cacheable():
+		// More keys than the probe implied: a few are hot, and the rest will not repeat.
+		if float64(keys) > 1.5*c.evenKeys && c.repeats() < keepRepeats {
+			return rest, c.leaveTable()
+		}
+	case before < cachedTableKeys && keys >= cachedTableKeys && c.repeats() >= restartRepeats:
+		return rest, c.leaveTable()
 	}
 	return rest, nil
 }
 
-func (c *combiner) choose(full bool) error {
-	seen, repeats := float64(c.seen), float64(c.seen-c.table.Len())
-	// If keys are equally likely, n draws from k of them repeat about n²/2k times.
-	keys := seen * seen / (2*repeats + 1)
-	cacheable := c.host.Job.Layouts[0] == records.Pairs && c.host.Job.Combiner.Bytes == nil
-	switch {
-	case cacheable && repeats >= cacheRepeats*seen:
+func (c *combiner) repeats() float64 { return 1 - float64(c.table.Len())/float64(c.seen) }
+
+func (c *combiner) cacheable() bool {
+	return c.host.Job.Layouts[0] == records.Pairs && c.host.Job.Combiner.Bytes == nil
+}
+
+func (c *combiner) endProbe() error {
+	// n draws from k equally likely keys repeat about n²/2k times.
+	n := float64(c.seen)
+	c.evenKeys = n * n / (2*n*c.repeats() + 1)
+	few := c.evenKeys < maxTableKeys/2 && 4*c.evenKeys < float64(c.expected)
+	if !few && c.repeats() < tableRepeats {
+		return c.leaveTable()
+	}
+	c.mode = tabling
+	if !c.cacheable() {
+		return nil
+	}
+	// Keys rarely collide in a sparse table, and a small one can afford that.
+	probe := c.table
+	c.table, c.seen = table.New(c.config(int(max(c.evenKeys, min(4*c.evenKeys, 2*cachedTableKeys))))), 0
+	return probe.Drain(false, c.emit)
+}
+
+// leaveTable emits the table, and chooses what follows by how well it did.
+func (c *combiner) leaveTable() error {
+	switch repeats := c.repeats(); {
+	case c.cacheable() && repeats >= cacheRepeats:
 		c.mode, c.cache = caching, table.NewCache(c.config(int(c.expected/8)), c.emit)
-	case repeats >= tableRepeats*seen, !full && keys < maxTableKeys/2 && 8*keys < float64(c.expected):
-		if c.mode = tabling; !full {
-			return nil
-		}
+	case repeats >= tableRepeats:
+		c.mode = tabling
 	default:
 		c.mode = passing
 	}

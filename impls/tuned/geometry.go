@@ -13,7 +13,9 @@ const (
 	// Past fastBuckets, scattering slows by more than smaller buckets gain, so
 	// only the budget or the number of reducers asks for more.
 	fastBuckets = 256
-	maxBuckets  = 4096
+	// Past directBuckets, scattering twice is faster than a lane for each reducer.
+	directBuckets = 512
+	maxBuckets    = 4096
 	// minBlock is the size under which a block's bookkeeping outweighs its records.
 	minBlock = 2 << 10
 
@@ -38,7 +40,7 @@ func newGeometry(job *shuffle.Job) geometry {
 	wanted, most := bucketCounts(job, share)
 	g := geometry{pieces: 1}
 	switch reducers := job.Reducers(); {
-	case reducers > most:
+	case reducers > min(most, max(wanted, directBuckets)):
 		// A reducer will scatter again, so few buckets will do.
 		g.shift = uint(bits.Len(uint((reducers - 1) / min(max(wanted, fastBuckets/4), most))))
 	case job.Op != shuffle.Repartition:

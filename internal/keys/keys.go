@@ -42,3 +42,30 @@ func Mix(word, seed uint64) uint64 {
 	hi, lo := bits.Mul64(word^seed, 0xa0761d6478bd642f)
 	return hi ^ lo
 }
+
+// MaxShort is the longest key that [Short] takes.
+const MaxShort = 15
+
+// shortMasks[n] keeps the first n bytes of two little-endian words.
+var shortMasks = func() (masks [MaxShort + 1][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+// Short returns a key as two little-endian words, padded with zeros, whose last
+// byte is one more than the key's length. The key is the start of window.
+func Short(window *[16]byte, length int) (head, tail uint64) {
+	masks := &shortMasks[length&MaxShort]
+	return binary.LittleEndian.Uint64(window[:]) & masks[0], binary.LittleEndian.Uint64(window[8:])&masks[1] | uint64(length+1)<<56
+}
+
+// Window returns 16 bytes that start with a short key: its own, if it has the capacity.
+func Window(key []byte, spare *[16]byte) *[16]byte {
+	if cap(key) >= 16 {
+		return (*[16]byte)(key[:16])
+	}
+	copy(spare[:], key)
+	return spare
+}

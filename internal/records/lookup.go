@@ -136,7 +136,7 @@ func (l *Lookup) joinPairs(probe []byte, probeIsLeft bool, out *Packer) {
 			room := len(waiting)
 			var matches int
 			matches, waiting = l.meet(probe, waiting, out.Extend(room, room*joinedPairSize), probeIsLeft)
-			out.retract(room-matches, (room-matches)*joinedPairSize)
+			out.Retract(room-matches, (room-matches)*joinedPairSize)
 		}
 		probe = probe[n*EntrySize:]
 	}

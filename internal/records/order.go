@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/shufflebench/shufflebench/internal/keys"
+	"github.com/shufflebench/shufflebench/internal/move"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
@@ -105,7 +106,7 @@ func (b *Buffer) partitionPairs(p *shuffle.Partitioner, entries, spare []Entry) 
 }
 
 func pairEntry(record []byte) Entry {
-	return Entry{binary.BigEndian.Uint64(record), binary.LittleEndian.Uint64(record[8:])}
+	return Entry{Word: binary.BigEndian.Uint64(record), Ref: binary.LittleEndian.Uint64(record[8:])}
 }
 
 // keyIsWord reports whether keys.Word tells all keys apart.
@@ -128,21 +129,21 @@ func (b *Buffer) load(entries []Entry, word func(key []byte) uint64) {
 			if variable {
 				keyAt, valueAt, end = b.layout.Span(piece[at:])
 			}
-			entries[i] = Entry{word(piece[at+keyAt : at+valueAt]), place(n, at)}
+			entries[i] = Entry{Word: word(piece[at+keyAt : at+valueAt]), Ref: place(n, at)}
 		}
 	}
 }
 
 func (b *Buffer) loadWords(entries []Entry) {
 	width := b.layout.Width()
-	if width == 0 || b.layout.Key < 8 {
+	if width < 8 {
 		b.load(entries, keys.Word)
 		return
 	}
-	i := 0
+	i, keyBits := 0, ^(^uint64(0) >> (8 * uint(b.layout.Key)))
 	for n, piece := range b.pieces {
 		for at := 0; at < len(piece); at, i = at+width, i+1 {
-			entries[i] = Entry{binary.BigEndian.Uint64(piece[at:]), place(n, at)}
+			entries[i] = Entry{Word: binary.BigEndian.Uint64(piece[at:]) & keyBits, Ref: place(n, at)}
 		}
 	}
 }
@@ -177,15 +178,12 @@ func (b *Buffer) pack(out *Packer, entries []Entry) {
 		if width == 0 {
 			record := b.from(entries[0].Ref)
 			_, _, end := b.layout.Span(record)
-			copy(out.Extend(1, end), record)
+			move.Short(out.Extend(1, end), record, end)
 			entries = entries[1:]
 			continue
 		}
 		n := min(len(entries), max(out.size/width, 1))
-		dst := out.Extend(n, n*width)
-		for i := range entries[:n] {
-			copy(dst[i*width:(i+1)*width], b.from(entries[i].Ref))
-		}
+		move.Gather(out.Extend(n, n*width), b.pieces, entries[:n], width)
 		entries = entries[n:]
 	}
 }

@@ -32,8 +32,8 @@ func (p *Packer) Extend(n, size int) []byte {
 	return p.batch.Data[at:]
 }
 
-// retract takes back the last n records, which Extend added and which take size bytes.
-func (p *Packer) retract(n, size int) {
+// Retract takes back n records and size bytes of what Extend last added.
+func (p *Packer) Retract(n, size int) {
 	p.batch.Data, p.batch.Len = p.batch.Data[:len(p.batch.Data)-size], p.batch.Len-n
 }
 

@@ -4,15 +4,12 @@ import (
 	"math/bits"
 
 	"github.com/shufflebench/shufflebench/internal/keys"
+	"github.com/shufflebench/shufflebench/internal/move"
 )
 
-// An Entry stands for a record while it is sorted.
-type Entry struct {
-	// Word is what the entry is being sorted by: as a rule, [keys.Word].
-	Word uint64
-	// Ref is the owner's own.
-	Ref uint64
-}
+// An Entry stands for a record while it is sorted. Word is what it is sorted by,
+// as a rule [keys.Word], and Ref is its owner's.
+type Entry = move.Entry
 
 // EntrySize is the size of an Entry in bytes.
 const EntrySize = 16

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/shufflebench/shufflebench/internal/keys"
+	"github.com/shufflebench/shufflebench/internal/move"
 	"github.com/shufflebench/shufflebench/internal/records"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
@@ -115,7 +116,7 @@ func merge(ctx context.Context, layout shuffle.Layout, sources []source, out *re
 		if c.size == 0 {
 			break
 		}
-		copy(out.Extend(1, c.size), c.rest)
+		move.Short(out.Extend(1, c.size), c.rest, c.size)
 		if winner.word, err = c.advance(ctx); err != nil {
 			return err
 		}

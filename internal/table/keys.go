@@ -32,20 +32,11 @@ type keyTable struct {
 type slot struct{ head, tail, value uint64 }
 
 const (
-	slotSize  = 24
-	maxInline = 15
-	longKey   = 0xff << 56
+	slotSize = 24
+	longKey  = 0xff << 56
 	// Bytes in the arena follow a uint32 length and a uint32 capacity.
 	cellHeader = 8
 )
-
-// inlineMasks[n] keeps the first n bytes of two little-endian words.
-var inlineMasks = func() (masks [maxInline + 1][2]uint64) {
-	for n := range masks {
-		masks[n] = [2]uint64{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
-	}
-	return masks
-}()
 
 func (t *keyTable) Len() int { return t.used }
 
@@ -77,7 +68,7 @@ func (t *keyTable) Add(b shuffle.Batch) shuffle.Batch {
 // sumShort is the inner loop of a word count. It adds records while their keys
 // are short and the table has room, and returns the rest.
 func (t *keyTable) sumShort(b shuffle.Batch) shuffle.Batch {
-	const window = 1 + maxInline + 8
+	const window = 1 + keys.MaxShort + 8
 	slots, data, at := t.slots, b.Data, 0
 	mask, room, left := uint64(len(slots)-1), len(slots)/8*3-t.used, b.Len
 	for ; at+window <= len(data) && room > 0; left-- {
@@ -86,10 +77,10 @@ func (t *keyTable) sumShort(b shuffle.Batch) shuffle.Batch {
 		if keyLen < 0 {
 			keyAt, keyLen = 1, int(record[0])
 		}
-		if keyLen > maxInline {
+		if keyLen > keys.MaxShort {
 			break
 		}
-		head, tail := inline((*[16]byte)(record[keyAt:]), keyLen)
+		head, tail := keys.Short((*[16]byte)(record[keyAt:]), keyLen)
 		i := hashSlot(head, tail, t.Seed)
 		s := &slots[i&mask]
 		for min((s.head^head)|(s.tail^tail), s.tail) != 0 {
@@ -107,17 +98,12 @@ func (t *keyTable) sumShort(b shuffle.Batch) shuffle.Batch {
 	return shuffle.Batch{Layout: b.Layout, Data: data[at:], Len: left}
 }
 
-func inline(padded *[16]byte, keyLen int) (head, tail uint64) {
-	masks := &inlineMasks[keyLen&maxInline]
-	return binary.LittleEndian.Uint64(padded[:]) & masks[0], binary.LittleEndian.Uint64(padded[8:])&masks[1] | uint64(keyLen+1)<<56
-}
-
 func hashSlot(head, tail, seed uint64) uint64 { return keys.Mix(keys.Mix(head, seed), tail) }
 
 // locate returns the key's slot, or an empty one and what to put there.
 func (t *keyTable) locate(key []byte) (s *slot, head, tail uint64) {
 	mask := uint64(len(t.slots) - 1)
-	if len(key) > maxInline {
+	if len(key) > keys.MaxShort {
 		head = xxh3.Hash(key)
 		for i := hashSlot(head, longKey, t.Seed); ; i++ {
 			s = &t.slots[i&mask]
@@ -126,13 +112,7 @@ func (t *keyTable) locate(key []byte) (s *slot, head, tail uint64) {
 			}
 		}
 	}
-	if cap(key) >= 16 {
-		head, tail = inline((*[16]byte)(key[:16]), len(key))
-	} else {
-		var padded [16]byte
-		copy(padded[:], key)
-		head, tail = inline(&padded, len(key))
-	}
+	head, tail = keys.Short(keys.Window(key, new([16]byte)), len(key))
 	for i := hashSlot(head, tail, t.Seed); ; i++ {
 		if s = &t.slots[i&mask]; s.tail == 0 || s.head == head && s.tail == tail {
 			return s, head, tail
@@ -238,43 +218,57 @@ func (t *keyTable) Drain(sorted bool, emit func(shuffle.Batch) error) error {
 	defer t.Reset()
 	t.Keys = t.used
 	occupied := t.compact()
-	// From here on, slots are read as bytes.
-	for i, s := range occupied {
-		raw := t.buf[i*slotSize:][:slotSize]
-		binary.LittleEndian.PutUint64(raw, s.head)
-		binary.LittleEndian.PutUint64(raw[8:], s.tail)
-		binary.LittleEndian.PutUint64(raw[16:], s.value)
-	}
 	var order []records.Entry
 	if n := len(occupied); sorted && n > 0 {
+		// On a little-endian machine, a short key's bytes are its slot's own.
+		key := func(i uint64) []byte { return t.key(occupied[i], (*[16]byte)(t.buf[i*slotSize:])) }
 		work := memory.View[records.Entry](t.buf[n*slotSize:])
 		order = work[:n]
 		for i := range order {
-			order[i] = records.Entry{Word: keys.Word(t.drainedKey(uint64(i))), Ref: uint64(i)}
+			order[i] = records.Entry{Word: keys.Word(key(uint64(i))), Ref: uint64(i)}
 		}
-		new(records.Sorter).ByKey(order, work[n:2*n], t.drainedKey)
+		new(records.Sorter).ByKey(order, work[n:2*n], key)
 	}
 	out := records.NewPacker(t.Memory, t.Layout, t.BatchSize, emit)
 	for i := 0; i < len(occupied) && out.Err() == nil; i++ {
-		at := uint64(i)
 		if order != nil {
-			at = order[i].Ref
+			t.pack(out, occupied[order[i].Ref])
+		} else {
+			t.pack(out, occupied[i])
 		}
-		value := t.buf[at*slotSize+16:][:8]
-		if t.Combiner.Bytes != nil {
-			value = t.cell(binary.LittleEndian.Uint64(value))
-		}
-		out.Add(t.drainedKey(at), value)
 	}
 	return out.Finish()
 }
 
-func (t *keyTable) drainedKey(i uint64) []byte {
-	raw := t.buf[i*slotSize:]
-	if tail := binary.LittleEndian.Uint64(raw[8:]); tail >= longKey {
-		return t.cell(tail - longKey)
+// key returns a slot's key. A short one is written to space.
+func (t *keyTable) key(s slot, space *[16]byte) []byte {
+	if s.tail >= longKey {
+		return t.cell(s.tail - longKey)
 	}
-	return raw[:raw[15]-1]
+	binary.LittleEndian.PutUint64(space[:], s.head)
+	binary.LittleEndian.PutUint64(space[8:], s.tail)
+	return space[:s.tail>>56-1]
+}
+
+func (t *keyTable) pack(out *records.Packer, s slot) {
+	if s.tail < longKey && t.Combiner.Bytes == nil {
+		// Writing whole words and then taking back the excess spares a branch on the length.
+		const most = 1 + 16 + 8
+		record, keyLen, keyAt := out.Extend(1, most), int(s.tail>>56-1), 0
+		if t.Layout.Key == shuffle.Variable {
+			record[0], keyAt = byte(keyLen), 1
+		}
+		binary.LittleEndian.PutUint64(record[keyAt:], s.head)
+		binary.LittleEndian.PutUint64(record[keyAt+8:], s.tail)
+		binary.LittleEndian.PutUint64(record[keyAt+keyLen:], s.value)
+		out.Retract(0, most-keyAt-keyLen-8)
+		return
+	}
+	value := binary.LittleEndian.AppendUint64(make([]byte, 0, 8), s.value)
+	if t.Combiner.Bytes != nil {
+		value = t.cell(s.value)
+	}
+	out.Add(t.key(s, new([16]byte)), value)
 }
 
 func (t *keyTable) Reset() {

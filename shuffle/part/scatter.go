@@ -1,14 +1,13 @@
 package part
 
-import "github.com/shufflebench/shufflebench/shuffle"
+import (
+	"github.com/shufflebench/shufflebench/internal/move"
+	"github.com/shufflebench/shufflebench/shuffle"
+)
 
-// A Lane is the buffer of one partition.
-type Lane struct {
-	// Buf is appended to, up to its capacity.
-	Buf []byte
-	// Records goes up by one for each record appended.
-	Records int
-}
+// A Lane is the buffer of one partition. Records are appended to its Buf, up to
+// that slice's capacity, and counted in its Records.
+type Lane = move.Lane
 
 // A Scatter appends each record to the lane of its partition.
 type Scatter struct {
@@ -20,15 +19,25 @@ type Scatter struct {
 
 // Add appends record i of the batch to lane ids[i].
 func (s *Scatter) Add(b shuffle.Batch, ids []uint32) error {
-	data, size := b.Data, b.Layout.Width()
-	if size == pairSize {
-		return s.addPairs(data, ids)
+	data, width := b.Data, b.Layout.Width()
+	if width == 0 {
+		return s.addVariable(b, ids)
 	}
-	variable := size == 0
-	for _, id := range ids {
-		if variable {
-			_, _, size = b.Layout.Span(data)
+	for {
+		done := move.Scatter(s.Lanes, data, ids, width)
+		if data, ids = data[done*width:], ids[done:]; len(ids) == 0 {
+			return nil
 		}
+		if err := s.MakeRoom(int(ids[0]), width); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Scatter) addVariable(b shuffle.Batch, ids []uint32) error {
+	data := b.Data
+	for _, id := range ids {
+		_, _, size := b.Layout.Span(data)
 		lane := &s.Lanes[id]
 		if cap(lane.Buf)-len(lane.Buf) < size {
 			if err := s.MakeRoom(int(id), size); err != nil {
@@ -37,41 +46,9 @@ func (s *Scatter) Add(b shuffle.Batch, ids []uint32) error {
 		}
 		at := len(lane.Buf)
 		lane.Buf = lane.Buf[:at+size]
-		copy(lane.Buf[at:], data[:size])
 		lane.Records++
+		move.Short(lane.Buf[at:], data, size)
 		data = data[size:]
 	}
 	return nil
-}
-
-// pairSize is the width of the commonest record, which moves in one instruction.
-const pairSize = 16
-
-func (s *Scatter) addPairs(data []byte, ids []uint32) error {
-	for len(ids) > 0 {
-		done := scatterPairs(s.Lanes, data, ids)
-		data, ids = data[done*pairSize:], ids[done:]
-		if len(ids) > 0 {
-			if err := s.MakeRoom(int(ids[0]), pairSize); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// scatterPairs stops at a full lane. With no call in it, its loop stays in registers.
-func scatterPairs(lanes []Lane, data []byte, ids []uint32) (done int) {
-	for i, id := range ids {
-		lane := &lanes[id]
-		at := len(lane.Buf)
-		if at+pairSize > cap(lane.Buf) {
-			return i
-		}
-		record := [pairSize]byte(data[i*pairSize : (i+1)*pairSize])
-		lane.Buf = lane.Buf[:at+pairSize]
-		*(*[pairSize]byte)(lane.Buf[at : at+pairSize]) = record
-		lane.Records++
-	}
-	return len(ids)
 }

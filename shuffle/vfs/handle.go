@@ -8,14 +8,16 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 )
 
 // A Handle is a file in a [Scratch]. It is opened whenever it is needed, and
 // goroutines may share it.
 type Handle struct {
-	scratch *Scratch
-	kind    string
-	number  int64
+	scratch  *Scratch
+	kind     string
+	number   int64
+	reserved atomic.Int64
 
 	// The scratch folder's lock guards the rest.
 	file  File
@@ -55,9 +57,21 @@ func (h *Handle) ReadAt(p []byte, offset int64) error {
 // WriteAt writes all of p.
 func (h *Handle) WriteAt(p []byte, offset int64) error {
 	return h.Use(func(f File) error {
+		h.reserveAhead(f, offset+int64(len(p)))
 		_, err := f.WriteAt(p, offset)
 		return err
 	})
+}
+
+// reserveAhead claims disk for a large file a quarter of its size at a time,
+// which spares the file system from doing so page by page.
+func (h *Handle) reserveAhead(f File, end int64) {
+	const least, mostAhead = 2 << 20, 64 << 20
+	from, to := h.reserved.Load(), end+min(end/4, mostAhead)
+	if end >= least && end > from && h.reserved.CompareAndSwap(from, to) {
+		from = max(from, end-mostAhead)
+		preallocate(f, from, to-from)
+	}
 }
 
 // Remove deletes a file that nobody is using.

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package vfs
+
+func preallocate(File, int64, int64) {}
