@@ -2,7 +2,7 @@
 //
 // A [Buffer] takes batches until the budget refuses. It then gives them back
 // sorted, grouped or by partition, or as a [Lookup] for a join. It does so with
-// a [Sorter], on an [Entry] per record, and sends batches through a [Packer].
+// [SortByKey], on an [Entry] per record, and sends batches through a [Packer].
 package records
 
 import (
@@ -32,7 +32,6 @@ type Buffer struct {
 	copying   bool     // the last piece ends where the arena's free room starts
 	len       int
 	bytes     int64
-	sorter    Sorter
 }
 
 // NewBuffer returns an empty buffer that emits batches of batchSize bytes.

@@ -18,7 +18,7 @@ func (b *Buffer) Sorted(emit func(shuffle.Batch) error) error {
 	out := NewPacker(b.mem, b.layout, b.batchSize, emit)
 	if b.layout == Pairs {
 		b.loadPairs(entries)
-		b.sorter.ByWord(entries, spare)
+		SortByWord(entries, spare)
 		PackPairs(out, entries)
 	} else {
 		b.loadWords(entries)
@@ -37,8 +37,8 @@ func (b *Buffer) Grouped(emit func(shuffle.Batch) error) error {
 	entries, spare, free := b.workspace()
 	defer free()
 	b.load(entries, xxh3.Hash)
-	b.sorter.ByWord(entries, spare)
-	b.sorter.breakTies(entries, spare, b.key, 0)
+	SortByWord(entries, spare)
+	breakTies(entries, spare, b.key, 0)
 	out := NewPacker(b.mem, b.layout, b.batchSize, emit)
 	b.pack(out, entries)
 	return out.Finish()
@@ -55,7 +55,7 @@ func (b *Buffer) Partitioned(p *shuffle.Partitioner, byKey bool, emit func(parti
 		var start, end uint32
 		for partition, end = range b.partitionPairs(p, entries, spare) {
 			if byKey {
-				b.sorter.ByWord(entries[start:end], spare[start:end])
+				SortByWord(entries[start:end], spare[start:end])
 			}
 			PackPairs(out, entries[start:end])
 			out.Flush()
@@ -64,7 +64,7 @@ func (b *Buffer) Partitioned(p *shuffle.Partitioner, byKey bool, emit func(parti
 		return out.Finish()
 	}
 	b.load(entries, func(key []byte) uint64 { return uint64(p.Of(key)) })
-	b.sorter.ByWord(entries, spare)
+	SortByWord(entries, spare)
 	for start := 0; start < len(entries) && out.Err() == nil; {
 		run := entries[start:runEnd(entries, start)]
 		partition = int(run[0].Word)
@@ -114,9 +114,9 @@ func (b *Buffer) keyIsWord() bool { return b.layout.Key >= 0 && b.layout.Key <= 
 
 func (b *Buffer) sortByKey(entries, spare []Entry) {
 	if b.keyIsWord() {
-		b.sorter.ByWord(entries, spare)
+		SortByWord(entries, spare)
 	} else {
-		b.sorter.ByKey(entries, spare, b.key)
+		SortByKey(entries, spare, b.key)
 	}
 }
 

@@ -16,7 +16,6 @@ import (
 
 func TestSortByWord(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	var sorter records.Sorter
 	for name, word := range map[string]func(i int) uint64{
 		"uniform":     func(int) uint64 { return rng.Uint64() },
 		"few":         func(int) uint64 { return rng.Uint64N(3) << 62 },
@@ -30,7 +29,7 @@ func TestSortByWord(t *testing.T) {
 			}
 			want := slices.Clone(entries)
 			slices.SortFunc(want, func(a, b records.Entry) int { return cmp.Or(cmp.Compare(a.Word, b.Word), cmp.Compare(a.Ref, b.Ref)) })
-			if sorter.ByWord(entries, make([]records.Entry, n)); !slices.Equal(entries, want) {
+			if records.SortByWord(entries, make([]records.Entry, n)); !slices.Equal(entries, want) {
 				t.Errorf("%d %s words are out of order", n, name)
 			}
 		}

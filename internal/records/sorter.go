@@ -2,6 +2,7 @@ package records
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/shufflebench/shufflebench/internal/keys"
 	"github.com/shufflebench/shufflebench/internal/move"
@@ -14,10 +15,13 @@ type Entry = move.Entry
 // EntrySize is the size of an Entry in bytes.
 const EntrySize = 16
 
-// A Sorter is a most-significant-digit radix sort. The zero value is ready.
-type Sorter struct {
+// A sorter is a most-significant-digit radix sort.
+type sorter struct {
 	counts [][]uint32 // by level of recursion
 }
+
+// sorters keeps the counts from task to task.
+var sorters = sync.Pool{New: func() any { return new(sorter) }}
 
 const (
 	insertionLimit = 24
@@ -27,10 +31,14 @@ const (
 	coarseBits    = 8
 )
 
-// ByWord orders entries by Word. Spare is as long as entries.
-func (s *Sorter) ByWord(entries, spare []Entry) { s.byWord(entries, spare, 0) }
+// SortByWord orders entries by Word. Spare is as long as entries.
+func SortByWord(entries, spare []Entry) {
+	s := sorters.Get().(*sorter)
+	s.byWord(entries, spare, 0)
+	sorters.Put(s)
+}
 
-func (s *Sorter) byWord(entries, spare []Entry, level int) {
+func (s *sorter) byWord(entries, spare []Entry, level int) {
 	if len(entries) <= insertionLimit {
 		insert(entries, entries)
 		return
@@ -60,7 +68,7 @@ func (s *Sorter) byWord(entries, spare []Entry, level int) {
 	insert(entries, spare[:len(entries)])
 }
 
-func (s *Sorter) zeroCounts(level, bins int) []uint32 {
+func (s *sorter) zeroCounts(level, bins int) []uint32 {
 	if level == len(s.counts) {
 		s.counts = append(s.counts, nil)
 	}
@@ -101,22 +109,22 @@ func insert(dst, src []Entry) {
 	}
 }
 
-// ByKey orders entries by the keys that their refs stand for. Each Word must be
+// SortByKey orders entries by the keys that their refs stand for. Each Word must be
 // [keys.Word] of its key, and is left undefined.
-func (s *Sorter) ByKey(entries, spare []Entry, key func(ref uint64) []byte) {
-	s.ByWord(entries, spare)
-	s.breakTies(entries, spare, key, 8)
+func SortByKey(entries, spare []Entry, key func(ref uint64) []byte) {
+	SortByWord(entries, spare)
+	breakTies(entries, spare, key, 8)
 }
 
 // breakTies orders each run of equal words, whose keys agree up to depth when
 // padded with zeros.
-func (s *Sorter) breakTies(entries, spare []Entry, key func(uint64) []byte, depth int) {
+func breakTies(entries, spare []Entry, key func(uint64) []byte, depth int) {
 	for start := 0; start+1 < len(entries); start++ {
 		if entries[start].Word != entries[start+1].Word {
 			continue
 		}
 		end := runEnd(entries, start)
-		s.sortFrom(entries[start:end], spare[start:end], key, depth)
+		sortFrom(entries[start:end], spare[start:end], key, depth)
 		start = end - 1
 	}
 }
@@ -129,7 +137,7 @@ func runEnd(entries []Entry, start int) int {
 	return end
 }
 
-func (s *Sorter) sortFrom(entries, spare []Entry, key func(uint64) []byte, depth int) {
+func sortFrom(entries, spare []Entry, key func(uint64) []byte, depth int) {
 	from := func(k []byte, at int) []byte { return k[min(at, len(k)):] }
 	first := key(entries[0].Ref)
 	common, shortest, longest := from(first, depth), len(first), len(first)
@@ -144,12 +152,12 @@ func (s *Sorter) sortFrom(entries, spare []Entry, key func(uint64) []byte, depth
 		for i := range entries {
 			entries[i].Word = keys.Word(from(key(entries[i].Ref), depth))
 		}
-		s.ByWord(entries, spare)
-		s.breakTies(entries, spare, key, depth+8)
+		SortByWord(entries, spare)
+		breakTies(entries, spare, key, depth+8)
 	case shortest < longest: // the keys differ only in trailing zeros
 		for i := range entries {
 			entries[i].Word = uint64(len(key(entries[i].Ref)))
 		}
-		s.ByWord(entries, spare)
+		SortByWord(entries, spare)
 	}
 }

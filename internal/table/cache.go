@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/shufflebench/shufflebench/internal/keys"
 	"github.com/shufflebench/shufflebench/internal/records"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -13,8 +12,8 @@ import (
 const (
 	maxCacheSlots = 1 << 15 // half of a 1 MiB second-level cache
 	// vacant marks an empty slot. A record with this very key is passed on as it is.
-	vacant    = 0x8b5ad4ce914bf0c3
-	cacheSeed = 0x3c6ef372fe94f82b
+	vacant          = 0x8b5ad4ce914bf0c3
+	cacheMultiplier = 0xd1342543de82ef95
 )
 
 // A Cache folds the hot keys of [records.Pairs] and passes the rest on. Each key
@@ -81,8 +80,15 @@ func pairAt(data []byte, at int) records.Entry {
 // nonZero is 1 or 0, without a branch.
 func nonZero(x uint64) uint64 { return (x | -x) >> 63 }
 
-func (c *Cache) sum(data []byte) (size int) {
-	slots, evicted := c.slots, c.evicted
+func cacheSlot(slots []records.Entry, key uint64) *records.Entry {
+	hi, lo := bits.Mul64(key, cacheMultiplier)
+	return &slots[(hi^lo)&uint64(len(slots)-1)]
+}
+
+func (c *Cache) sum(data []byte) (size int) { return sumCached(c.slots, data, c.evicted[:len(data)]) }
+
+// sumCachedPortable returns the size of the records that it wrote to evicted.
+func sumCachedPortable(slots []records.Entry, data, evicted []byte) (size int) {
 	for at := 0; at < len(data); at += pairSize {
 		e := pairAt(data, at)
 		if e.Word == vacant {
@@ -90,7 +96,7 @@ func (c *Cache) sum(data []byte) (size int) {
 			size += pairSize
 			continue
 		}
-		slot := &slots[keys.Mix(e.Word, cacheSeed)&uint64(len(slots)-1)]
+		slot := cacheSlot(slots, e.Word)
 		old := *slot
 		miss := nonZero(old.Word ^ e.Word)
 		*slot = records.Entry{Word: e.Word, Ref: e.Ref + old.Ref&(miss-1)}
@@ -104,7 +110,7 @@ func (c *Cache) fold(data []byte) (size int) {
 	for at := 0; at < len(data); at += pairSize {
 		e := pairAt(data, at)
 		if e.Word != vacant {
-			slot := &c.slots[keys.Mix(e.Word, cacheSeed)&uint64(len(c.slots)-1)]
+			slot := cacheSlot(c.slots, e.Word)
 			if slot.Word == e.Word {
 				slot.Ref = c.Combiner.Word(slot.Ref, e.Ref)
 				continue

@@ -227,7 +227,7 @@ func (t *keyTable) Drain(sorted bool, emit func(shuffle.Batch) error) error {
 		for i := range order {
 			order[i] = records.Entry{Word: keys.Word(key(uint64(i))), Ref: uint64(i)}
 		}
-		new(records.Sorter).ByKey(order, work[n:2*n], key)
+		records.SortByKey(order, work[n:2*n], key)
 	}
 	out := records.NewPacker(t.Memory, t.Layout, t.BatchSize, emit)
 	for i := 0; i < len(occupied) && out.Err() == nil; i++ {

@@ -157,7 +157,7 @@ func (t *pairTable) Drain(sorted bool, emit func(shuffle.Batch) error) error {
 		entries[i].Word = bits.ReverseBytes64(entries[i].Word)
 	}
 	if sorted {
-		new(records.Sorter).ByWord(entries, t.slots[len(entries):][:len(entries)])
+		records.SortByWord(entries, t.slots[len(entries):][:len(entries)])
 	}
 	records.PackPairs(out, entries)
 	return out.Finish()

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/shufflebench/shufflebench/internal/keys"
@@ -72,5 +73,22 @@ func TestKeysOfOnePartitionSpread(t *testing.T) {
 		if table.Reset(); displaced > 150 {
 			t.Errorf("%d reducers: 300 keys took %d extra probes", reducers, displaced)
 		}
+	}
+}
+
+func TestSumCachedMatchesItsTwin(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	var words []uint64
+	for range 5000 {
+		words = append(words, []uint64{0, vacant, rng.Uint64N(100), rng.Uint64()}[rng.IntN(4)], rng.Uint64())
+	}
+	data := pairs(words...).Data
+	run := func(sum func([]records.Entry, []byte, []byte) int) ([]records.Entry, []byte) {
+		slots, evicted := slices.Repeat([]records.Entry{{Word: vacant}}, 64), make([]byte, len(data))
+		return slots, evicted[:sum(slots, data, evicted)]
+	}
+	gotSlots, got := run(sumCached)
+	if wantSlots, want := run(sumCachedPortable); !slices.Equal(gotSlots, wantSlots) || !slices.Equal(got, want) {
+		t.Errorf("evicted %d bytes, want %d, or their contents differ", len(got), len(want))
 	}
 }

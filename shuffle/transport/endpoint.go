@@ -65,12 +65,10 @@ func Listen(config Config) (*Endpoint, error) {
 		return nil, errors.New("a link's delay and bandwidth cannot be negative")
 	}
 	if config.Listen == nil {
-		config.Listen = func() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
+		config.Listen = ListenLoopback
 	}
 	if config.Dial == nil {
-		config.Dial = func(ctx context.Context, addr string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "tcp", addr)
-		}
+		config.Dial = DialTCP
 	}
 	listener, err := config.Listen()
 	if err != nil {

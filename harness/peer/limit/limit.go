@@ -16,6 +16,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"github.com/shufflebench/shufflebench/shuffle/transport"
 )
 
 // A Work is what to move, on how many cores, and where files may go.
@@ -173,12 +175,12 @@ func Loopback(ctx context.Context, w Work) (time.Duration, error) {
 }
 
 func connect() (dialed, accepted net.Conn, err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := transport.ListenLoopback()
 	if err != nil {
 		return nil, nil, err
 	}
 	defer listener.Close() //nolint:errcheck // it has done its work
-	if dialed, err = net.Dial("tcp", listener.Addr().String()); err != nil {
+	if dialed, err = transport.DialTCP(context.Background(), listener.Addr().String()); err != nil {
 		return nil, nil, err
 	}
 	if accepted, err = listener.Accept(); err != nil {
