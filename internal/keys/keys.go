@@ -36,10 +36,13 @@ func CommonPrefix(a, b []byte) int {
 	return at
 }
 
+// MixMultiplier is the constant of [Mix].
+const MixMultiplier = 0xa0761d6478bd642f
+
 // Mix hashes a word for a table. Different seeds give unrelated low bits, and
 // none are related to the hash that chooses partitions.
 func Mix(word, seed uint64) uint64 {
-	hi, lo := bits.Mul64(word^seed, 0xa0761d6478bd642f)
+	hi, lo := bits.Mul64(word^seed, MixMultiplier)
 	return hi ^ lo
 }
 

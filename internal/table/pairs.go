@@ -14,15 +14,19 @@ import (
 // the value in Ref. It is never over half full, so it can be sorted in place.
 type pairTable struct {
 	Config
-	buf   []byte
-	slots []records.Entry
-	used  int
+	buf    []byte
+	slots  []records.Entry
+	used   int
+	missed []byte
 	// An empty slot has key 0, so that key's record is kept apart.
 	zero    uint64
 	hasZero bool
 }
 
-const pairSize = records.EntrySize
+const (
+	pairSize   = records.EntrySize
+	missedSize = 8 << 10
+)
 
 func (t *pairTable) Len() int {
 	if t.hasZero {
@@ -48,7 +52,7 @@ func (t *pairTable) Add(b shuffle.Batch) shuffle.Batch {
 			} else {
 				data = t.fold(data)
 			}
-			if len(data) > 0 {
+			if len(data) > 0 && binary.LittleEndian.Uint64(data) == 0 {
 				t.foldZero(binary.LittleEndian.Uint64(data[8:]))
 				data = data[pairSize:]
 			}
@@ -70,26 +74,42 @@ func find(slots []records.Entry, key, seed uint64) *records.Entry {
 	}
 }
 
-// sum adds records up to the first with key 0, and returns the rest.
+// sum adds some records, but none from the first with key 0 on, and returns the
+// rest. It tries every record's first slot, then the second slot of those that
+// missed, and so on, since a loop over one key's slots would be mispredicted.
 func (t *pairTable) sum(data []byte) []byte {
-	slots, seed, used, at := t.slots, t.Seed, uint64(t.used), 0
-	for ; at+pairSize <= len(data); at += pairSize {
-		record := (*[pairSize]byte)(data[at : at+pairSize])
-		key := binary.LittleEndian.Uint64(record[:])
-		if key == 0 {
-			break
-		}
-		slot := find(slots, key, seed)
-		_, fresh := bits.Sub64(slot.Word, 1, 0)
-		used += fresh
-		slot.Word = key
-		slot.Ref += binary.LittleEndian.Uint64(record[8:])
+	if t.missed == nil {
+		t.missed = t.Memory.Force(min(t.BatchSize, missedSize))
 	}
-	t.used = int(used)
-	return data[at:]
+	taken, size, added := sumAtProbe(t.slots, data[:min(len(data), len(t.missed))], t.missed, t.Seed, 0)
+	t.used += added
+	for probe := uint64(1); size > 0; probe++ {
+		_, size, added = sumAtProbe(t.slots, t.missed[:size], t.missed, t.Seed, probe)
+		t.used += added
+	}
+	return data[taken:]
 }
 
-// fold is sum for any combiner of words.
+// sumAtProbePortable stops at key 0. It adds each record whose slot at this probe
+// is its own or empty, and writes the others, size bytes of them, to missed.
+func sumAtProbePortable(slots []records.Entry, data, missed []byte, seed, probe uint64) (taken, size, added int) {
+	for ; taken < len(data); taken += pairSize {
+		e := pairAt(data, taken)
+		if e.Word == 0 {
+			break
+		}
+		if slot := &slots[(keys.Mix(e.Word, seed)+probe)&uint64(len(slots)-1)]; min(slot.Word^e.Word, slot.Word) == 0 {
+			added += int(1 - nonZero(slot.Word))
+			*slot = records.Entry{Word: e.Word, Ref: slot.Ref + e.Ref}
+		} else {
+			putPair(missed, size, e)
+			size += pairSize
+		}
+	}
+	return taken, size, added
+}
+
+// fold is like sum, for any combiner of words.
 func (t *pairTable) fold(data []byte) []byte {
 	for ; len(data) >= pairSize; data = data[pairSize:] {
 		key, value := binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])
@@ -165,5 +185,6 @@ func (t *pairTable) Drain(sorted bool, emit func(shuffle.Batch) error) error {
 
 func (t *pairTable) Reset() {
 	t.Memory.Free(t.buf)
+	t.Memory.Free(t.missed)
 	*t = pairTable{Config: t.Config}
 }

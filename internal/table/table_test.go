@@ -2,6 +2,7 @@ package table
 
 import (
 	"encoding/binary"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -57,7 +58,7 @@ func TestCacheKeepsEverySum(t *testing.T) {
 func TestKeysOfOnePartitionSpread(t *testing.T) {
 	for _, reducers := range []int{8192, 8191} {
 		p := shuffle.Partitioning{Reducers: reducers}.Partitioner()
-		table := &pairTable{Config: Config{Memory: testGrant(t), Layout: records.Pairs, Combiner: shuffle.Combiner{Sum: true}}}
+		table := &pairTable{Config: Config{Memory: testGrant(t), Layout: records.Pairs, Combiner: shuffle.Combiner{Sum: true}, BatchSize: 256}}
 		var key [8]byte
 		for i := uint64(1); table.Len() < 300; i++ {
 			if binary.LittleEndian.PutUint64(key[:], i); p.Of(key[:]) == 5 {
@@ -90,5 +91,22 @@ func TestSumCachedMatchesItsTwin(t *testing.T) {
 	gotSlots, got := run(sumCached)
 	if wantSlots, want := run(sumCachedPortable); !slices.Equal(gotSlots, wantSlots) || !slices.Equal(got, want) {
 		t.Errorf("evicted %d bytes, want %d, or their contents differ", len(got), len(want))
+	}
+}
+
+func TestSumAtProbeMatchesItsTwin(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	var words []uint64
+	for range 1000 {
+		words = append(words, 1+rng.Uint64N(100), rng.Uint64())
+	}
+	data := pairs(append(words, 0, 1, 2, 3)...).Data
+	run := func(sum func([]records.Entry, []byte, []byte, uint64, uint64) (int, int, int)) string {
+		slots, missed := make([]records.Entry, 64), make([]byte, len(data))
+		taken, size, added := sum(slots, data, missed, 7, 3)
+		return fmt.Sprint(taken, added, slots, missed[:size])
+	}
+	if got, want := run(sumAtProbe), run(sumAtProbePortable); got != want {
+		t.Errorf("got %.80s, want %.80s", got, want)
 	}
 }

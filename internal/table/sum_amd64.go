@@ -1,0 +1,18 @@
+//go:build !purego
+
+package table
+
+import (
+	"github.com/shufflebench/shufflebench/internal/keys"
+	"github.com/shufflebench/shufflebench/internal/records"
+)
+
+// These are their portable twins with conditional moves in place of branches.
+
+//go:noescape
+func sumCached(slots []records.Entry, data, evicted []byte) (size int)
+
+//go:noescape
+func sumAtProbe(slots []records.Entry, data, missed []byte, seed, probe uint64) (taken, size, added int)
+
+const mixMultiplier = keys.MixMultiplier //nolint:unused // the assembly reads it

@@ -1,0 +1,8 @@
+//go:build !amd64 || purego
+
+package table
+
+var (
+	sumCached  = sumCachedPortable
+	sumAtProbe = sumAtProbePortable
+)
