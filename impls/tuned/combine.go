@@ -32,24 +32,42 @@ const (
 	tabling             // there are few keys for so many records
 )
 
+// A choice is how a slot combines. It carries over from one task to the next.
+type choice struct {
+	mode combineMode
+	seen int // records in this mode
+	keys int // to make room for in a new table
+}
+
 // A combiner is the map-side combine of one task. It folds only while that
 // costs less than shuffling the records would.
 type combiner struct {
+	*choice
 	host     part.Host
 	mem      *memory.Grant
 	emit     func(shuffle.Batch) error
 	expected int64 // records in the split; 0 is unknown
-	mode     combineMode
-	seen     int // records in this mode
 	// evenKeys is how many keys the probe implies, if all are equally likely.
 	evenKeys float64
 	table    table.Table
 	cache    *table.Cache
 }
 
-func newCombiner(host part.Host, mem *memory.Grant, emit func(shuffle.Batch) error) *combiner {
+func newCombiner(host part.Host, mem *memory.Grant, last *choice, emit func(shuffle.Batch) error) *combiner {
 	job := host.Job
-	return &combiner{host: host, mem: mem, emit: emit, expected: job.Bytes / int64(job.Maps) / recordSize(job.Layouts[0])}
+	c := &combiner{choice: last, host: host, mem: mem, emit: emit, expected: job.Bytes / int64(job.Maps) / recordSize(job.Layouts[0])}
+	switch c.mode {
+	case caching:
+		c.startCache()
+	case probing, tabling: // a table is its own probe
+		c.mode, c.seen = probing, 0
+	case passing:
+	}
+	return c
+}
+
+func (c *combiner) startCache() {
+	c.mode, c.cache = caching, table.NewCache(c.config(int(c.expected/8)), c.emit)
 }
 
 func (c *combiner) config(keys int) table.Config {
@@ -60,7 +78,7 @@ func (c *combiner) run(ctx context.Context, split shuffle.Split) error {
 	if err := split.Read(ctx, c.add); err != nil {
 		return err
 	}
-	return c.restart()
+	return c.drain()
 }
 
 func (c *combiner) add(b shuffle.Batch) (err error) {
@@ -75,7 +93,8 @@ func (c *combiner) add(b shuffle.Batch) (err error) {
 			err = c.cache.Add(b)
 		}
 		if c.seen += b.Len; err == nil && c.seen >= stretchRecords {
-			return c.restart()
+			c.mode, c.seen = probing, 0
+			return c.drain()
 		}
 		break
 	}
@@ -85,7 +104,7 @@ func (c *combiner) add(b shuffle.Batch) (err error) {
 // fold adds part of the batch to the table, and returns the rest.
 func (c *combiner) fold(b shuffle.Batch) (shuffle.Batch, error) {
 	if c.table == nil {
-		c.table = table.New(c.config(probeRecords / 2))
+		c.table = table.New(c.config(max(probeRecords/2, c.keys)))
 	}
 	head, tail := b, shuffle.Batch{}
 	if c.mode == probing {
@@ -98,6 +117,9 @@ func (c *combiner) fold(b shuffle.Batch) (shuffle.Batch, error) {
 	c.seen += b.Len - rest.Len
 
 	keys := c.table.Len()
+	if !c.cacheable() {
+		c.keys = min(max(c.keys, keys), cachedTableKeys)
+	}
 	switch full := refused.Len > 0 || keys >= maxTableKeys || c.mem.Held() > c.mem.Share(); {
 	case full:
 		return rest, c.leaveTable()
@@ -144,7 +166,7 @@ func (c *combiner) endProbe() error {
 func (c *combiner) leaveTable() error {
 	switch repeats := c.repeats(); {
 	case c.cacheable() && repeats >= cacheRepeats:
-		c.mode, c.cache = caching, table.NewCache(c.config(int(c.expected/8)), c.emit)
+		c.startCache()
 	case repeats >= tableRepeats:
 		c.mode = tabling
 	default:
@@ -154,10 +176,10 @@ func (c *combiner) leaveTable() error {
 	return c.table.Drain(false, c.emit)
 }
 
-// restart emits all that is held, and probes again.
-func (c *combiner) restart() error {
+// drain emits all that is held.
+func (c *combiner) drain() error {
 	cache, held := c.cache, c.table
-	c.mode, c.seen, c.cache, c.table = probing, 0, nil, nil
+	c.cache, c.table = nil, nil
 	if cache != nil {
 		return cache.Drain()
 	}

@@ -45,8 +45,9 @@ type executor struct {
 
 // A slot is what one task leaves for the next in its place.
 type slot struct {
-	spool *spool
-	ids   []uint32
+	spool  *spool
+	ids    []uint32
+	choice choice
 	// keysPerByte was the last reduce task's, and sizes the next one's table.
 	keysPerByte float64
 }
@@ -95,7 +96,7 @@ func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gr
 	out, err := s.spool.fill(mem, func() error {
 		if e.Job.MapSideCombine {
 			s.spool.setAside()
-			return newCombiner(e.Host, mem, scatter).run(ctx, split)
+			return newCombiner(e.Host, mem, &s.choice, scatter).run(ctx, split)
 		}
 		return split.Read(ctx, scatter)
 	})
