@@ -73,6 +73,9 @@ func (f *feed) makeRoom(size int) bool {
 	if j.ctx.Err() != nil {
 		return false
 	}
+	// A task on another core read the buffer last. One sweep takes its cache lines
+	// back far faster than a store for each record would.
+	clear(buf[:cap(buf)])
 	f.filling.Data = buf[:0]
 	return true
 }

@@ -56,13 +56,13 @@ func newGeometry(job *shuffle.Job) geometry {
 	}
 	g.chunkSize = int(min(max(chunk, minChunk), maxChunk))
 
-	g.workingSet = share * 3 / 4
+	toMap := int64(g.count*g.chunkSize) + share/4
+	g.workingSet = min(max(share/2, toMap), share)
 	if job.Bytes > 0 {
 		toReduce := reduceFootprint(job) / int64(g.count)
 		if g.shift > 0 {
 			toReduce += 2 * job.Bytes / int64(g.count)
 		}
-		toMap := int64(g.count*g.chunkSize) + share/4
 		g.workingSet = min(max(2*toReduce+share/8, toMap), share)
 	}
 	return g

@@ -14,19 +14,16 @@ import (
 // the value in Ref. It is never over half full, so it can be sorted in place.
 type pairTable struct {
 	Config
-	buf    []byte
-	slots  []records.Entry
-	used   int
-	missed []byte
+	buf   []byte
+	slots []records.Entry
+	used  int
+	work  []byte // for addSome
 	// An empty slot has key 0, so that key's record is kept apart.
 	zero    uint64
 	hasZero bool
 }
 
-const (
-	pairSize   = records.EntrySize
-	missedSize = 8 << 10
-)
+const pairSize = records.EntrySize
 
 func (t *pairTable) Len() int {
 	if t.hasZero {
@@ -47,11 +44,7 @@ func (t *pairTable) Add(b shuffle.Batch) shuffle.Batch {
 		var head shuffle.Batch
 		head, b = b.Cut((len(t.slots)/2 - t.used) * pairSize)
 		for data := head.Data; len(data) > 0; {
-			if t.Combiner.Sum {
-				data = t.sum(data)
-			} else {
-				data = t.fold(data)
-			}
+			data = t.addSome(data)
 			if len(data) > 0 && binary.LittleEndian.Uint64(data) == 0 {
 				t.foldZero(binary.LittleEndian.Uint64(data[8:]))
 				data = data[pairSize:]
@@ -63,67 +56,14 @@ func (t *pairTable) Add(b shuffle.Batch) shuffle.Batch {
 
 func (t *pairTable) setSlots(buf []byte) { t.buf, t.slots = buf, memory.View[records.Entry](buf) }
 
-// find returns the key's slot, or the empty one where it belongs. One branch
-// serves both, since whether a key is new cannot be predicted.
+// find returns the empty slot where a new key belongs.
 func find(slots []records.Entry, key, seed uint64) *records.Entry {
 	mask := uint64(len(slots) - 1)
 	for i := keys.Mix(key, seed); ; i++ {
-		if slot := &slots[i&mask]; min(slot.Word^key, slot.Word) == 0 {
+		if slot := &slots[i&mask]; slot.Word == 0 {
 			return slot
 		}
 	}
-}
-
-// sum adds some records, but none from the first with key 0 on, and returns the
-// rest. It tries every record's first slot, then the second slot of those that
-// missed, and so on, since a loop over one key's slots would be mispredicted.
-func (t *pairTable) sum(data []byte) []byte {
-	if t.missed == nil {
-		t.missed = t.Memory.Force(min(t.BatchSize, missedSize))
-	}
-	taken, size, added := sumAtProbe(t.slots, data[:min(len(data), len(t.missed))], t.missed, t.Seed, 0)
-	t.used += added
-	for probe := uint64(1); size > 0; probe++ {
-		_, size, added = sumAtProbe(t.slots, t.missed[:size], t.missed, t.Seed, probe)
-		t.used += added
-	}
-	return data[taken:]
-}
-
-// sumAtProbePortable stops at key 0. It adds each record whose slot at this probe
-// is its own or empty, and writes the others, size bytes of them, to missed.
-func sumAtProbePortable(slots []records.Entry, data, missed []byte, seed, probe uint64) (taken, size, added int) {
-	for ; taken < len(data); taken += pairSize {
-		e := pairAt(data, taken)
-		if e.Word == 0 {
-			break
-		}
-		if slot := &slots[(keys.Mix(e.Word, seed)+probe)&uint64(len(slots)-1)]; min(slot.Word^e.Word, slot.Word) == 0 {
-			added += int(1 - nonZero(slot.Word))
-			*slot = records.Entry{Word: e.Word, Ref: slot.Ref + e.Ref}
-		} else {
-			putPair(missed, size, e)
-			size += pairSize
-		}
-	}
-	return taken, size, added
-}
-
-// fold is like sum, for any combiner of words.
-func (t *pairTable) fold(data []byte) []byte {
-	for ; len(data) >= pairSize; data = data[pairSize:] {
-		key, value := binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])
-		if key == 0 {
-			break
-		}
-		if slot := find(t.slots, key, t.Seed); slot.Word == 0 {
-			*slot = records.Entry{Word: key, Ref: value}
-			t.used++
-		} else {
-			slot.Ref = t.Combiner.Word(slot.Ref, value)
-		}
-	}
-	return data
 }
 
 func (t *pairTable) foldZero(value uint64) {
@@ -185,6 +125,6 @@ func (t *pairTable) Drain(sorted bool, emit func(shuffle.Batch) error) error {
 
 func (t *pairTable) Reset() {
 	t.Memory.Free(t.buf)
-	t.Memory.Free(t.missed)
+	t.Memory.Free(t.work)
 	*t = pairTable{Config: t.Config}
 }

@@ -94,7 +94,7 @@ func TestSumCachedMatchesItsTwin(t *testing.T) {
 	}
 }
 
-func TestSumAtProbeMatchesItsTwin(t *testing.T) {
+func TestProbesMatchTheirTwins(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	var words []uint64
 	for range 1000 {
@@ -107,6 +107,14 @@ func TestSumAtProbeMatchesItsTwin(t *testing.T) {
 		return fmt.Sprint(taken, added, slots, missed[:size])
 	}
 	if got, want := run(sumAtProbe), run(sumAtProbePortable); got != want {
+		t.Errorf("got %.80s, want %.80s", got, want)
+	}
+	place := func(f func([]records.Entry, []byte, []byte, []hit, uint64, uint64) (int, int, int)) string {
+		slots, missed, hits := make([]records.Entry, 64), make([]byte, len(data)), make([]hit, len(data)/pairSize)
+		taken, size, found := f(slots, data, missed, hits, 7, 3)
+		return fmt.Sprint(taken, hits[:found], slots, missed[:size])
+	}
+	if got, want := place(placeAtProbe), place(placeAtProbePortable); got != want {
 		t.Errorf("got %.80s, want %.80s", got, want)
 	}
 }

@@ -123,7 +123,7 @@ type Origin struct {
 	Input int
 	// Sorted says that the block's records come in key order.
 	Sorted bool
-	// Lent says that the batch stays valid until the job ends, so it need not be copied.
+	// Lent says that the batch stays valid until the aggregator is closed, so it need not be copied.
 	Lent bool
 }
 

@@ -107,3 +107,61 @@ done:
 	MOVQ DI, size+96(FP)
 	MOVQ R11, added+104(FP)
 	RET
+
+// func placeAtProbe(slots []records.Entry, data, missed []byte, hits []hit, seed, probe uint64) (taken, size, found int)
+TEXT ·placeAtProbe(SB), NOSPLIT, $0-136
+	MOVQ slots_base+0(FP), R8
+	MOVQ slots_len+8(FP), R9
+	DECQ R9
+	MOVQ data_base+24(FP), SI
+	MOVQ data_len+32(FP), R10
+	ADDQ SI, R10
+	MOVQ missed_base+48(FP), DI
+	MOVQ hits_base+72(FP), R11
+	MOVQ $const_mixMultiplier, R12
+
+next:
+	CMPQ  SI, R10
+	JAE   done
+	MOVQ  (SI), BX  // the key
+	TESTQ BX, BX
+	JZ    done
+	MOVQ  8(SI), CX // the value
+	ADDQ  $16, SI
+
+	MOVQ seed+96(FP), AX
+	XORQ BX, AX
+	MULQ R12
+	XORQ AX, DX
+	ADDQ probe+104(FP), DX
+	ANDQ R9, DX
+	MOVQ DX, (R11)  // a hit, if R11 moves on
+	MOVQ CX, 8(R11)
+	MOVQ BX, (DI)   // missed, if DI moves on
+	MOVQ CX, 8(DI)
+	SHLQ $4, DX
+	ADDQ R8, DX     // the slot
+	MOVQ (DX), AX
+	MOVQ 8(DX), R13
+	LEAQ 16(R11), R15
+	CMPQ AX, BX
+	CMOVQEQ R15, R11
+	TESTQ AX, AX
+	CMOVQEQ BX, AX
+	CMOVQEQ CX, R13
+	LEAQ 16(DI), R15
+	CMPQ AX, BX
+	CMOVQNE R15, DI
+	MOVQ AX, (DX)
+	MOVQ R13, 8(DX)
+	JMP  next
+
+done:
+	SUBQ data_base+24(FP), SI
+	SUBQ missed_base+48(FP), DI
+	SUBQ hits_base+72(FP), R11
+	SHRQ $4, R11
+	MOVQ SI, taken+112(FP)
+	MOVQ DI, size+120(FP)
+	MOVQ R11, found+128(FP)
+	RET

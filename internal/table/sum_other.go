@@ -1,8 +1,0 @@
-//go:build !amd64 || purego
-
-package table
-
-var (
-	sumCached  = sumCachedPortable
-	sumAtProbe = sumAtProbePortable
-)
