@@ -104,7 +104,7 @@ func TestProbesMatchTheirTwins(t *testing.T) {
 	run := func(sum func([]records.Entry, []byte, []byte, uint64, uint64) (int, int, int)) string {
 		slots, missed := make([]records.Entry, 64), make([]byte, len(data))
 		taken, size, added := sum(slots, data, missed, 7, 3)
-		return fmt.Sprint(taken, added, slots, missed[:size])
+		return fmt.Sprintf("%v %v %v %x", taken, added, slots, missed[:size])
 	}
 	if got, want := run(sumAtProbe), run(sumAtProbePortable); got != want {
 		t.Errorf("got %.80s, want %.80s", got, want)
@@ -112,7 +112,7 @@ func TestProbesMatchTheirTwins(t *testing.T) {
 	place := func(f func([]records.Entry, []byte, []byte, []hit, uint64, uint64) (int, int, int)) string {
 		slots, missed, hits := make([]records.Entry, 64), make([]byte, len(data)), make([]hit, len(data)/pairSize)
 		taken, size, found := f(slots, data, missed, hits, 7, 3)
-		return fmt.Sprint(taken, hits[:found], slots, missed[:size])
+		return fmt.Sprintf("%v %v %v %x", taken, hits[:found], slots, missed[:size])
 	}
 	if got, want := place(placeAtProbe), place(placeAtProbePortable); got != want {
 		t.Errorf("got %.80s, want %.80s", got, want)

@@ -1,0 +1,95 @@
+package tuned
+
+import (
+	"encoding/binary"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+
+	"github.com/shufflebench/shufflebench/internal/records"
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/shuffle/shuffletest"
+)
+
+func word(n uint64) []byte { return binary.LittleEndian.AppendUint64(nil, n) }
+
+func run(t *testing.T, cfg engine.Config, inputs ...shuffle.Input) engine.Metrics {
+	t.Helper()
+	cfg.Reducers, cfg.Executors, cfg.Slots = 4, 2, 2
+	metrics, err := shuffletest.CheckCase(t.Context(), Implementation, shuffletest.Case{Config: cfg, Inputs: inputs})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return metrics
+}
+
+func TestCombineFollowsTheKeys(t *testing.T) {
+	const n = 120_000
+	rng := rand.New(rand.NewPCG(1, 2))
+	zipf := func() uint64 { return uint64(math.Pow(1e7, rng.Float64())) }
+	for _, c := range []struct {
+		name        string
+		key         func() uint64
+		least, most float64 // of the records, that reach reducers
+	}{
+		{"few", func() uint64 { return rng.Uint64N(100) }, 0, 0.01},
+		{"some", func() uint64 { return rng.Uint64N(3000) }, 0, 0.2},
+		{"skewed", zipf, 0.4, 0.75},
+		// A quarter of these repeat within a map, which is not worth a table.
+		{"many", func() uint64 { return rng.Uint64N(50_000) }, 0.95, 1},
+	} {
+		for _, layout := range []shuffle.Layout{records.Pairs, {Key: shuffle.Variable, Value: 8}} {
+			for _, fold := range []shuffle.Combiner{{Sum: true}, {Word: func(a, b uint64) uint64 { return a ^ b }}} {
+				input := shuffletest.NewInput(layout, 4, n, func(i int) (key, value []byte) {
+					if layout == records.Pairs {
+						return word(c.key()), word(uint64(i))
+					}
+					return strconv.AppendUint(nil, c.key(), 10), word(uint64(i))
+				})
+				var received int64
+				for _, count := range run(t, engine.Config{Op: shuffle.Combine, Combiner: fold, MapSideCombine: true, Memory: 64 << 20}, input).Received {
+					received += count
+				}
+				if share := float64(received) / n; share < c.least || share > c.most {
+					t.Errorf("%s keys, %v: %.3f of the records were shuffled, want %v to %v", c.name, layout, share, c.least, c.most)
+				}
+			}
+		}
+	}
+}
+
+func TestAHotKeyIsStreamedAndNotSpilledAgain(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	input := shuffletest.NewInput(records.Pairs, 4, 200_000, func(i int) (key, value []byte) {
+		if i%10 > 0 {
+			return []byte("hot key!"), word(uint64(i))
+		}
+		return word(rng.Uint64()), word(uint64(i))
+	})
+	for _, op := range []shuffle.Op{shuffle.Group, shuffle.Sort} {
+		if m := run(t, engine.Config{Op: op, Memory: 1 << 20}, input); m.SpillBytes == 0 || m.SpillBytes > m.ShuffleBytes {
+			t.Errorf("%v: spilled %d bytes of the %d shuffled", op, m.SpillBytes, m.ShuffleBytes)
+		}
+	}
+}
+
+func TestAHotBucketIsSplitAmongSlots(t *testing.T) {
+	job := &shuffle.Job{
+		Op: shuffle.Repartition, Layouts: []shuffle.Layout{records.Pairs}, Partitioning: shuffle.Partitioning{Reducers: 2},
+		Maps: 16, Bytes: 17 << 20, Executors: 1, Slots: 4, Memory: 1 << 30,
+	}
+	statuses := make([]shuffle.MapStatus, job.Maps)
+	for i := range statuses {
+		var blocks shuffle.IndexBuilder
+		blocks.Add(0, 64<<10)
+		blocks.Add(1, 1<<20)
+		statuses[i] = shuffle.MapStatus{Map: i, Blocks: blocks.Index()}
+	}
+	for _, task := range plan(job, statuses) {
+		if task.Cost > job.Bytes/int64(2*job.Slots) {
+			t.Errorf("a task has %d of the job's %d bytes", task.Cost, job.Bytes)
+		}
+	}
+}
