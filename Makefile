@@ -18,8 +18,10 @@ bench: build
 test:
 	go test ./...
 
+# The second line covers the portable twins of the assembly.
 test-race:
 	go test -race ./...
+	go test -tags purego ./internal/table ./internal/move ./impls/aggregator
 
 test-peers: peers
 	SHUFFLEBENCH_PEERS=1 go test ./harness/peer/...

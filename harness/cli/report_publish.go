@@ -109,12 +109,24 @@ func saveRuns(root report.Published, runs []*harness.Run) error {
 		return err
 	}
 	for _, run := range runs {
+		for _, r := range run.Results {
+			r.Case.Input.Inputs = baseNames(r.Case.Input.Inputs)
+		}
 		name := strings.TrimSuffix(filepath.Base(run.Suite), ".toml") + ".txt"
 		if err := writeWhole(filepath.Join(root.Raw(), name), run.Write); err != nil {
 			return err
 		}
 	}
 	return writeWhole(filepath.Join(root.Raw(), "machine.json"), func(w io.Writer) error { return render.WriteJSON(w, runs[0].Machine) })
+}
+
+// baseNames keeps the measuring machine's folders out of what is published. The
+// input's digest says what was read.
+func baseNames(paths []string) (names []string) {
+	for _, path := range paths {
+		names = append(names, filepath.Base(path))
+	}
+	return names
 }
 
 func (a *app) rebuild(root report.Published) error {

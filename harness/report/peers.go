@@ -162,7 +162,7 @@ func limitTable(races []summary.Race) page.Table {
 }
 
 func (s *study) peerSettings() page.Table {
-	t := page.Table{Columns: columns("peer", "setting", "value")}
+	t := page.Table{Columns: columns("peer", "setting", "value", "on")}
 	var all []*harness.Result
 	for _, source := range s.sources {
 		all = append(all, where(source.run.Results, func(r *harness.Result) bool { return len(r.Settings) > 0 })...)
@@ -173,12 +173,28 @@ func (s *study) peerSettings() page.Table {
 			maps.Copy(union, r.Settings)
 		}
 		for _, key := range slices.Sorted(maps.Keys(union)) {
-			for _, value := range distinct(results, func(r *harness.Result) string { return r.Settings[key] }) {
-				if value != "" {
-					t.Rows = append(t.Rows, render.Cells(results[0].Case.Impl, key, value))
+			for _, alike := range groupBy(results, func(r *harness.Result) string { return r.Settings[key] }) {
+				if value := alike[0].Settings[key]; value != "" {
+					t.Rows = append(t.Rows, render.Cells(results[0].Case.Impl, key, value, casesAmong(alike, results)))
 				}
 			}
 		}
 	}
 	return t
+}
+
+// casesAmong names some of a peer's cases: by group where it has them all, and else by workload.
+func casesAmong(some, all []*harness.Result) string {
+	if len(some) == len(all) {
+		return "all"
+	}
+	var names []string
+	for _, members := range groupBy(some, func(r *harness.Result) string { return r.Case.Group }) {
+		group, workloads := members[0].Case.Group, ""
+		if group == "" || len(members) < len(where(all, func(r *harness.Result) bool { return r.Case.Group == group })) {
+			workloads = joined(", ", distinct(members, func(r *harness.Result) string { return r.Case.Workload })...)
+		}
+		names = append(names, joined(": ", group, workloads))
+	}
+	return joined("; ", names...)
 }
