@@ -80,6 +80,7 @@ func sumWithMap(records []record, keys int) (d sumDigest) {
 func measure[D comparable](b *testing.B, name string, records int, want D, job func(*testing.B) D) {
 	b.Run(name, func(b *testing.B) {
 		b.SetBytes(16 * int64(records))
+		job(b) // warms free pages, as `bench run` does before a sample
 		for b.Loop() {
 			if got := job(b); got != want {
 				b.Fatalf("got %+v, want %+v", got, want)
