@@ -92,22 +92,17 @@ func (r *reducer) lane(out *output, lane int, layout shuffle.Layout) (source, er
 		src.bytes += e.Size
 	}
 	src.read = func(consume func(part.Origin, shuffle.Batch) error) error {
-		reader, decoder := block.NewReader(r.mem, r.FrameSize()), block.NewDecoder(r.mem)
+		reader := block.NewBatchReader(r.mem, layout, r.FrameSize())
 		defer reader.Close()
-		defer decoder.Close()
 		for reader.Reset(extents); r.ctx.Err() == nil; {
-			frame, err := reader.Next()
+			b, lent, err := reader.Next()
 			if errors.Is(err, io.EOF) {
 				return nil
 			}
 			if err != nil {
 				return err
 			}
-			b, err := decoder.Decode(frame, layout)
-			if err != nil {
-				return err
-			}
-			if err := consume(part.Origin{Lent: reader.Lent() && !frame.Compressed()}, b); err != nil {
+			if err := consume(part.Origin{Lent: lent}, b); err != nil {
 				return err
 			}
 		}

@@ -25,23 +25,19 @@ var Sort = part.WriterDesign{
 type sortWriter struct{ base }
 
 func (w *sortWriter) Write(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, split shuffle.Split) (part.Written, error) {
-	order := &byPartition{
-		partitioner: w.partitioner, layout: w.Job.Layouts[task.Input],
-		reader: block.NewReader(mem, 2*w.FrameSize()), decoder: block.NewDecoder(mem),
-	}
+	layout := w.Job.Layouts[task.Input]
+	order := &byPartition{w.partitioner, block.NewBatchReader(mem, layout, 2*w.FrameSize())}
 	defer order.reader.Close()
 	// With plain spills a record is compressed once, and the data file is the
 	// same wherever the spills fell.
 	s := sorting{base: &w.base, ctx: ctx, mem: mem, order: order, spillCodec: shuffle.NoCompression}
-	return s.write(order.layout, split)
+	return s.write(layout, split)
 }
 
 // byPartition merges blocks by reading one after another.
 type byPartition struct {
 	partitioner *shuffle.Partitioner
-	layout      shuffle.Layout
-	reader      *block.Reader
-	decoder     *block.Decoder
+	reader      *block.BatchReader
 }
 
 func (*byPartition) full(*records.Buffer) bool { return false }
@@ -52,14 +48,10 @@ func (o *byPartition) drain(buffer *records.Buffer) partitioned {
 
 func (o *byPartition) merge(blocks []block.Extent, emit func(shuffle.Batch) error) error {
 	for o.reader.Reset(blocks); ; {
-		frame, err := o.reader.Next()
+		b, _, err := o.reader.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err != nil {
-			return err
-		}
-		b, err := o.decoder.Decode(frame, o.layout)
 		if err != nil {
 			return err
 		}

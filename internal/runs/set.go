@@ -126,16 +126,11 @@ func (s *Set) merged(ctx context.Context, onDisk [][]block.Extent, inMemory [][]
 	return s.Folded(func(emit func(shuffle.Batch) error) error {
 		var sources []source
 		for _, run := range onDisk {
-			reader, decoder := block.NewReader(s.Memory, s.Env.FrameSize()+block.HeaderSize), block.NewDecoder(s.Memory)
+			reader := block.NewBatchReader(s.Memory, s.Layout, s.Env.FrameSize()+block.HeaderSize)
 			defer reader.Close()
-			defer decoder.Close()
 			reader.Reset(run)
 			sources = append(sources, func() ([]byte, error) {
-				frame, err := reader.Next()
-				if err != nil {
-					return nil, err
-				}
-				b, err := decoder.Decode(frame, s.Layout)
+				b, _, err := reader.Next()
 				return b.Data, err
 			})
 		}

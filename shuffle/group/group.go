@@ -70,9 +70,9 @@ func (g *Group) eachBatch(yield func(shuffle.Batch) bool) {
 		return
 	}
 	pass := g.spill.read()
-	defer pass.close()
+	defer pass.Close()
 	for g.err == nil {
-		b, err := pass.next()
+		b, _, err := pass.Next()
 		if errors.Is(err, io.EOF) {
 			return
 		}

@@ -45,28 +45,9 @@ func (s *spill) remove() error {
 	return s.file.Remove()
 }
 
-// A pass reads a spill once.
-type pass struct {
-	layout  shuffle.Layout
-	reader  *block.Reader
-	decoder *block.Decoder
-}
-
-func (s *spill) read() pass {
-	p := pass{s.layout, block.NewReader(s.res.Memory, s.frame), block.NewDecoder(s.res.Memory)}
-	p.reader.Reset(s.extent[:])
-	return p
-}
-
-func (p pass) next() (shuffle.Batch, error) {
-	frame, err := p.reader.Next()
-	if err != nil {
-		return shuffle.Batch{}, err
-	}
-	return p.decoder.Decode(frame, p.layout)
-}
-
-func (p pass) close() {
-	p.reader.Close()
-	p.decoder.Close()
+// read starts one pass over the spill.
+func (s *spill) read() *block.BatchReader {
+	pass := block.NewBatchReader(s.res.Memory, s.layout, s.frame)
+	pass.Reset(s.extent[:])
+	return pass
 }
