@@ -46,11 +46,10 @@ func Load(name string) (*Suite, error) {
 	var err error
 	if slices.Contains(Builtin, name) {
 		file, err = builtinFiles.Open("builtin/" + name + ".toml")
+	} else if info, statErr := os.Stat(name); statErr == nil && info.IsDir() {
+		err = fmt.Errorf("--suite %s is a folder: name a TOML file", name)
 	} else {
 		file, err = os.Open(name)
-	}
-	if info, statErr := os.Stat(name); err == nil && !slices.Contains(Builtin, name) && statErr == nil && info.IsDir() {
-		return nil, errors.Join(fmt.Errorf("--suite %s is a folder: name a TOML file", name), file.Close())
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %q; use %s, or the path of a TOML file", harness.ErrNoSuite, name, strings.Join(Builtin, ", "))

@@ -38,7 +38,7 @@ type reducer struct {
 }
 
 func (e *executor) Reduce(ctx context.Context, task shuffle.ReduceTask, mem *memory.Grant, out shuffle.Sink) ([]int64, error) {
-	if err := e.stopPrefetching(); err != nil {
+	if err := e.prefetcher.Stop(); err != nil {
 		return nil, err
 	}
 	r := &reducer{executor: e, ctx: ctx, task: task, mem: mem, out: out, received: make([]int64, task.Last-task.First+1)}

@@ -66,9 +66,7 @@ func start(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (shuffle.Exe
 			return nil, err
 		}
 		e.gatherer.Fetcher = fetcher
-		if job.Overlap {
-			e.prefetcher = overlap.Start(ctx, e.Host, fetcher, func(bucket int) bool { return job.Home(bucket) == env.ID })
-		}
+		e.prefetcher = overlap.Start(ctx, e.Host, fetcher, func(bucket int) bool { return job.Home(bucket) == env.ID })
 	}
 	e.kept = env.Memory.Reserve(max(env.Memory.Limit()-e.workingSet*int64(env.Slots), 0))
 	e.ledger = env.Memory.Reserve(math.MaxInt64)
@@ -106,13 +104,6 @@ func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gr
 	e.ledger.Charge(out.footprint())
 	e.Store.Commit(task.Map, task.Attempt, out)
 	return shuffle.MapStatus{Map: task.Map, Attempt: task.Attempt, Input: task.Input, Executor: e.ID, Blocks: out.index()}, nil
-}
-
-func (e *executor) stopPrefetching() error {
-	if e.prefetcher == nil {
-		return nil
-	}
-	return e.prefetcher.Stop()
 }
 
 func (e *executor) Close() error {

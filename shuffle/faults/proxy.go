@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/shufflebench/shufflebench/shuffle/transport"
 )
 
 // A Blow is a Reset, Stall or Corrupt at one byte of a piece of traffic. The
@@ -21,16 +23,15 @@ type Blow struct {
 // strike, from several goroutines, about the bytes that it is about to pass on in
 // either direction. It stops when the listener is closed.
 func Proxy(listen func() (net.Listener, error), strike func(size int) (Blow, bool)) func() (net.Listener, error) {
-	loopback := func() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
 	if listen == nil {
-		listen = loopback
+		listen = transport.ListenLoopback
 	}
 	return func() (net.Listener, error) {
 		front, err := listen()
 		if err != nil {
 			return nil, err
 		}
-		back, err := loopback()
+		back, err := transport.ListenLoopback()
 		if err != nil {
 			return nil, errors.Join(err, front.Close())
 		}
@@ -73,7 +74,7 @@ func (p *proxy) accept() {
 
 // relay ends both connections when either ends.
 func (p *proxy) relay(caller net.Conn) {
-	server, err := new(net.Dialer).DialContext(p.ctx, "tcp", p.Listener.Addr().String())
+	server, err := transport.DialTCP(p.ctx, p.Listener.Addr().String())
 	if err != nil {
 		abort(caller)
 		return

@@ -13,6 +13,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
+	"github.com/shufflebench/shufflebench/shuffle/transport"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
@@ -83,7 +84,7 @@ func (s suite) everySocketOperation() error {
 			if t.springs() {
 				return nil, syscall.ECONNREFUSED
 			}
-			return new(net.Dialer).DialContext(ctx, "tcp", addr)
+			return transport.DialTCP(ctx, addr)
 		}
 	})
 	return err
