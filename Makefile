@@ -24,7 +24,7 @@ test-race:
 	go test -tags purego ./internal/table ./internal/move ./impls/aggregator
 
 test-peers: peers
-	SHUFFLEBENCH_PEERS=1 go test ./harness/peer/...
+	SHUFFLEBENCH_PEERS=1 go test ./harness/internal/peer/...
 
 test-cluster: peers
 	scripts/test-cluster

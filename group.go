@@ -6,9 +6,9 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/shufflebench/shufflebench/internal/group"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
-	"github.com/shufflebench/shufflebench/shuffle/group"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )

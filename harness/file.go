@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/shufflebench/shufflebench/harness/results"
+	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 )
 
 // A saved run is a file in Go's benchmark format. benchstat splits its tables
@@ -101,7 +101,7 @@ func Read(r io.Reader, name string) (*Run, error) {
 	if len(text) > maxFileSize {
 		return nil, fmt.Errorf("%s: a saved run may take at most 1 GiB", name)
 	}
-	file, err := results.Read(bytes.NewReader(text), name)
+	file, err := benchfile.Read(bytes.NewReader(text), name)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func Read(r io.Reader, name string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	benchmarks := map[string]*results.Benchmark{}
+	benchmarks := map[string]*benchfile.Benchmark{}
 	for _, b := range file.Benchmarks {
 		benchmarks[b.Name] = b
 	}
@@ -153,10 +153,10 @@ func readComments(text, name string) (*Run, []savedResult, error) {
 }
 
 // samplesOf turns columns of tidied values back into samples in the written units.
-func samplesOf(b *results.Benchmark) []Metrics {
+func samplesOf(b *benchfile.Benchmark) []Metrics {
 	var samples []Metrics
 	for _, series := range b.Series {
-		_, factor := results.Tidy(series.Written)
+		_, factor := benchfile.Tidy(series.Written)
 		for i, value := range series.Values {
 			if i == len(samples) {
 				samples = append(samples, Metrics{})

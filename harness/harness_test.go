@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"github.com/shufflebench/shufflebench/harness/results"
+	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 )
 
 func timed(ns ...float64) *Result {
@@ -108,7 +108,7 @@ func TestSavedRunReadsBack(t *testing.T) {
 	if !strings.Contains(text, "Unit files better=lower assume=exact\n") || !strings.Contains(text, "Unit segments better=lower\n") {
 		t.Errorf("only a count that did not vary is exact:\n%s", text)
 	}
-	file, err := results.Read(strings.NewReader(text), "f")
+	file, err := benchfile.Read(strings.NewReader(text), "f")
 	if err != nil || len(file.Benchmarks) != 1 || len(file.Failures) != 1 || !slices.Equal(file.Skipped, []string{"Shuffle/workload=w/impl=b-2"}) {
 		t.Errorf("compare would see %+v, %v", file, err)
 	}

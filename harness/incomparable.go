@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shufflebench/shufflebench/harness/results"
+	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 )
 
 // Incomparable says, by name, why cases of two saved runs did not do the same
 // job. Files that bench run did not save do not tell, and give none.
-func Incomparable(base, head *results.File) map[string]string {
+func Incomparable(base, head *benchfile.File) map[string]string {
 	old, reasons := savedCases(base), map[string]string{}
 	for name, now := range savedCases(head) {
 		was, ok := old[name]
@@ -40,7 +40,7 @@ type savedCase struct {
 }
 
 // savedCases reads comments only, so a file that holds several runs, or a part of one, tells too.
-func savedCases(file *results.File) map[string]savedCase {
+func savedCases(file *benchfile.File) map[string]savedCase {
 	byName := map[string]savedCase{}
 	var run Run
 	for _, line := range file.Comments {

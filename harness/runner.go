@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )

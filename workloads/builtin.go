@@ -1,10 +1,10 @@
 package workloads
 
 import (
+	"github.com/shufflebench/shufflebench/internal/generate"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/workloads/generate"
-	"github.com/shufflebench/shufflebench/workloads/table"
-	"github.com/shufflebench/shufflebench/workloads/words"
+	"github.com/shufflebench/shufflebench/workloads/internal/table"
+	"github.com/shufflebench/shufflebench/workloads/internal/words"
 )
 
 // An operator is the first half of a workload's name.

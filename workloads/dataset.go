@@ -5,10 +5,10 @@ import (
 	"math"
 	"os"
 
+	"github.com/shufflebench/shufflebench/internal/dataset/answer"
+	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/workloads/answer"
 	"github.com/shufflebench/shufflebench/workloads/internal/batchfile"
-	"github.com/shufflebench/shufflebench/workloads/jsonl"
 )
 
 // ErrWrong matches the error of an output that differs from its answer.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/shufflebench/shufflebench/internal/dataset/answer"
+	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
+	"github.com/shufflebench/shufflebench/internal/dataset/spool"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
-	"github.com/shufflebench/shufflebench/workloads/answer"
-	"github.com/shufflebench/shufflebench/workloads/internal/spool"
-	"github.com/shufflebench/shufflebench/workloads/jsonl"
 )
 
 // An Emitter is an [engine.Output] that checks a job's output and prints it as

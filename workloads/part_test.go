@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/shufflebench/shufflebench/internal/dataset/answer"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
-	"github.com/shufflebench/shufflebench/workloads/answer"
 )
 
 // The parts must hold each record once, and add up to what one machine prepares.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/shufflebench/shufflebench/internal/dataset/answer"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
-	"github.com/shufflebench/shufflebench/workloads/answer"
 	"github.com/shufflebench/shufflebench/workloads/internal/batchfile"
 	"github.com/shufflebench/shufflebench/workloads/source"
 )

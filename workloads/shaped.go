@@ -1,8 +1,8 @@
 package workloads
 
 import (
+	"github.com/shufflebench/shufflebench/internal/generate"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/workloads/generate"
 )
 
 // shaped leaves out the operators whose reducer sizes the keys alone do not

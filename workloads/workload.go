@@ -16,8 +16,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/workloads/jsonl"
 	"github.com/shufflebench/shufflebench/workloads/source"
 )
 

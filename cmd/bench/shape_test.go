@@ -11,7 +11,7 @@ import (
 )
 
 func TestShape(t *testing.T) {
-	logs, err := filepath.Abs("../../harness/eventlog/testdata")
+	logs, err := filepath.Abs("../../harness/internal/spark/eventlog/testdata")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shufflebench/shufflebench/harness/gate"
-	"github.com/shufflebench/shufflebench/harness/gate/checkout"
-	"github.com/shufflebench/shufflebench/harness/render"
-	"github.com/shufflebench/shufflebench/harness/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/gate"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 func (a *app) bisectCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/render"
-	"github.com/shufflebench/shufflebench/harness/results"
-	"github.com/shufflebench/shufflebench/harness/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 const driftWarning = "These samples were not taken in pairs, so a drift of the machine between the two runs cannot be told from a change. " +
@@ -65,11 +65,11 @@ Exit status: 0 pass, 1 regression, 2 bad input, 3 inconclusive.`,
 }
 
 func compareFiles(basePath, headPath string, opts verdict.Options) (*verdict.Report, error) {
-	var base *results.File
+	var base *benchfile.File
 	var baseErr error
 	var loading sync.WaitGroup
-	loading.Go(func() { base, baseErr = results.Load(basePath) })
-	head, headErr := results.Load(headPath)
+	loading.Go(func() { base, baseErr = benchfile.Load(basePath) })
+	head, headErr := benchfile.Load(headPath)
 	loading.Wait()
 	if err := cmp.Or(baseErr, headErr); err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/shufflebench/shufflebench/harness/suite"
+	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
 )
 
 func (a *app) completionCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shufflebench/shufflebench/harness/gate"
-	"github.com/shufflebench/shufflebench/harness/gate/source"
+	"github.com/shufflebench/shufflebench/harness/internal/gate"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/source"
 )
 
 const mostLayouts = 256

@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/shufflebench/shufflebench/harness/gate"
-	"github.com/shufflebench/shufflebench/harness/gate/checkout"
-	"github.com/shufflebench/shufflebench/harness/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/gate"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 )
 
 // withTrees calls use with the trees that open gives, and removes what they leave.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shufflebench/shufflebench/harness/report"
+	"github.com/shufflebench/shufflebench/harness/internal/report"
 )
 
 func (a *app) reportCommand() *cobra.Command {

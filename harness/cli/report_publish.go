@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/render"
-	"github.com/shufflebench/shufflebench/harness/report"
-	"github.com/shufflebench/shufflebench/harness/suite"
+	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/report"
 )
 
 type publishOptions struct {

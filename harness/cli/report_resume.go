@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/peer"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/summary"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/claims"
-	"github.com/shufflebench/shufflebench/harness/peer"
-	"github.com/shufflebench/shufflebench/harness/render"
-	"github.com/shufflebench/shufflebench/harness/suite"
+	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/report/claims"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/shufflebench/shufflebench/harness/eventlog"
-	"github.com/shufflebench/shufflebench/harness/render"
-	"github.com/shufflebench/shufflebench/harness/shape"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/spark/eventlog"
+	"github.com/shufflebench/shufflebench/harness/internal/spark/shape"
 )
 
 const defaultShapeFile = "shape.toml"

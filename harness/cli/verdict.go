@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/shufflebench/shufflebench/harness/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 )
 
 // verdictCommands are those that hold one version against another.

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/perf/benchmath"
 	"golang.org/x/perf/benchunit"
 
-	"github.com/shufflebench/shufflebench/harness/render"
-	"github.com/shufflebench/shufflebench/harness/results"
-	"github.com/shufflebench/shufflebench/harness/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 // Nobody reads more than this. JSON has everything.
@@ -43,7 +43,7 @@ func printRows(p *render.Printer, r *verdict.Report) {
 	if len(rows) > mostTableRows {
 		slices.SortStableFunc(rows, byUrgency)
 		// A gate shows the time of every benchmark, since it accounts for each.
-		times := slices.DeleteFunc(rows[mostTableRows:], func(row *verdict.Row) bool { return !r.Paired || row.Unit != results.Time })
+		times := slices.DeleteFunc(rows[mostTableRows:], func(row *verdict.Row) bool { return !r.Paired || row.Unit != benchfile.Time })
 		notes = append(notes, fmt.Sprintf("%d less urgent rows are left out; --format json has them all.", len(rows)-mostTableRows-len(times)))
 		rows = rows[:mostTableRows+len(times)]
 	}
@@ -154,7 +154,7 @@ func valueText(value verdict.Number, unit string) string {
 	switch {
 	case !value.Finite():
 		return ""
-	case strings.HasSuffix(unit, results.Time):
+	case strings.HasSuffix(unit, benchfile.Time):
 		return benchunit.Scale(float64(value), benchunit.Decimal) + "s"
 	case value == verdict.Number(int32(value)) && max(value, -value) < 100_000:
 		return strconv.Itoa(int(value))

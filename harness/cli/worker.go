@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/worker"
+	"github.com/shufflebench/shufflebench/harness/internal/measure/worker"
 )
 
 func (a *app) workerCommand() *cobra.Command {

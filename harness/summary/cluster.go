@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 var shareUnits = []harness.Unit{harness.Rows, harness.ShuffleBytes, harness.RemoteBytes, harness.Connections, harness.CPUNs, harness.PeakRSS}

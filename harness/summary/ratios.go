@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 // A Race is one of our implementations against a peer or a limit, over one group of cases.

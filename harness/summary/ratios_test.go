@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 func peersRun() *harness.Run {

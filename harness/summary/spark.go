@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 // SparkTable names the Spark settings that match the section's reducers and

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 // A Finding is a statement that a group of cases was measured to test.

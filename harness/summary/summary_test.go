@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 func result(workload, impl string, files float64, ms ...float64) *harness.Result {

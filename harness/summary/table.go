@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/render"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 // explaining are the units beside the time, most telling first, since the last may not fit.

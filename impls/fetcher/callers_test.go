@@ -10,8 +10,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
-	"github.com/shufflebench/shufflebench/shuffle/transport"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
+	"github.com/shufflebench/shufflebench/internal/transport"
 )
 
 // unwelcomeCallers come to the rig's own executor while a fetch from it is under way.

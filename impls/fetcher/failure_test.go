@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"

@@ -11,8 +11,8 @@ import (
 	"github.com/shufflebench/shufflebench/impls/fetcher/nio"
 	"github.com/shufflebench/shufflebench/impls/fetcher/oio"
 	"github.com/shufflebench/shufflebench/impls/fetcher/stream"
+	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle/part"
-	"github.com/shufflebench/shufflebench/shuffle/transport"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 

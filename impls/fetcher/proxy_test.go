@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
 )
 
 // The transport's handshake, in each direction.

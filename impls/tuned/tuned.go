@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shufflebench/shufflebench/impls/fetcher/stream"
-	"github.com/shufflebench/shufflebench/impls/overlap"
+	"github.com/shufflebench/shufflebench/impls/internal/overlap"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"

@@ -9,9 +9,9 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
-	"github.com/shufflebench/shufflebench/shuffle/transport"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/shufflebench/shufflebench/internal/group"
+	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/group"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
-	"github.com/shufflebench/shufflebench/shuffle/transport"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 

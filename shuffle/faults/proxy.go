@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/shufflebench/shufflebench/shuffle/transport"
+	"github.com/shufflebench/shufflebench/internal/transport"
 )
 
 // A Blow is a Reset, Stall or Corrupt at one byte of a piece of traffic. The

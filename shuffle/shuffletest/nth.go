@@ -10,10 +10,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
-	"github.com/shufflebench/shufflebench/shuffle/transport"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 

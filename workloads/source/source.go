@@ -7,8 +7,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/workloads/jsonl"
 )
 
 // A Source is one input of a job. It is read once, before any timing.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
 )
 
 // A line is the client's end of one connection. One goroutine reads it. Senders

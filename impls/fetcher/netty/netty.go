@@ -12,7 +12,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
-	"github.com/shufflebench/shufflebench/shuffle/transport"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
+	"github.com/shufflebench/shufflebench/internal/transport"
 )
 
 const maxEvents = 64

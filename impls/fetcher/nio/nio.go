@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 

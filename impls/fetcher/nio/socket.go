@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
 )
 
 // A transform stands between the protocol and a socket: plain text or TLS.

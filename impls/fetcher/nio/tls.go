@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
-	"github.com/shufflebench/shufflebench/shuffle/transport"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
+	"github.com/shufflebench/shufflebench/internal/transport"
 )
 
 // encrypted runs TLS over a socket that never blocks.

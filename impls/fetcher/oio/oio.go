@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/blocking"
-	"github.com/shufflebench/shufflebench/impls/fetcher/wire"
+	"github.com/shufflebench/shufflebench/impls/internal/blocking"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"

@@ -1,0 +1,138 @@
+// Package benchfile reads Go benchmark result files as people save them: plain
+// or from "go test -json", in UTF-8 or UTF-16, with any line ends, among logs.
+//
+// [Load] reads a file and refuses one that is empty, torn or from a failed
+// run. [Read] parses only, and leaves that judgement to [File.Check]. A [File]
+// holds a [Benchmark] for each name under each configuration, and a Benchmark
+// holds a [Series] of samples for each unit.
+package benchfile
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"golang.org/x/perf/benchfmt"
+	"golang.org/x/perf/benchunit"
+
+	"github.com/shufflebench/shufflebench/internal/abridge"
+)
+
+// Time is the unit of wall time once it has been tidied.
+const Time = "sec/op"
+
+// A File is the content of one result file.
+type File struct {
+	Name       string
+	Benchmarks []*Benchmark // in order of first appearance
+	Units      benchfmt.UnitMetadataMap
+	Skipped    []string // names without the "Benchmark" prefix
+	Failures   []Failure
+	// NotFinite lists the units of which a NaN or an infinity was left out.
+	NotFinite []string
+	// Comments are the lines that start with "# " and hold a JSON object.
+	Comments []string
+}
+
+// A Failure is a line that says that a benchmark, or the whole run, failed.
+type Failure struct {
+	Line int
+	Name string // as the line gives it; empty when the line names nothing
+}
+
+// A Benchmark is every sample of one name under one configuration.
+type Benchmark struct {
+	Name   string            // without the "Benchmark" prefix, with any "-8"
+	Config map[string]string // the header lines in force; shared, so read only
+	Iters  int               // of the last sample
+	Series []Series
+}
+
+// A Series is a benchmark's samples in one unit, in the order of the file.
+type Series struct {
+	Unit    string // tidied, as benchstat shows it: "sec/op", "B/s"
+	Written string // as the file has it: "ns/op", "MB/s"
+	Values  []float64
+}
+
+// Find returns the samples in a tidied unit, or nil.
+func (b *Benchmark) Find(unit string) *Series {
+	for i := range b.Series {
+		if b.Series[i].Unit == unit {
+			return &b.Series[i]
+		}
+	}
+	return nil
+}
+
+// Add appends a sample to one of the file's benchmarks. A value that is not
+// finite, such as a ratio over zero, is only noted.
+func (f *File) Add(b *Benchmark, value float64, written string) {
+	unit, factor := Tidy(written)
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		if !slices.Contains(f.NotFinite, unit) {
+			f.NotFinite = append(f.NotFinite, unit)
+		}
+		return
+	}
+	series := b.Find(unit)
+	if series == nil {
+		b.Series = append(b.Series, Series{Unit: unit, Written: written})
+		series = &b.Series[len(b.Series)-1]
+	}
+	series.Values = append(series.Values, value*factor)
+}
+
+// Skips tells whether the run skipped that benchmark, or one above it.
+func (f *File) Skips(name string) bool {
+	return slices.ContainsFunc(f.Skipped, func(skipped string) bool {
+		rest, ok := strings.CutPrefix(name, skipped)
+		procs, suffixed := strings.CutPrefix(rest, "-")
+		return ok && (rest == "" || rest[0] == '/' || suffixed && strings.Trim(procs, "0123456789") == "")
+	})
+}
+
+// Tidy gives the base unit of a written one, and the factor that converts to
+// it. It knows the units of time that other tools than "go test" print.
+func Tidy(written string) (unit string, factor float64) {
+	switch written {
+	case "s/op":
+		return Time, 1
+	case "ms/op":
+		return Time, 1e-3
+	case "us/op", "µs/op", "μs/op":
+		return Time, 1e-6
+	}
+	factor, unit = benchunit.Tidy(1, written)
+	return unit, factor
+}
+
+// Check reports a file that records a failure or holds no result.
+func (f *File) Check() error {
+	if len(f.Failures) == 0 {
+		if len(f.Benchmarks) == 0 {
+			return fmt.Errorf("%s: no benchmark results%s; expected lines such as %q, as go test -bench prints them",
+				f.Name, f.skipNote(), "BenchmarkName-8 100 1234 ns/op")
+		}
+		return nil
+	}
+	var names []string
+	for _, failure := range f.Failures {
+		if failure.Name != "" {
+			names = append(names, failure.Name)
+		}
+	}
+	what := "the run"
+	if len(names) > 0 {
+		what = abridge.List(names, 8)
+	}
+	return fmt.Errorf("%s:%d: %s failed%s; fix that and measure again", f.Name, f.Failures[0].Line, what, f.skipNote())
+}
+
+func (f *File) skipNote() string {
+	if len(f.Skipped) == 0 {
+		return ""
+	}
+	return " (skipped: " + abridge.List(f.Skipped, 8) + ")"
+}

@@ -1,0 +1,116 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+)
+
+// DefaultProfileTime is how long to profile, for all regressions together.
+const DefaultProfileTime = 15 * time.Second
+
+// An Explanation says why one benchmark regressed.
+type Explanation struct {
+	Name string `json:"name"`
+	// Moved are the units that changed: those that regressed, then times by
+	// the seconds that they gained, then the rest.
+	Moved     []verdict.Row `json:"moved"`
+	Functions []Gain        `json:"functions,omitempty"`
+	Note      string        `json:"note,omitempty"`
+	// Repeat holds the flags that measure this benchmark alone.
+	Repeat []string `json:"-"`
+	// Command is for the caller to fill in from Repeat.
+	Command string `json:"command"`
+}
+
+// Explain fills in o.Why. It shares profileTime among the benchmarks whose wall
+// time regressed. The trees must still be open.
+func (o *Outcome) Explain(ctx context.Context, profileTime time.Duration) error {
+	var regressed, timed []verdict.ID
+	for _, row := range o.Rows {
+		if row.Verdict != verdict.Regression {
+			continue
+		}
+		if !slices.Contains(regressed, row.ID) {
+			regressed = append(regressed, row.ID)
+			o.Why = append(o.Why, Explanation{Name: row.Name, Moved: o.moved(row.ID), Note: row.Note, Repeat: o.sampler.plan.Narrow(row.ID).Flags()})
+		}
+		if row.Unit == benchfile.Time && row.N > 0 && !row.Exact {
+			timed = append(timed, row.ID)
+		}
+	}
+	for i, id := range regressed {
+		at := slices.IndexFunc(o.sampler.plan.Cases, func(c Case) bool { return slices.Contains(c.IDs, id) && c.Programs != nil })
+		if at < 0 || !slices.Contains(timed, id) || profileTime == 0 {
+			continue
+		}
+		why := &o.Why[i]
+		o.sampler.log("profiling %s", why.Name)
+		gains, err := o.profile(ctx, o.sampler.plan.Cases[at], profileTime/time.Duration(max(2, len(timed))))
+		switch why.Functions = gains; {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil:
+			why.Note = "no profile: " + err.Error() // the verdict stands without one
+		case len(gains) == 0:
+			why.Note = "no function's CPU time stands out: the slowdown is spread thin or spent waiting, or needs a longer --profile-time"
+		}
+	}
+	return nil
+}
+
+func (o *Outcome) moved(id verdict.ID) []verdict.Row {
+	moved := []verdict.Row{}
+	for _, row := range slices.Concat(o.Rows, o.Unjudged) {
+		changed := row.Exact && row.Base != row.Head || (row.Low > 0 || row.High < 0) && math.Abs(float64(row.Change)) >= o.Threshold/2
+		if row.ID == id && row.N > 0 && (changed || row.Verdict == verdict.Regression) && (row.Unit != "B/s" || row.Verdict != "") {
+			moved = append(moved, row)
+		}
+	}
+	weight := func(row verdict.Row) float64 {
+		switch {
+		case row.Verdict == verdict.Regression:
+			return math.Inf(1)
+		case strings.HasSuffix(row.Unit, benchfile.Time):
+			return math.Abs(float64(row.Head - row.Base))
+		}
+		return -1
+	}
+	slices.SortStableFunc(moved, func(a, b verdict.Row) int { return cmp.Compare(weight(b), weight(a)) })
+	return moved
+}
+
+// profile takes profiled pairs of c for about that long.
+func (o *Outcome) profile(ctx context.Context, c Case, duration time.Duration) ([]Gain, error) {
+	var paths [2]string
+	var diff profileDiff
+	for side, tree := range o.trees {
+		paths[side] = filepath.Join(tree.Scratch, "cpu.pprof")
+		diff.library[side] = filepath.Join(c.Programs[side].Module.GoRoot, "src") + "/"
+	}
+	const fewestPairs = 3
+	for start := time.Now(); diff.runs < fewestPairs || time.Since(start) < duration; diff.runs++ {
+		if _, err := o.sampler.takePair(ctx, c, diff.runs, paths); err != nil {
+			return nil, err
+		}
+		for side, path := range paths {
+			data, err := os.ReadFile(path)
+			if err == nil {
+				err = diff.add(verdict.Side(side), data)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("the %s's profile: %w", verdict.Side(side), err)
+			}
+		}
+	}
+	return diff.gains(), nil
+}

@@ -1,0 +1,52 @@
+package gate
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+)
+
+// NeedsBudget is NeedsSeconds rounded up, as one would give it to --budget.
+func (o *Outcome) NeedsBudget() time.Duration {
+	step := 10 * time.Second
+	if o.NeedsSeconds > 120 {
+		step = time.Minute
+	}
+	return step * time.Duration(math.Ceil(o.NeedsSeconds/step.Seconds()))
+}
+
+// Save writes base.txt, head.txt and verdict.json to dir, which must exist.
+func (o *Outcome) Save(dir string) error {
+	for _, side := range []verdict.Side{verdict.Base, verdict.Head} {
+		var samples bytes.Buffer
+		if err := o.sampler.experiment.Write(&samples, side); err != nil {
+			return err
+		}
+		if err := writeWhole(filepath.Join(dir, side.String()+".txt"), samples.Bytes()); err != nil {
+			return err
+		}
+	}
+	text, err := json.MarshalIndent(o, "", "  ")
+	if err != nil {
+		return err
+	}
+	return writeWhole(filepath.Join(dir, "verdict.json"), append(text, '\n'))
+}
+
+func writeWhole(path string, data []byte) error {
+	partial := path + ".partial"
+	err := os.WriteFile(partial, data, 0o666)
+	if err == nil {
+		err = os.Rename(partial, path)
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(partial))
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/gate"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/child"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+)
+
+// Commands measures two shell commands that print Go benchmark lines, each in
+// its own tree. One call is one sample of everything that it prints.
+type Commands struct {
+	Base, Head string
+	Bench      *regexp.Regexp // if set, keeps only the names that match
+}
+
+// Flags implements [gate.Source].
+func (c Commands) Flags() []string {
+	return appendFlags(nil, "--base-cmd", c.Base, "--head-cmd", c.Head, "--bench", patternText(c.Bench))
+}
+
+func (c Commands) narrow(id verdict.ID) gate.Source {
+	c.Bench = regexp.MustCompile(exactly(id.Name))
+	return c
+}
+
+// Plan implements [gate.Source].
+func (c Commands) Plan(_ context.Context, trees gate.Trees, _ time.Duration) (*gate.Plan, error) {
+	plan := &gate.Plan{Narrow: c.narrow}
+	sample := func(ctx context.Context, r gate.Request) (*benchfile.File, error) {
+		flag := fmt.Sprintf("--%s-cmd", r.Side)
+		script := [...]string{c.Base, c.Head}[r.Side]
+		out, err := child.Command{Dir: trees[r.Side].Dir, Env: trees[r.Side].Env, Args: []string{"sh", "-c", script}}.Output(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%s failed: %w", flag, err)
+		}
+		file, err := benchfile.Read(bytes.NewReader(out), "the output of "+flag)
+		if err == nil {
+			err = file.Check()
+		}
+		if err != nil {
+			return nil, err
+		}
+		printed := len(file.Benchmarks)
+		file.Skipped = slices.DeleteFunc(file.Skipped, func(name string) bool { return !selects(c.Bench, name) })
+		file.Benchmarks = slices.DeleteFunc(file.Benchmarks, func(b *benchfile.Benchmark) bool { return !selects(c.Bench, b.Name) })
+		if len(file.Benchmarks) == 0 && r.Side == verdict.Head {
+			return nil, fmt.Errorf("no benchmark that %s prints matches --bench %q", flag, c.Bench)
+		}
+		plan.LeftOut = max(plan.LeftOut, printed-len(file.Benchmarks))
+		return file, nil
+	}
+	plan.Cases = []gate.Case{{Sample: sample}}
+	return plan, nil
+}
+
+// selects matches a name with or without its "Benchmark". A nil pattern selects all.
+func selects(pattern *regexp.Regexp, name string) bool {
+	return pattern == nil || pattern.MatchString(name) || pattern.MatchString("Benchmark"+name)
+}
+
+func patternText(pattern *regexp.Regexp) string {
+	if pattern == nil {
+		return ""
+	}
+	return pattern.String()
+}

@@ -1,0 +1,144 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness/internal/gate"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/gobench"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/internal/abridge"
+)
+
+// DefaultBenchtime is the length of a sample of a testing.B benchmark.
+const DefaultBenchtime = "50ms"
+
+// GoTestLayouts is more than the gate's default, since placement moves a tight
+// loop more than a whole job, and a test binary links sooner.
+const GoTestLayouts = 32
+
+// GoTestMostLayouts is how many a benchmark that looks slower may go on to.
+const GoTestMostLayouts = 256
+
+// GoTest measures a repository's own testing.B benchmarks. Its fields mean
+// what the flags of "go test" mean.
+type GoTest struct {
+	Packages    []string
+	Bench, Skip string
+	Tags        string
+	// Benchtime is "100x", or a duration from which one iteration count is
+	// fixed for both sides.
+	Benchtime string
+	// OwnBenchmarks leaves the base its own benchmark code and data. Otherwise
+	// it gets the head's.
+	OwnBenchmarks bool
+}
+
+// Flags implements [gate.Source].
+func (g GoTest) Flags() []string {
+	flags := appendFlags(nil, "--go-test", strings.Join(g.Packages, " "), "--bench", g.Bench, "--skip", g.Skip, "--tags", g.Tags)
+	if g.Benchtime != DefaultBenchtime {
+		flags = append(flags, "--benchtime", g.Benchtime)
+	}
+	if g.OwnBenchmarks {
+		flags = append(flags, "--own-benchmarks")
+	}
+	return flags
+}
+
+// A planner makes the plan of a [GoTest].
+type planner struct {
+	GoTest
+	bench, skip gobench.Pattern
+	length      sampleLength
+	trees       gate.Trees
+	timeout     time.Duration
+
+	plan     *gate.Plan
+	narrowed map[verdict.ID]GoTest
+	// shared are the files that the base took from the head, as paths from the root.
+	shared []string
+	// together are the benchmarks that need those before them.
+	together []string
+}
+
+// Plan implements [gate.Source].
+func (g GoTest) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration) (_ *gate.Plan, err error) {
+	p := &planner{GoTest: g, trees: trees, timeout: timeout, narrowed: map[verdict.ID]GoTest{}}
+	p.plan = &gate.Plan{Narrow: func(id verdict.ID) gate.Source { return p.narrowed[id] }}
+	if p.length, err = parseSampleLength(g.Benchtime); err != nil {
+		return nil, err
+	}
+	if p.bench, err = gobench.ParsePattern(g.Bench); err != nil {
+		return nil, fmt.Errorf("--bench: %w", err)
+	}
+	if p.skip, err = gobench.ParsePattern(g.Skip); err != nil {
+		return nil, fmt.Errorf("--skip: %w", err)
+	}
+	pairs, err := p.findPairs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.build(ctx, pairs); err != nil {
+		return nil, err
+	}
+	for _, pair := range pairs {
+		if err := p.addPackage(ctx, pair); err != nil {
+			return nil, err
+		}
+	}
+	if len(p.plan.Cases)+len(p.plan.Findings) == 0 {
+		return nil, fmt.Errorf("no benchmark in %s matches --bench %q (%d left out by --bench, --skip or a build constraint)", strings.Join(g.Packages, " "), g.Bench, p.plan.LeftOut)
+	}
+	p.addNotes(pairs)
+	return p.plan, nil
+}
+
+// selects tells whether any of a benchmark function is to run.
+func (p *planner) selects(function string) bool {
+	matched, _ := p.bench.Match(function)
+	_, skipped := p.skip.Match(function)
+	return matched && !skipped
+}
+
+// findPairs matches up the packages in which either side has a selected benchmark.
+func (p *planner) findPairs(ctx context.Context) (pairs []*packagePair, err error) {
+	for _, side := range []verdict.Side{verdict.Head, verdict.Base} {
+		packages, err := p.newFinder(side).find(ctx, p.Packages...)
+		if err != nil {
+			return nil, err
+		}
+		for _, found := range packages {
+			at := slices.IndexFunc(pairs, func(pair *packagePair) bool { return pair.pattern == found.pattern })
+			if at < 0 {
+				at, pairs = len(pairs), append(pairs, newPackagePair(found, pairs))
+			}
+			if pairs[at].packages[side] = found; side == verdict.Head {
+				p.plan.LeftOut += found.leftOut
+			}
+		}
+	}
+	return slices.DeleteFunc(pairs, func(pair *packagePair) bool {
+		return len(pair.selected(verdict.Base))+len(pair.selected(verdict.Head)) == 0
+	}), nil
+}
+
+func (p *planner) addNotes(pairs []*packagePair) {
+	notes := &p.plan.Notes
+	for _, pair := range pairs {
+		if base, head := pair.runners[verdict.Base], pair.runners[verdict.Head]; base != nil && head != nil {
+			if note := toolchainNote(base.Program.Module, head.Program.Module); !slices.Contains(*notes, note) {
+				*notes = append(*notes, note)
+			}
+		}
+	}
+	if len(p.shared) > 0 {
+		*notes = append(*notes, fmt.Sprintf("Both sides ran the head's benchmark code and data (%s); with --own-benchmarks each runs its own.", abridge.List(p.shared, 8)))
+	}
+	if len(p.together) > 0 {
+		*notes = append(*notes, fmt.Sprintf("Timed after the benchmarks before them, since alone they cost something else: %s.", abridge.List(p.together, 8)))
+	}
+}

@@ -1,0 +1,194 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/child"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/gobench"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/testsource"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+)
+
+// A packagePair is one package on both sides.
+type packagePair struct {
+	name, pattern string
+	// packages are as each side's own source has them. Either may be nil.
+	packages [2]*benchPackage
+	// runners are nil where there is no binary.
+	runners [2]*runner
+	// ownRun is the base's own benchmarks, run once, if it then took the head's.
+	ownRun *gobench.Run
+	// unbuilt says why the base has no binary, and dropped, by function, why
+	// its binary lacks one.
+	unbuilt string
+	dropped map[string]string
+}
+
+func newPackagePair(p *benchPackage, others []*packagePair) *packagePair {
+	pair := &packagePair{name: p.ImportPath, pattern: p.pattern, dropped: map[string]string{}}
+	if slices.ContainsFunc(others, func(other *packagePair) bool { return other.name == pair.name }) {
+		pair.name = p.pattern // two modules may have one name
+	}
+	return pair
+}
+
+func (p *packagePair) selected(side verdict.Side) []string {
+	if p.packages[side] == nil {
+		return nil
+	}
+	return p.packages[side].selected
+}
+
+func (p *planner) newRunner(side verdict.Side, pkg *benchPackage) (*runner, error) {
+	overlay, err := gobench.Overlay(pkg.module.GoRoot, pkg.module.Tree.Scratch)
+	program := pkg.module.Program(checkout.Target{Package: pkg.ImportPath, Test: true, Flags: append(tagFlags(p.Tags), overlay)})
+	binary := &gobench.Binary{Program: program, Dir: pkg.Dir, Bench: p.Bench, Skip: p.Skip}
+	return &runner{Binary: binary, timeout: p.timeout, tolerant: side == verdict.Base}, err
+}
+
+// link returns a runner whose first layout is linked.
+func (p *planner) link(ctx context.Context, side verdict.Side, pkg *benchPackage) (*runner, error) {
+	r, err := p.newRunner(side, pkg)
+	if err == nil {
+		err = checkout.Link(ctx, 1, r.Program)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func isBuildError(err error) bool {
+	_, ok := errors.AsType[*checkout.BuildError](err)
+	return ok
+}
+
+// build links both sides of each pair that has benchmarks in the head.
+func (p *planner) build(ctx context.Context, pairs []*packagePair) (err error) {
+	var heads []*benchPackage
+	var built []*packagePair
+	for _, pair := range pairs {
+		if len(pair.selected(verdict.Head)) == 0 {
+			continue
+		}
+		if err := p.buildHead(ctx, pair); err != nil {
+			return err
+		}
+		if pair.runners[verdict.Head] != nil {
+			heads, built = append(heads, pair.packages[verdict.Head]), append(built, pair)
+		}
+	}
+	base, head := p.trees[verdict.Base], p.trees[verdict.Head]
+	if !p.OwnBenchmarks {
+		if p.shared, err = p.sharedFiles(ctx, base, head, heads); err != nil {
+			return err
+		}
+	}
+	if len(p.shared) > 0 {
+		for _, pair := range built {
+			if err := p.runOwnBenchmarks(ctx, pair); err != nil {
+				return err
+			}
+		}
+		if err := base.Adopt(head, p.shared); err != nil {
+			return err
+		}
+	}
+	for _, pair := range built {
+		if err := p.buildBase(ctx, pair); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// buildHead lets a nested module off if the base's does not build either: the
+// project's own go test ./... never builds it.
+func (p *planner) buildHead(ctx context.Context, pair *packagePair) (err error) {
+	base, head := pair.packages[verdict.Base], pair.packages[verdict.Head]
+	pair.runners[verdict.Head], err = p.link(ctx, verdict.Head, head)
+	if isBuildError(err) && head.nested() && base != nil {
+		if _, old := p.link(ctx, verdict.Base, base); isBuildError(old) {
+			pair.unbuilt = "neither side builds; " + err.Error()
+			return nil
+		}
+	}
+	return err
+}
+
+// runOwnBenchmarks learns the base's sub-benchmarks while it still has its own
+// code, since the head's may have dropped some.
+func (p *planner) runOwnBenchmarks(ctx context.Context, pair *packagePair) error {
+	own := pair.packages[verdict.Base]
+	if len(pair.selected(verdict.Base)) == 0 {
+		return nil
+	}
+	dir, _ := p.trees[verdict.Base].Path(own.Dir)
+	if !slices.ContainsFunc(p.shared, func(path string) bool { return !isTestFile(path) || filepath.Dir(path) == dir }) {
+		return nil
+	}
+	r, err := p.link(ctx, verdict.Base, own)
+	if isBuildError(err) {
+		return nil // then it had none that ran, and the head's may yet build
+	} else if err != nil {
+		return err
+	}
+	pair.ownRun, err = r.runAll(ctx, map[string]int{}, 1)
+	return err
+}
+
+// buildBase leaves out what of the head's benchmark code, and of its ignored
+// generated code, does not compile there.
+func (p *planner) buildBase(ctx context.Context, pair *packagePair) error {
+	tree := p.trees[verdict.Base]
+	pkg, err := p.basePackage(ctx, pair)
+	if pkg == nil {
+		return err
+	}
+	pruner := testsource.Pruner{Causes: pair.dropped, Editable: func(file string) bool {
+		path, copied := tree.Path(file)
+		return copied && (len(p.shared) > 0 && isTestFile(path) || slices.Contains(p.shared, path) || tree.Ignores(path))
+	}}
+	for {
+		pair.runners[verdict.Base], err = p.link(ctx, verdict.Base, pkg)
+		exit, failed := errors.AsType[*child.ExitError](err)
+		if !failed {
+			return err
+		}
+		stuck := pruner.Prune(pkg.module.Dir, exit.Output)
+		if stuck == nil {
+			continue
+		}
+		if pair.ownRun == nil && len(pair.selected(verdict.Base)) > 0 {
+			return err // the base's own benchmarks do not build either
+		}
+		pair.unbuilt = notBuilding + stuck.Error()
+		return nil
+	}
+}
+
+const notBuilding = "the head's benchmark code does not build in the base: "
+
+// basePackage is where the base runs the head's benchmarks, or nil. A package
+// that the base lacks has nothing to measure, and a first benchmark has.
+func (p *planner) basePackage(ctx context.Context, pair *packagePair) (*benchPackage, error) {
+	if len(pair.selected(verdict.Base)) > 0 {
+		return pair.packages[verdict.Base], nil
+	}
+	dir := filepath.Join(p.trees[verdict.Base].Dir, pair.pattern)
+	entries, _ := os.ReadDir(dir) // the base may lack the folder
+	if p.OwnBenchmarks || !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".go") && !isTestFile(e.Name()) }) {
+		return nil, nil
+	}
+	found, err := p.newFinder(verdict.Base).find(ctx, pair.pattern)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}

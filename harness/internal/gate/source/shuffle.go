@@ -1,0 +1,108 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/gate"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+)
+
+// A version is one side's harness, with the inputs that it has made.
+type version struct {
+	tree    *checkout.Tree
+	module  *checkout.Module
+	program *checkout.Program // nil if the version has no harness
+	entries []harness.Entry
+	leftOut int
+	inputs  map[string]harness.Prepared
+}
+
+func (v *version) worker(layout int) harness.Worker {
+	return harness.Worker{Binary: v.program.Path(layout), Dir: v.tree.Dir}
+}
+
+func (v *version) list(ctx context.Context, s Suite) error {
+	entries, err := v.worker(0).Cases(ctx, s.Name)
+	listed := len(entries)
+	v.entries = slices.DeleteFunc(entries, func(e harness.Entry) bool { return !selects(s.Bench, e.Name) })
+	v.leftOut = listed - len(v.entries)
+	return err
+}
+
+// namesWorkerCommand tells a harness that died from one that never knew the command.
+func (v *version) namesWorkerCommand() bool {
+	binary, err := os.ReadFile(v.program.Path(0))
+	return err != nil || bytes.Contains(binary, []byte(harness.WorkerCommand))
+}
+
+func (v *version) entry(name string) (harness.Entry, bool) {
+	if i := slices.IndexFunc(v.entries, func(e harness.Entry) bool { return e.Name == name }); i >= 0 {
+		return v.entries[i], true
+	}
+	return harness.Entry{}, false
+}
+
+func (v *version) input(ctx context.Context, entry harness.Entry) (input harness.Prepared, err error) {
+	input, made := v.inputs[entry.Input]
+	if !made {
+		if input, err = v.worker(0).Prepare(ctx, entry, v.tree.Scratch); err == nil {
+			v.inputs[entry.Input] = input
+		}
+	}
+	return input, err
+}
+
+func (v *version) sample(ctx context.Context, entry harness.Entry, r gate.Request) (harness.Sample, error) {
+	harness.WarmPages(v.inputs[entry.Input].Bytes)
+	return v.worker(r.Layout).Sample(ctx, harness.SampleRequest{Entry: entry, Input: v.inputs[entry.Input], Dir: v.tree.Scratch, CPUProfile: r.Profile})
+}
+
+// A shuffleCase is an entry that both versions have, on the same input.
+type shuffleCase struct {
+	versions [2]*version
+	entries  [2]harness.Entry
+}
+
+func (c shuffleCase) sample(ctx context.Context, r gate.Request) (*benchfile.File, error) {
+	var samples [2]harness.Sample
+	var err error
+	if samples[r.Side], err = c.versions[r.Side].sample(ctx, c.entries[r.Side], r); err != nil {
+		return nil, err
+	}
+	if samples[r.Side].Status == harness.OK {
+		text := fmt.Appendf(nil, "goos: %s\ngoarch: %s\n", runtime.GOOS, runtime.GOARCH)
+		text = samples[r.Side].Metrics.AppendResult(harness.AppendUnitLines(text, harness.Unit.Exact), c.entries[r.Side].Name)
+		return benchfile.Read(bytes.NewReader(text), "the sample")
+	}
+	// What a failure means depends on whether the other version shares it.
+	other := 1 - r.Side
+	if samples[other], err = c.versions[other].sample(ctx, c.entries[other], gate.Request{Layout: r.Layout}); err != nil {
+		return nil, err
+	}
+	return nil, settle(samples[verdict.Base], samples[verdict.Head])
+}
+
+// settle judges a pair in which at least one sample has no time.
+func settle(base, head harness.Sample) *gate.Settled {
+	switch {
+	case broken(head), head.Status == harness.OutOfMemory && base.Status == harness.OK:
+		return &gate.Settled{Verdict: verdict.Regression, Note: describe(head)}
+	case broken(base):
+		return &gate.Settled{Verdict: verdict.NotComparable, Note: "in the base, " + describe(base)}
+	case head.Status == harness.OK:
+		return &gate.Settled{Verdict: verdict.Improvement, Note: "the base ran out of memory"}
+	}
+	return &gate.Settled{Verdict: verdict.Pass, Note: "out of memory in both versions, so not timed"}
+}
+
+func broken(s harness.Sample) bool { return s.Status != harness.OK && s.Status != harness.OutOfMemory }
+
+func describe(s harness.Sample) string { return fmt.Sprintf("%s: %s", s.Status, s.Detail) }

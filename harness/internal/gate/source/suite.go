@@ -1,0 +1,208 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/gate"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+)
+
+// The defaults of a [Suite].
+const (
+	DefaultSuite = "ci"
+	DefaultMain  = "./cmd/bench"
+)
+
+const harnessCLI = "github.com/shufflebench/shufflebench/harness/cli"
+
+// Suite measures shuffle cases. Each version's own harness binary lists them,
+// makes their inputs and takes their samples, so the two need share no code.
+type Suite struct {
+	Name  string // or a file; a relative one is each version's own
+	Main  string // the harness's main package
+	Tags  string
+	Bench *regexp.Regexp // if set, keeps only the cases that match
+}
+
+// Flags implements [gate.Source].
+func (s Suite) Flags() []string {
+	flags := appendFlags(nil, "--suite", s.Name, "--tags", s.Tags, "--bench", patternText(s.Bench))
+	if s.Main != DefaultMain {
+		flags = append(flags, "--main", s.Main)
+	}
+	return flags
+}
+
+func (s Suite) narrow(id verdict.ID) gate.Source {
+	s.Bench = regexp.MustCompile(exactly(id.Name))
+	return s
+}
+
+// Plan implements [gate.Source].
+func (s Suite) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration) (*gate.Plan, error) {
+	plan := &gate.Plan{TimeAndCounts: true, Narrow: s.narrow}
+	var versions [2]*version
+	var programs []*checkout.Program
+	for side, tree := range trees {
+		v, err := s.findHarness(ctx, tree)
+		if err != nil {
+			return nil, err
+		}
+		if v.program != nil {
+			programs = append(programs, v.program)
+		}
+		versions[side] = v
+	}
+	base, head := versions[verdict.Base], versions[verdict.Head]
+	if head.program == nil {
+		return nil, fmt.Errorf("%s has no main package %s; name the harness with --main, or measure Go benchmarks with --go-test ./... instead", head.tree.Name, s.Main)
+	}
+	if err := checkout.Link(ctx, 1, programs...); err != nil {
+		return nil, err
+	}
+	if err := head.list(ctx, s); err != nil {
+		return nil, err
+	}
+	if len(head.entries) == 0 {
+		return nil, fmt.Errorf("no case of suite %s matches --bench %q", s.Name, patternText(s.Bench))
+	}
+	if lacks, err := s.listBase(ctx, base, head); err != nil {
+		return nil, fmt.Errorf("%s: %w", base.tree.Name, err)
+	} else if lacks != "" {
+		plan.Notes = append(plan.Notes, fmt.Sprintf("%s has no %s, so every case is new: its output was checked, but nothing was compared.", base.tree.Name, lacks))
+	}
+
+	plan.LeftOut, plan.Notes = head.leftOut, append(plan.Notes, toolchainNote(base.module, head.module))
+	for _, entry := range head.entries {
+		if err := addEntry(ctx, plan, versions, entry, timeout); err != nil {
+			return nil, fmt.Errorf("%s: %w", entry.Name, err)
+		}
+	}
+	for _, entry := range base.entries {
+		if _, ok := head.entry(entry.Name); !ok {
+			plan.Findings = append(plan.Findings, verdict.Finding{ID: verdict.ID{Name: entry.Name}, Verdict: verdict.Removed})
+		}
+	}
+	return plan, nil
+}
+
+func (s Suite) findHarness(ctx context.Context, tree *checkout.Tree) (*version, error) {
+	module, err := tree.Module(ctx, tree.Dir)
+	if err != nil {
+		return nil, err
+	}
+	v := &version{tree: tree, module: module, inputs: map[string]harness.Prepared{}}
+	packages, err := listPackages(ctx, module, s.Tags, "-find", "--", s.Main)
+	if len(packages) == 1 && packages[0].Name == "main" {
+		v.program = module.Program(checkout.Target{Package: packages[0].ImportPath, Flags: tagFlags(s.Tags)})
+	}
+	return v, err
+}
+
+// listBase says what the base lacks, if it is provably too old to have the cases.
+func (s Suite) listBase(ctx context.Context, base, head *version) (lacks string, err error) {
+	if base.program == nil {
+		return s.Main, s.checkNotMoved(ctx, base)
+	}
+	if filepath.IsLocal(s.Name) && filepath.Ext(s.Name) != "" {
+		if _, err := os.Stat(filepath.Join(base.tree.Dir, s.Name)); errors.Is(err, fs.ErrNotExist) {
+			return s.Name + " (an absolute path gives both versions the same file)", nil
+		}
+	}
+	switch err = base.list(ctx, s); {
+	case errors.Is(err, harness.ErrNoSuite):
+		return "suite " + s.Name, nil
+	case errors.Is(err, harness.ErrProtocol) && head.namesWorkerCommand() && !base.namesWorkerCommand():
+		return "harness that serves " + harness.WorkerCommand, nil
+	}
+	return "", err
+}
+
+// checkNotMoved refuses a base whose harness is another package than the head's.
+func (s Suite) checkNotMoved(ctx context.Context, base *version) error {
+	packages, err := listPackages(ctx, base.module, s.Tags, "./...")
+	for _, p := range packages {
+		if p.Name == "main" && slices.Contains(p.Imports, harnessCLI) {
+			return fmt.Errorf("its harness is %s, not %s, so the two cannot be compared; choose a --base from after the move", p.ImportPath, s.Main)
+		}
+	}
+	return err
+}
+
+// addEntry adds a case for one of the head's entries, or a finding if there is
+// nothing to hold it against. Even then its output is checked.
+func addEntry(ctx context.Context, plan *gate.Plan, versions [2]*version, entry harness.Entry, timeout time.Duration) error {
+	base, head := versions[verdict.Base], versions[verdict.Head]
+	id := verdict.ID{Name: entry.Name}
+	finding := verdict.Finding{ID: id, Verdict: verdict.Added}
+	ctx, cancel := gate.WithTimeout(ctx, 10*timeout)
+	defer cancel()
+	input, err := head.input(ctx, entry)
+	if err != nil {
+		return err
+	}
+	if old, ok := base.entry(entry.Name); ok {
+		oldInput, err := base.input(ctx, old)
+		if err != nil {
+			return fmt.Errorf("%s: %w", base.tree.Name, err)
+		}
+		finding.Verdict, finding.Note = verdict.NotComparable, shapeChange(old.Flags, entry.Flags)
+		if finding.Note == "" && oldInput.Digest != input.Digest {
+			finding.Note = "its input changed between the versions"
+		}
+		if finding.Note == "" {
+			c := shuffleCase{versions, [2]harness.Entry{old, entry}}
+			plan.Cases = append(plan.Cases, gate.Case{IDs: []verdict.ID{id}, Sample: c.sample, Programs: []*checkout.Program{base.program, head.program}})
+			return nil
+		}
+	}
+	sample, err := head.sample(ctx, entry, gate.Request{})
+	if err != nil {
+		return err
+	}
+	if broken(sample) {
+		finding.Verdict, finding.Note = verdict.Regression, describe(sample)
+	}
+	plan.Findings = append(plan.Findings, finding)
+	return nil
+}
+
+// shapeChange names a flag to which the versions give different values. A flag
+// that only one of them has is a new or retired option, not another shape.
+func shapeChange(base, head []string) string {
+	for i, flag := range head {
+		name, value := flagAt(head, i)
+		if !strings.HasPrefix(flag, "--") || name == "--input" || name == "--suite" { // paths differ, and the digest covers them
+			continue
+		}
+		var old []string
+		for j := range base {
+			if other, value := flagAt(base, j); other == name {
+				old = append(old, value)
+			}
+		}
+		if len(old) > 0 && !slices.Contains(old, value) {
+			return fmt.Sprintf("its %s changed from %s to %s", name, old[0], value)
+		}
+	}
+	return ""
+}
+
+func flagAt(args []string, i int) (name, value string) {
+	name, value, joined := strings.Cut(args[i], "=")
+	if !joined && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--") {
+		value = args[i+1]
+	}
+	return name, value
+}

@@ -1,0 +1,57 @@
+package duckdb
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/shufflebench/shufflebench/harness/internal/peer/child"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
+)
+
+// A shell is a running DuckDB CLI.
+type shell struct{ *child.Process }
+
+func startShell(group *child.Group, program string, args ...string) (shell, error) {
+	options := []string{"-no-init", "-batch", "-list", "-noheader", "-separator", " ", "-cmd", ".timer on"}
+	process, err := group.Start(exec.Command(program, append(options, args...)...))
+	return shell{process}, err
+}
+
+// run returns the lines that statements print. The timer's is the last.
+func (s shell) run(ctx context.Context, sql string) ([]string, error) {
+	const marker = "end-of-reply"
+	lines, _, err := s.Ask(ctx, sql+";\n.print "+marker, marker)
+	for _, line := range lines {
+		if strings.Contains(line, "Out of Memory Error: ") {
+			return nil, fmt.Errorf("%w: %.300s", job.ErrRefused, line)
+		}
+		if strings.Contains(line, "Error: ") {
+			return nil, fmt.Errorf("duckdb: %.300s", line)
+		}
+	}
+	return lines, err
+}
+
+type timing struct{ wall, cpu time.Duration }
+
+// scan times a query of one row, and parses its columns.
+func (s shell) scan(ctx context.Context, sql string, columns ...any) (timing, error) {
+	start := time.Now()
+	lines, err := s.run(ctx, sql)
+	wall := time.Since(start) // the CLI's own figure has only milliseconds
+	if err != nil {
+		return timing{}, err
+	}
+	var elapsed, user, system float64
+	reply := strings.NewReader(strings.Join(lines, "\n"))
+	if _, err = fmt.Fscanln(reply, columns...); err == nil {
+		_, err = fmt.Fscanf(reply, "Run Time (s): real %f user %f sys %f", &elapsed, &user, &system)
+	}
+	if err != nil {
+		return timing{}, fmt.Errorf("duckdb printed %.300q: %w", lines, err)
+	}
+	return timing{wall, time.Duration((user + system) * float64(time.Second))}, nil
+}

@@ -1,0 +1,67 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
+	"github.com/shufflebench/shufflebench/harness/internal/report/page"
+	"github.com/shufflebench/shufflebench/harness/summary"
+)
+
+// unitName says a unit in a title or a sentence.
+func unitName(u harness.Unit) string {
+	return cmp.Or(map[harness.Unit]string{
+		wall: "time", harness.MapSec: "map time", harness.ReduceSec: "reduce time", harness.Files: "map output files",
+		harness.BufferBytes: "write buffers", harness.PeakBytes: "peak memory", harness.PeakRSS: "peak RSS",
+		harness.ShuffleBytes: "bytes shuffled", harness.RemoteBytes: "bytes over the network", harness.SpillBytes: "bytes spilled",
+		harness.Requests: "fetch requests", harness.FileWrites: "file writes",
+	}[u], string(u))
+}
+
+func (s *study) resources() page.Section {
+	section := page.Section{Name: "Resources", Title: "Files, memory and network"}
+	if len(s.contests) == 0 {
+		return section
+	}
+	// The charts are of the largest input among those that most designs finished.
+	focus := slices.MaxFunc(s.contests, func(a, b field) int {
+		return cmp.Or(len(podium(a.ours()))-len(podium(b.ours())), cmp.Compare(a.rows[0].InputBytes, b.rows[0].InputBytes))
+	})
+	rows := where(focus.ours(), finished)
+	if len(rows) == 0 {
+		return section
+	}
+	var charts page.Charts
+	var ranges page.List
+	for _, u := range []harness.Unit{harness.Files, harness.PeakBytes, harness.RemoteBytes, harness.Requests} {
+		sorted := ascending(rows, u)
+		least, most := sorted[0], sorted[len(sorted)-1]
+		if len(rows) < 2 || most.Median(u) == 0 {
+			continue
+		}
+		charts = append(charts, s.bars(chart.Caption{Title: focus.name + ": " + unitName(u), Note: "Lower is better."}, rows, u, implOf))
+		at := func(end summary.Row) string {
+			figure := summary.Figure(end.Result, u)
+			return fmt.Sprintf("%s (%s)", figure, listed(distinct(where(rows, func(r summary.Row) bool { return summary.Figure(r.Result, u) == figure }), implOf)))
+		}
+		if summary.Figure(least.Result, u) != summary.Figure(most.Result, u) {
+			ranges = append(ranges, fmt.Sprintf("%s: from %s to %s.", unitName(u), at(least), at(most)))
+		}
+	}
+	t := page.Table{Columns: columns("workload", "impl", ">files", ">buffers", ">peak", ">peak RSS", ">spilled", ">shuffled", ">remote", ">requests", ">connections")}
+	for _, f := range s.contests {
+		for _, r := range where(f.ours(), finished) {
+			t.Rows = append(t.Rows, append(render.Cells(f.name, r.Case.Impl), figures(r, harness.Files, harness.BufferBytes, harness.PeakBytes, harness.PeakRSS,
+				harness.SpillBytes, harness.ShuffleBytes, harness.RemoteBytes, harness.Requests, harness.Connections)...))
+		}
+	}
+	if len(charts) > 0 {
+		section.Blocks = []page.Block{page.Text(fmt.Sprintf("On %s (%s):", focus.name, focus.shape())), ranges, charts}
+	}
+	section.Blocks = append(section.Blocks, folded("Files, memory and network of "+counted(len(t.Rows), "case"), t))
+	return section
+}

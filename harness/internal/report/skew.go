@@ -1,0 +1,56 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
+	"github.com/shufflebench/shufflebench/harness/internal/report/page"
+	"github.com/shufflebench/shufflebench/harness/summary"
+)
+
+func skewOf(r summary.Row) float64 { return r.Median(harness.Skew) }
+
+// skew shows the workloads on which most designs' reducers were uneven.
+func (s *study) skew() page.Section {
+	const uneven = 1.5
+	type skewed struct {
+		field
+		typical summary.Row
+	}
+	var all []skewed
+	for _, f := range s.contests {
+		if sorted := ascending(where(f.ours(), finished), harness.Skew); len(sorted) > 0 && skewOf(sorted[len(sorted)/2]) >= uneven {
+			all = append(all, skewed{f, sorted[len(sorted)/2]})
+		}
+	}
+	section := page.Section{Name: "Skew", Title: "Reducer sizes under skew"}
+	if len(all) == 0 {
+		return section
+	}
+	slices.SortStableFunc(all, func(a, b skewed) int { return cmp.Compare(skewOf(b.typical), skewOf(a.typical)) })
+	var charts page.Charts
+	t := page.Table{Columns: columns("workload", ">largest over the mean", "designs that differ")}
+	for _, w := range all {
+		usual := skewOf(w.typical)
+		unusual := where(w.ours(), func(r summary.Row) bool { return finished(r) && max(skewOf(r), usual) > 1.1*min(skewOf(r), usual) })
+		t.Rows = append(t.Rows, render.Cells(w.name, render.Ratio(usual), cmp.Or(listed(distinct(unusual, func(r summary.Row) string {
+			return implOf(r) + " " + render.Ratio(skewOf(r))
+		})), "none")))
+		if largest := w.typical.Largest; len(largest) > 0 {
+			bars := chart.Bars{Guide: float64(largest[0]) / usual, Caption: chart.Caption{
+				Title: w.name + ": the fullest reducers", Note: "Records received under " + implOf(w.typical) + ". The dashed line is the mean.",
+			}}
+			for i, n := range largest {
+				bars.Rows = append(bars.Rows, chart.Bar{Name: fmt.Sprint(i + 1), Color: s.colors[implOf(w.typical)], Values: []float64{float64(n)}, Text: render.Count(float64(n))})
+			}
+			charts = append(charts, bars)
+		}
+	}
+	text := page.Text(fmt.Sprintf("The most uneven workload is %s, whose largest reducer receives %s the records of the mean one.", all[0].name, t.Rows[0][1].Text))
+	section.Blocks = append([]page.Block{text, t}, some(charts, 2, "workload")...)
+	return section
+}

@@ -1,0 +1,152 @@
+// Package answer knows what a shuffle must give, and checks that it did.
+//
+// [Compute] works out an [Answer] from the input with plain Go maps; of the
+// shuffle's code it uses only the record encoding. A [Checker] then takes a
+// job's output as it is made, and [Checker.Verify] says what differed.
+package answer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+// An Answer is a digest of the right output.
+type Answer struct {
+	// Records covers every output record, key and value together.
+	Records Tally `json:"records"`
+	// Groups covers the distinct keys of a Group or Cogroup.
+	Groups Tally `json:"groups,omitzero"`
+}
+
+// Rows is the number of output rows, in which a group is one row.
+func (a Answer) Rows() int64 { return cmp.Or(a.Groups.Count, a.Records.Count) }
+
+// A Job is a question to answer.
+type Job struct {
+	Op       shuffle.Op
+	Combiner shuffle.Combiner
+	// Inputs are read several times. Their Bytes must be set.
+	Inputs []shuffle.Input
+	// Dir takes temporary files, about as large as the input.
+	Dir string
+	// Key and Value print a record in a message.
+	Key, Value jsonl.Field
+	// Memory is about how much each core's map may hold; 0 is 64 MiB.
+	Memory int64
+	// Progress, if set, is told the share that is done, by one goroutine at a time.
+	Progress func(share float64)
+	// Visitor, if set, is shown the rows of a sum or a join, for a digest of the
+	// caller's own. It is called concurrently, once for each part of the work.
+	// keep follows the part's rows, unless the part is to be done again.
+	Visitor func() (visit func(key, value []byte), keep func())
+}
+
+// Compute works out the answer in bounded memory.
+func Compute(ctx context.Context, job Job) (Answer, error) {
+	job.Memory = cmp.Or(job.Memory, 64<<20)
+	if job.Visitor == nil {
+		job.Visitor = func() (func(_, _ []byte), func()) { return func(_, _ []byte) {}, func() {} }
+	}
+	s := &solver{Job: job}
+	var err error
+	switch job.Op {
+	case shuffle.Repartition, shuffle.Sort:
+		err = s.digestInput(ctx)
+	case shuffle.Group, shuffle.Cogroup:
+		if err = s.digestInput(ctx); err == nil {
+			err = s.byKey(ctx, keysOnly, s.distinct)
+		}
+	case shuffle.Combine:
+		if job.Combiner.Sum {
+			err = s.byKey(ctx, wholeRecords, s.sum)
+		} else {
+			err = s.byKey(ctx, wholeRecords, s.fold)
+		}
+	case shuffle.Join:
+		if err = s.refuseHugeJoin(ctx); err == nil {
+			err = s.byKey(ctx, wholeRecords, s.join)
+		}
+	default:
+		err = fmt.Errorf("there is no op %d", job.Op)
+	}
+	return s.answer, err
+}
+
+type solver struct {
+	Job
+
+	mu     sync.Mutex
+	answer Answer
+	steps  float64 // of progress
+}
+
+func (s *solver) report(part Answer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.answer.Records.merge(part.Records)
+	s.answer.Groups.merge(part.Groups)
+}
+
+// advance notes that a share of one pass over the input is done.
+func (s *solver) advance(share float64) {
+	if s.Progress == nil {
+		return
+	}
+	passes := map[shuffle.Op]float64{shuffle.Combine: 2, shuffle.Group: 3, shuffle.Cogroup: 3, shuffle.Join: 4}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.steps += share / cmp.Or(passes[s.Op], 1)
+	s.Progress(min(s.steps, 1))
+}
+
+// digestInput answers for the ops that pass every record on.
+func (s *solver) digestInput(ctx context.Context) error {
+	group, ctx := workers(ctx)
+	total := float64(totalBytes(s.Inputs))
+	for side, input := range s.Inputs {
+		for _, split := range input.Splits {
+			group.Go(func() error {
+				var tagged []byte
+				return split.Read(ctx, func(b shuffle.Batch) error {
+					var t Tally
+					if s.Op == shuffle.Cogroup {
+						for key, value := range b.All() {
+							tagged = append(append(append(tagged[:0], key...), byte(side)), value...)
+							t.add(hashRecord(tagged, len(key)))
+						}
+					} else {
+						t.addBatch(b)
+					}
+					s.report(Answer{Records: t})
+					s.advance(float64(len(b.Data)) / total)
+					return nil
+				})
+			})
+		}
+	}
+	return group.Wait()
+}
+
+// Workers is how many splits Compute reads at once.
+func Workers() int { return min(runtime.GOMAXPROCS(0), 16) }
+
+func workers(ctx context.Context) (*errgroup.Group, context.Context) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(Workers())
+	return group, ctx
+}
+
+func totalBytes(inputs []shuffle.Input) (total int64) {
+	for _, input := range inputs {
+		total += input.Bytes
+	}
+	return total
+}

@@ -1,0 +1,160 @@
+package answer
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/shufflebench/shufflebench/internal/dataset/spool"
+	"github.com/shufflebench/shufflebench/shuffle"
+)
+
+const (
+	maxBuckets   = 256
+	bucketBuffer = 32 << 10
+	// maxDepth is reached only by keys that are each too large for the budget.
+	maxDepth = 4
+	// entryCost is about what a map spends on a key besides its bytes.
+	entryCost = 64
+)
+
+// A bucket holds all the records of some keys, from each input.
+type bucket struct {
+	inputs []shuffle.Input
+	depth  int
+	// share is the bucket's part of a pass, for progress.
+	share float64
+}
+
+// A solveFunc reports a bucket's part of the answer, or nothing and errFull.
+type solveFunc func(context.Context, bucket) error
+
+var errFull = errors.New("the bucket's keys do not fit in memory")
+
+// A projection says what of each record a bucket needs.
+type projection bool
+
+const (
+	keysOnly     projection = true
+	wholeRecords projection = false
+)
+
+// byKey solves the input in buckets whose keys fit in memory.
+func (s *solver) byKey(ctx context.Context, keep projection, solve solveFunc) error {
+	all := bucket{inputs: s.Inputs, share: 1}
+	if totalBytes(s.Inputs) > s.bucketSize() {
+		// Small maps stay in cache and give every core work, which repays the copy.
+		return s.divide(ctx, all, keep, solve)
+	}
+	return s.solveOrDivide(ctx, all, keep, solve)
+}
+
+func (s *solver) bucketSize() int64 { return max(s.Memory/64, 1) }
+
+func (s *solver) solveOrDivide(ctx context.Context, b bucket, keep projection, solve solveFunc) error {
+	err := solve(ctx, b)
+	if errors.Is(err, errFull) {
+		return s.divide(ctx, b, keep, solve)
+	}
+	s.advance(b.share)
+	return err
+}
+
+// full says whether a bucket that holds this many bytes should be divided.
+func (s *solver) full(b bucket, held int64) bool { return held > s.Memory && b.depth < maxDepth }
+
+func (s *solver) divide(ctx context.Context, b bucket, keep projection, solve solveFunc) error {
+	file, err := spool.Create(s.Dir)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	parts := make([]bucket, min(totalBytes(b.inputs)/s.bucketSize()+2, maxBuckets))
+	for i := range parts {
+		parts[i] = bucket{make([]shuffle.Input, len(b.inputs)), b.depth + 1, b.share / float64(len(parts))}
+	}
+	for side := range b.inputs {
+		if err := s.scatter(ctx, b, side, keep, file, parts); err != nil {
+			return err
+		}
+	}
+	group, ctx := workers(ctx)
+	if b.depth > 0 {
+		group.SetLimit(1) // The other cores have buckets of their own.
+	}
+	for _, part := range parts {
+		group.Go(func() error { return s.solveOrDivide(ctx, part, keep, solve) })
+	}
+	return group.Wait()
+}
+
+// scatter deals one of the bucket's inputs out to parts, by the hash of each key.
+func (s *solver) scatter(ctx context.Context, b bucket, side int, keep projection, file *spool.File, parts []bucket) error {
+	layout := b.inputs[side].Layout
+	if keep == keysOnly && layout.Key != 0 {
+		layout.Value = 0
+	}
+	var mu sync.Mutex
+	extents := make([][]spool.Extent, len(parts))
+	flush := func(i int, batch *shuffle.Batch) error {
+		extent, err := file.Put(*batch)
+		batch.Reset()
+		if cap(batch.Data) > 4*bucketBuffer {
+			batch.Data = nil
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		extents[i] = append(extents[i], extent)
+		parts[i].inputs[side].Bytes += int64(extent.Size)
+		return err
+	}
+	total := float64(totalBytes(b.inputs))
+	group, ctx := workers(ctx)
+	for _, split := range b.inputs[side].Splits {
+		group.Go(func() error {
+			batches := make([]shuffle.Batch, len(parts))
+			for i := range batches {
+				batches[i].Layout = layout
+			}
+			err := split.Read(ctx, func(in shuffle.Batch) error {
+				for key, value := range in.All() {
+					// Each depth takes its own 16 bits of the hash.
+					i := int(uint16(xxh3.Hash(key)>>(16*b.depth))) * len(parts) >> 16
+					if layout.Value == 0 {
+						value = nil
+					}
+					if batches[i].Append(key, value); len(batches[i].Data) >= bucketBuffer {
+						if err := flush(i, &batches[i]); err != nil {
+							return err
+						}
+					}
+				}
+				if b.depth == 0 {
+					s.advance(float64(len(in.Data)) / total)
+				}
+				return nil
+			})
+			for i := 0; i < len(batches) && err == nil; i++ {
+				err = flush(i, &batches[i])
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	for i := range parts {
+		input := &parts[i].inputs[side]
+		input.Layout, input.Splits = layout, []shuffle.Split{spool.List{File: file, Extents: extents[i]}}
+	}
+	return err
+}
+
+func eachBatch(ctx context.Context, input shuffle.Input, visit func(shuffle.Batch) error) error {
+	for _, split := range input.Splits {
+		if err := split.Read(ctx, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
