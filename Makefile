@@ -4,7 +4,7 @@ TOOLS := $(CURDIR)/.tools/bin
 export PATH := $(TOOLS):$(PATH)
 
 COMMIT := $(shell git describe --always --dirty --abbrev=40 --exclude='*' 2>/dev/null)
-LDFLAGS := -X github.com/shufflebench/shufflebench/harness.commit=$(COMMIT)
+LDFLAGS := -X github.com/shufflebench/shufflebench/harness/internal/measure.commit=$(COMMIT)
 
 .PHONY: build bench test test-race test-soak test-peers test-cluster test-limits lint gate peers results dist
 

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -71,6 +72,17 @@ func (c Case) Config(w workloads.Workload) engine.Config {
 		Memory: c.Memory, Policy: c.Policy, Codec: c.Compress, BufferSize: c.BufferSize, Overlap: c.Overlap,
 		Link: transport.Link{RTT: c.RTT, BytesPerSecond: c.Bandwidth},
 	}
+}
+
+// Ignores reports whether the setting with this key has no effect on the case.
+func (c Case) Ignores(key string) bool { return slices.Contains(c.Ignored, key) }
+
+// RivalLabels lists the labels of the cases that this one is compared with.
+func (c Case) RivalLabels() [][]Label {
+	if len(c.Points) > 0 {
+		return c.Points
+	}
+	return [][]Label{c.Labels}
 }
 
 // A Label is a setting that is part of a name, as its flag spells it.

@@ -1,13 +1,16 @@
-// Package harness measures shuffles, each sample in a fresh process.
+// Package harness holds what a run of bench found.
 //
-// Package suite resolves a suite and flags into cases. A [Case] is one
-// implementation on one workload in one shape. A [Runner] prepares each input
-// once, has the cases take turns, and returns a [Run], which [Run.Write] saves
-// in Go's benchmark format and [Read] loads again. Package summary prints a
-// Run, and package claims judges the claims in it.
+// [Read] loads a file that `bench run --out` saved, as a [Run]. A Run has a [Result]
+// for each [Case], which is one implementation on one workload with one set of
+// settings. If its [Status] is [OK], a Result has the [Metrics] of every sample,
+// and [Result.Median] sums them up for one [Unit]:
 //
-// The work itself is done by a [Worker]: a bench binary, this one or another
-// commit's, called through a hidden subcommand that package worker serves.
-// [Worker.Cases] lists a suite as [Entry] values, [Worker.Prepare] makes an
-// entry's input, and [Worker.Sample] measures it once.
+//	run, err := harness.Read(file, "quick.txt")
+//	...
+//	for _, r := range run.Results {
+//		fmt.Println(r.Case, r.Status, time.Duration(r.Median(harness.WallNs)))
+//	}
+//
+// Package summary compares a Run's designs with its peers. Package cli is the command
+// that measures, and a [Catalog] lists what it can measure.
 package harness

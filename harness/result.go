@@ -8,32 +8,22 @@ import (
 	"golang.org/x/perf/benchmath"
 )
 
-// A Run is every sample that one command took, with what is needed to read them.
-type Run struct {
-	Suite   string   `json:"suite"`
-	Machine Machine  `json:"machine"`
-	Build   Build    `json:"build"`
-	Cluster *Cluster `json:"cluster,omitempty"`
-	// Count is how many samples each case was to get, and Seed what ordered them.
-	Count int    `json:"count"`
-	Seed  uint64 `json:"seed"`
-	// Interrupted says that the run ended before they were all taken.
-	Interrupted bool      `json:"interrupted,omitempty"`
-	Results     []*Result `json:"-"`
-}
+// A Status is how a case ended.
+type Status string
 
-// Failed reports whether an implementation failed or gave a wrong output.
-func (r *Run) Failed() bool { return r.has(Failed) || r.has(WrongOutput) }
-
-// Incomplete reports whether some measurement could not be made.
-func (r *Run) Incomplete() bool { return r.Interrupted || r.has(TimedOut) }
-
-func (r *Run) has(status Status) bool {
-	return slices.ContainsFunc(r.Results, func(r *Result) bool { return r.Status == status })
-}
-
-// NotRun is the status of a case that an interrupted run never reached.
-const NotRun Status = "not run"
+// The statuses.
+const (
+	OK Status = "ok"
+	// OutOfMemory is a finding. A design that promises to spill gets Failed instead.
+	OutOfMemory Status = "out of memory"
+	WrongOutput Status = "wrong output"
+	Failed      Status = "failed"
+	TimedOut    Status = "timed out"
+	// Unsupported is for a workload that a peer has no query for. It is no failure.
+	Unsupported Status = "unsupported"
+	// NotRun is for a case that an interrupted run never reached.
+	NotRun Status = "not run"
+)
 
 // A Result is what a run found of one case. It has samples only if its status
 // is OK: a case that fails even once has no time.
@@ -57,13 +47,12 @@ type Result struct {
 	Samples []Metrics `json:"-"`
 }
 
-func (r *Result) add(s Sample) {
-	r.Largest, r.Settings, r.Shares, r.Restarts = s.Largest, s.Settings, s.Shares, r.Restarts+s.Restarts
-	if r.Status, r.Detail = s.Status, s.Detail; s.Status == OK {
-		r.Samples = append(r.Samples, s.Metrics)
-	} else {
-		r.Samples = nil
-	}
+// A Share is what one executor of a cluster did in a sample.
+type Share struct {
+	Host string `json:"host"`
+	// InputBytes is the size of the splits that it held.
+	InputBytes int64   `json:"input_bytes"`
+	Metrics    Metrics `json:"metrics"`
 }
 
 // Problem says on one line why a result has no time.

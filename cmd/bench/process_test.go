@@ -109,28 +109,6 @@ func TestTheNextRunRemovesWhatAKilledOneLeft(t *testing.T) {
 	}
 }
 
-func TestAnotherProcessDrivesTheWorker(t *testing.T) {
-	w, dir := harness.Worker{Binary: "bench"}, t.TempDir()
-	if _, err := w.Cases(t.Context(), "nightly"); !errors.Is(err, harness.ErrNoSuite) {
-		t.Errorf("an unknown suite gave %v", err)
-	}
-	entries, err := w.Cases(t.Context(), "testdata/tiny.toml")
-	if err != nil || len(entries) != 1 || entries[0].Name != "Shuffle/workload=group-zipf/impl=hash-2" {
-		t.Fatal(entries, err)
-	}
-	input, err := w.Prepare(t.Context(), entries[0], dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	sample, err := w.Sample(t.Context(), harness.SampleRequest{Entry: entries[0], Input: input, Dir: dir})
-	if err != nil || sample.Status != harness.OK || sample.InputDigest != input.Digest || len(sample.Metrics) != len(harness.Units) {
-		t.Fatal(sample, err)
-	}
-	if m := sample.Metrics; m[harness.Files] != 16 || m[harness.FileWrites] != 16 || m[harness.PeakRSS] < 1<<20 {
-		t.Error(m)
-	}
-}
-
 func TestBenchstatComparesImplementationsAndCommits(t *testing.T) {
 	dir := t.TempDir()
 	old, newer := filepath.Join(dir, "old"), filepath.Join(dir, "new")
@@ -140,10 +118,11 @@ func TestBenchstatComparesImplementationsAndCommits(t *testing.T) {
 	if err := os.WriteFile(newer, []byte(changed), 0o600); err != nil || changed == text {
 		t.Fatal("no other commit's file:", err)
 	}
+	units := strings.Count(text, "\nUnit ")
 	for _, args := range [][]string{{"-col", "/impl", old}, {old, newer}} {
 		table := output(t, "go", append([]string{"tool", "benchstat"}, args...)...)
-		if n := strings.Count(table, "vs base"); n != len(harness.Units) || strings.Count(table, "\n\n") != n-1 || strings.Contains(table, "vary in") {
-			t.Errorf("benchstat %v compared %d of %d units:\n%.2000s", args, n, len(harness.Units), table)
+		if n := strings.Count(table, "vs base"); n == 0 || n != units || strings.Count(table, "\n\n") != n-1 || strings.Contains(table, "vary in") {
+			t.Errorf("benchstat %v compared %d of %d units:\n%.2000s", args, n, units, table)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/spark/cluster"
 )
@@ -53,7 +54,7 @@ func (o clusterOptions) settings() (map[string]string, error) {
 }
 
 // useCluster moves the sampler's cases to the cluster, if there is one.
-func (a *app) useCluster(ctx context.Context, o runOptions, plan *harness.Plan, peers *peer.Sampler, binary string, progress harness.Progress) error {
+func (a *app) useCluster(ctx context.Context, o runOptions, plan *measure.Plan, peers *peer.Sampler, binary string, progress measure.Progress) error {
 	switch c := o.cluster; {
 	case c.Master == "" && (c.PlainText || len(c.conf) > 0):
 		return errors.New("--plain-text and --spark-conf are for a cluster: add --spark MASTER")

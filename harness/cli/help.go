@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 )
 
 const helpWidth = 100
@@ -25,8 +25,8 @@ not measure, 3 inconclusive.`
   bench run --impl hash,sort,tuned --workload sum-zipf --out sum.txt
   bench report sum.txt --out report
   bench gate --base main`
-	build := harness.ThisBuild()
-	root.Version = fmt.Sprintf("%s (commit %s, %s, %s/%s)", harness.Version(), build.Commit, build.Go, runtime.GOOS, runtime.GOARCH)
+	build := measure.ThisBuild()
+	root.Version = fmt.Sprintf("%s (commit %s, %s, %s/%s)", measure.Version(), build.Commit, build.Go, runtime.GOOS, runtime.GOARCH)
 	root.Flags().Bool("version", false, "print the version, commit and Go version")
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", fmt.Sprint(".FlagUsagesWrapped ", helpWidth)))
 

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
@@ -65,8 +65,12 @@ func (a *app) listings() ([]listing, error) {
 	for _, i := range a.catalog.Implementations {
 		add("implementation", i.Name, i.Summary)
 	}
-	for _, o := range harness.Outsiders {
-		add(string(o.Kind), o.Name, o.Summary)
+	for _, p := range peer.All {
+		kind := "peer"
+		if peer.IsFloor(p.Name) {
+			kind = "limit"
+		}
+		add(kind, p.Name, p.Summary)
 	}
 	for _, d := range a.catalog.Writers {
 		add("writer", d.Name, d.Summary)
@@ -87,5 +91,5 @@ func (a *app) listings() ([]listing, error) {
 		}
 		add("suite", s.Name, s.Summary)
 	}
-	return all, a.catalog.Validate()
+	return all, suite.CheckNames(a.catalog)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report"
@@ -55,7 +56,7 @@ func (a *app) publish(ctx context.Context, o publishOptions) error {
 	if o.rebuild {
 		return a.rebuild(o.root)
 	}
-	plans := make([]*harness.Plan, len(o.suites))
+	plans := make([]*measure.Plan, len(o.suites))
 	for i, name := range o.suites {
 		var err error
 		if plans[i], err = a.publishedPlan(name, o.settings); err != nil {
@@ -94,7 +95,7 @@ func (a *app) publish(ctx context.Context, o publishOptions) error {
 }
 
 // publishedPlan gives --input only to a suite that left out a workload for want of it.
-func (a *app) publishedPlan(name string, settings suite.Layer) (*harness.Plan, error) {
+func (a *app) publishedPlan(name string, settings suite.Layer) (*measure.Plan, error) {
 	generated := maps.Clone(settings)
 	delete(generated, "input")
 	plan, err := suite.Plan(a.catalog, name, generated)

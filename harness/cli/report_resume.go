@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/summary"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
@@ -34,20 +35,20 @@ func openJournal(dir, scratch string) (journal, error) {
 	}
 	binary, readErr := os.ReadFile(path)
 	host, hostErr := os.Hostname()
-	machine, machineErr := harness.ThisMachine(cmp.Or(scratch, vfs.DefaultDir()))
+	machine, machineErr := measure.ThisMachine(cmp.Or(scratch, vfs.DefaultDir()))
 	machine.Time = time.Time{}
 	origin, err := json.Marshal([]any{sha256.Sum256(binary), host, machine})
 	return journal{dir, origin}, cmp.Or(readErr, hostErr, machineErr, err, os.MkdirAll(dir, 0o777))
 }
 
-func (j journal) pathOf(part *harness.Plan) (string, error) {
+func (j journal) pathOf(part *measure.Plan) (string, error) {
 	text, err := json.Marshal(part)
 	return filepath.Join(j.dir, fmt.Sprintf("%x.txt", sha256.Sum256(append(text, j.origin...)))), err
 }
 
 // measureInParts takes one workload of one group at a time. Only such cases are
 // ever compared, so all rivals still take turns.
-func (a *app) measureInParts(ctx context.Context, plan *harness.Plan, j journal, scratch string) (*harness.Run, error) {
+func (a *app) measureInParts(ctx context.Context, plan *measure.Plan, j journal, scratch string) (*harness.Run, error) {
 	// A missing peer should stop this now, and not an hour from now.
 	sampler, err := peer.NewSampler(plan, a.catalog.Workloads, nil)
 	if err != nil {
@@ -59,7 +60,7 @@ func (a *app) measureInParts(ctx context.Context, plan *harness.Plan, j journal,
 	for _, note := range plan.Notes {
 		a.logf("%s", note)
 	}
-	parts := summary.GroupBy(plan.Cases, func(p harness.Planned) [2]string { return [2]string{p.Case.Group, p.Case.Workload} })
+	parts := summary.GroupBy(plan.Cases, func(p measure.Planned) [2]string { return [2]string{p.Case.Group, p.Case.Workload} })
 	var whole *harness.Run
 	for i, cases := range parts {
 		part := *plan
@@ -78,7 +79,7 @@ func (a *app) measureInParts(ctx context.Context, plan *harness.Plan, j journal,
 	return whole, nil
 }
 
-func (a *app) measurePart(ctx context.Context, part *harness.Plan, title string, j journal, scratch string) (*harness.Run, error) {
+func (a *app) measurePart(ctx context.Context, part *measure.Plan, title string, j journal, scratch string) (*harness.Run, error) {
 	path, err := j.pathOf(part)
 	if err != nil {
 		return nil, err

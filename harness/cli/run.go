@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
@@ -98,28 +99,28 @@ func (a *app) run(ctx context.Context, o runOptions) error {
 
 // measure writes every file that was asked for. It returns a run, even with an
 // error, once there is something to show.
-func (a *app) measure(ctx context.Context, plan *harness.Plan, o runOptions) (run *harness.Run, err error) {
+func (a *app) measure(ctx context.Context, plan *measure.Plan, o runOptions) (run *harness.Run, err error) {
 	binary, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	progress := a.startProgress()
 	defer progress.stop()
-	sampler, err := peer.NewSampler(plan, a.catalog.Workloads, harness.Worker{Binary: binary})
+	sampler, err := peer.NewSampler(plan, a.catalog.Workloads, measure.Worker{Binary: binary})
 	if err == nil {
 		err = a.useCluster(ctx, o, plan, sampler, binary, progress)
 	}
 	if err != nil {
 		return nil, err
 	}
-	runner, err := harness.NewRunner(plan, sampler, o.dir, progress)
+	runner, err := measure.NewRunner(plan, sampler, o.dir, progress)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, sampler.Close(), runner.Close()) }()
 
 	if run, err = runner.Measure(ctx); err == nil {
-		err = runner.Audit(ctx, harness.Worker{Binary: binary})
+		err = runner.Audit(ctx, a.catalog.Catalog, measure.Worker{Binary: binary})
 	}
 	run.Cluster = o.cluster.record()
 	if ctx.Err() != nil {
@@ -140,7 +141,7 @@ func (a *app) measure(ctx context.Context, plan *harness.Plan, o runOptions) (ru
 	return run, err
 }
 
-func (o runOptions) checkOutputs(plan *harness.Plan) error {
+func (o runOptions) checkOutputs(plan *measure.Plan) error {
 	var inputs []string
 	if !slices.Contains(suite.Builtin, o.suite) {
 		inputs = append(inputs, o.suite)
@@ -172,8 +173,8 @@ func (o runOptions) checkOutputs(plan *harness.Plan) error {
 }
 
 // emit uses the first case that finished. Any other has the same rows.
-func (a *app) emit(ctx context.Context, runner *harness.Runner, run *harness.Run, path string, progress *progress) error {
-	i := slices.IndexFunc(run.Results, func(r *harness.Result) bool { return r.Status == harness.OK && !harness.IsOutsider(r.Case.Impl) })
+func (a *app) emit(ctx context.Context, runner *measure.Runner, run *harness.Run, path string, progress *progress) error {
+	i := slices.IndexFunc(run.Results, func(r *harness.Result) bool { return r.Status == harness.OK && !peer.Is(r.Case.Impl) })
 	if i < 0 {
 		if run.Failed() {
 			return nil // the failure is the news, and has its own exit code
@@ -182,7 +183,7 @@ func (a *app) emit(ctx context.Context, runner *harness.Runner, run *harness.Run
 	}
 	progress.Step("writing "+path, 0, 1)
 	var made string
-	if err := runner.Again(ctx, i, func(r *harness.SampleRequest) {
+	if err := runner.Again(ctx, i, func(r *measure.SampleRequest) {
 		made = filepath.Join(r.Dir, "emit")
 		r.Emit = made
 	}); err != nil {
@@ -199,14 +200,14 @@ func profilePath(dir string, c harness.Case, kind string) string {
 }
 
 // profile runs each case that finished once more, so that no timed sample pays for it.
-func (a *app) profile(ctx context.Context, runner *harness.Runner, run *harness.Run, dir string, progress *progress) error {
+func (a *app) profile(ctx context.Context, runner *measure.Runner, run *harness.Run, dir string, progress *progress) error {
 	for i, result := range run.Results {
-		if result.Status != harness.OK || harness.IsOutsider(result.Case.Impl) {
+		if result.Status != harness.OK || peer.Is(result.Case.Impl) {
 			continue
 		}
 		progress.Step("profiling "+result.Case.String(), i, len(run.Results))
 		var scratch string
-		if err := runner.Again(ctx, i, func(r *harness.SampleRequest) {
+		if err := runner.Again(ctx, i, func(r *measure.SampleRequest) {
 			scratch = r.Dir
 			for k, path := range [len(profileKinds)]*string{&r.CPUProfile, &r.HeapProfile, &r.Trace, &r.Timeline} {
 				*path = filepath.Join(scratch, profileKinds[k])

@@ -3,13 +3,13 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/worker"
 )
 
 func (a *app) workerCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    harness.WorkerCommand + " VERB",
+		Use:    measure.WorkerCommand + " VERB",
 		Short:  "Answer one request from another bench process",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 )
 
 // A Section is the results of one workload in one group: a table's worth.
@@ -65,9 +66,9 @@ func rank(rivals []*harness.Result) []Row {
 	return append(slices.DeleteFunc(slices.Clone(rows), Row.isLimit), slices.DeleteFunc(rows, func(r Row) bool { return !r.isLimit() })...)
 }
 
-func ranked(r *harness.Result) bool { return r.Status == harness.OK && !harness.IsLimit(r.Case.Impl) }
+func ranked(r *harness.Result) bool { return r.Status == harness.OK && !peer.IsFloor(r.Case.Impl) }
 
-func (r Row) isLimit() bool { return harness.IsLimit(r.Case.Impl) }
+func (r Row) isLimit() bool { return peer.IsFloor(r.Case.Impl) }
 
 // GroupBy keeps the order of first appearance.
 func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
@@ -113,5 +114,5 @@ func standings(sections []Section) []standing {
 		}
 		all[i] = s
 	}
-	return slices.DeleteFunc(all, func(s standing) bool { return harness.IsLimit(s.impl) })
+	return slices.DeleteFunc(all, func(s standing) bool { return peer.IsFloor(s.impl) })
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
@@ -45,14 +46,14 @@ func Ratios(run *harness.Run) []Race {
 	var impl string
 	ours := map[string]*harness.Result{}
 	for _, r := range run.Results {
-		if name := r.Case.Impl; !harness.IsOutsider(name) {
+		if name := r.Case.Impl; !peer.Is(name) {
 			if ours[r.Case.Name()] = r; impl == "" || name == "tuned" {
 				impl = name
 			}
 		}
 	}
 	var races []Race
-	for _, outsider := range harness.Outsiders {
+	for _, outsider := range peer.All {
 		for _, group := range GroupBy(run.Results, func(r *harness.Result) string { return r.Case.Group }) {
 			race := Race{Impl: impl, Against: outsider.Name, Group: group[0].Case.Group}
 			for _, theirs := range group {
@@ -92,7 +93,7 @@ func leadOf(ours, theirs *harness.Result) Lead {
 		lead.Ratio = lead.Theirs / lead.Ours
 		lead.Tie = !ours.Below(theirs, harness.WallNs) && !theirs.Below(ours, harness.WallNs)
 	}
-	if memory, err := strconv.ParseInt(theirs.Settings[harness.MemorySetting], 10, 64); err == nil && memory > c.Memory {
+	if memory, err := strconv.ParseInt(theirs.Settings[peer.MemorySetting], 10, 64); err == nil && memory > c.Memory {
 		lead.TheirMemory = memory
 	}
 	return lead
@@ -125,7 +126,7 @@ func printRatios(p *render.Printer, races []Race) {
 // Table has a row for each lead, with the mean above those that are apart from it.
 // Against a limit, the ratio is our time over the limit's.
 func (race Race) Table() render.Table {
-	isLimit := harness.IsLimit(race.Against)
+	isLimit := peer.IsFloor(race.Against)
 	title, ratio := "our lead", render.Ratio
 	if isLimit {
 		title, ratio = "over the limit", func(r float64) string { return render.Ratio(1 / r) }

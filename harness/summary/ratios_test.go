@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
@@ -24,12 +25,12 @@ func peersRun() *harness.Run {
 		add(workload, "hash", harness.OK, 7)
 		add(workload, "tuned", harness.OK, 1)
 	}
-	add("wide", harness.Spark, harness.OK, 100)
-	add("sum", harness.Spark, harness.OK, 2)
-	add("sort", harness.Spark, harness.OK, 8).Settings = map[string]string{harness.MemorySetting: "2097152"}
-	add("wide", harness.DuckDB, harness.Unsupported, 0)
-	add("sum", harness.DuckDB, harness.OK, 3)
-	add("sort", harness.PageCache, harness.OK, 0.5)
+	add("wide", peer.Spark, harness.OK, 100)
+	add("sum", peer.Spark, harness.OK, 2)
+	add("sort", peer.Spark, harness.OK, 8).Settings = map[string]string{peer.MemorySetting: "2097152"}
+	add("wide", peer.DuckDB, harness.Unsupported, 0)
+	add("sum", peer.DuckDB, harness.OK, 3)
+	add("sort", peer.PageCache, harness.OK, 0.5)
 	return run
 }
 

@@ -34,7 +34,7 @@ func (r release) contents(ctx context.Context, platform, scratch string) (files,
 	// An empty GOFLAGS would let the user's saved one through.
 	env := []string{"GOOS=" + goos, "GOARCH=" + goarch, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-buildvcs=false"}
 	binary := filepath.Join(scratch, binaryName)
-	stamp := fmt.Sprintf("-ldflags=-X %[1]s/harness.commit=%[2]s -X %[1]s/harness.version=%[3]s", module, r.commit, r.version)
+	stamp := fmt.Sprintf("-ldflags=-X %[1]s/harness/internal/measure.commit=%[2]s -X %[1]s/harness/internal/measure.version=%[3]s", module, r.commit, r.version)
 	if _, err := output(ctx, env, "go", "build", "-trimpath", stamp, "-o", binary, mainPackage); err != nil {
 		return nil, err
 	}

@@ -6,17 +6,18 @@ import (
 	"slices"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
 )
 
 // UseCluster moves Spark to a master, before the first sample. One application
 // then serves the whole run, so it adds the one codec of Spark's cases to conf,
 // and marks their cores and memory as ignored.
-func (s *Sampler) UseCluster(plan *harness.Plan, master string, conf map[string]string) error {
+func (s *Sampler) UseCluster(plan *measure.Plan, master string, conf map[string]string) error {
 	fixed := []string{"cores", "memory", "memory-share"}
 	for i := range plan.Cases {
 		c := &plan.Cases[i].Case
-		if c.Impl != harness.Spark {
+		if c.Impl != Spark {
 			continue
 		}
 		if at := slices.IndexFunc(c.Labels, func(l harness.Label) bool { return slices.Contains(fixed, l.Key) }); at >= 0 {
@@ -45,5 +46,5 @@ func (s *Sampler) RunStage(ctx context.Context, dir string, stage spark.Stage) (
 	if err := s.open(dir); err != nil {
 		return nil, err
 	}
-	return s.engines[harness.Spark].(*spark.Peer).RunStage(ctx, stage)
+	return s.engines[Spark].(*spark.Peer).RunStage(ctx, stage)
 }

@@ -1,7 +1,7 @@
 // Package peer lets Spark, DuckDB and the machine's limits take turns with our
 // implementations.
 //
-// [NewSampler] wraps the sampler of ours for a [harness.Runner]. When a peer's
+// [NewSampler] wraps the sampler of ours for a [measure.Runner]. When a peer's
 // case first comes up, its input is exported and loaded, and the peer is started
 // and warmed, all outside the clock. It then idles between its turns until
 // [Sampler.Close]. Ratios in package summary compares the results.
@@ -17,9 +17,9 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/child"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/duckdb"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/floor"
@@ -35,13 +35,9 @@ type engine interface {
 	Measure(context.Context, harness.Case, *job.Job) (job.Measurement, error)
 }
 
-var limits = map[string]func(context.Context, floor.Work) (time.Duration, error){
-	harness.Memcpy: floor.Copy, harness.PageCache: floor.PageCache, harness.Loopback: floor.Loopback,
-}
-
 // A Sampler samples peers and limits, and passes all else on. One goroutine uses it.
 type Sampler struct {
-	harness.Sampler
+	measure.Sampler
 
 	workloads []workloads.Workload
 	cases     map[string]harness.Case
@@ -60,26 +56,26 @@ type Sampler struct {
 
 // NewSampler fails, and says what to do, if a peer of the plan is not installed.
 // It may add to the plan's notes.
-func NewSampler(plan *harness.Plan, known []workloads.Workload, ours harness.Sampler) (*Sampler, error) {
+func NewSampler(plan *measure.Plan, known []workloads.Workload, ours measure.Sampler) (*Sampler, error) {
 	s := &Sampler{Sampler: ours, workloads: known, cases: map[string]harness.Case{}, jobs: map[string]*job.Job{}}
 	for _, planned := range plan.Cases {
 		var err error
 		switch c := planned.Case; {
-		case !harness.IsOutsider(c.Impl):
+		case !Is(c.Impl):
 			continue
 		case c.Faults != "":
 			err = fmt.Errorf("faults cannot be injected into %s: drop --faults, or leave it out of --impl", c.Impl)
 		case c.RTT > 0 || c.Bandwidth > 0:
 			err = fmt.Errorf("%s cannot run over an emulated link: drop --rtt and --bandwidth, or leave it out of --impl", c.Impl)
-		case c.Impl == harness.Spark && s.spark.Home == "":
+		case c.Impl == Spark && s.spark.Home == "":
 			s.spark, err = spark.Find()
-		case c.Impl == harness.DuckDB && s.duckdb == "":
+		case c.Impl == DuckDB && s.duckdb == "":
 			s.duckdb, err = duckdb.Find()
 		}
 		if err != nil {
 			return nil, err
 		}
-		if s.cases[planned.Entry.Name] = planned.Case; planned.Case.Impl == harness.Spark {
+		if s.cases[planned.Entry.Name] = planned.Case; planned.Case.Impl == Spark {
 			s.sparkMemory = max(s.sparkMemory, min(planned.Case.Memory, 16*planned.InputBytes))
 		}
 	}
@@ -99,19 +95,19 @@ func (s *Sampler) Close() error {
 
 var errTimedOut = errors.New("timed out")
 
-// Sample implements [harness.Sampler]. The timeout does not cover loading and warming.
-func (s *Sampler) Sample(ctx context.Context, request harness.SampleRequest) (harness.Sample, error) {
+// Sample implements [measure.Sampler]. The timeout does not cover loading and warming.
+func (s *Sampler) Sample(ctx context.Context, request measure.SampleRequest) (measure.Sample, error) {
 	c, ok := s.cases[request.Entry.Name]
 	if !ok {
 		return s.Sampler.Sample(ctx, request)
 	}
 	c = c.Scaled(request.Input.Share)
 	if reason := s.unsupported(c); reason != "" {
-		return harness.Sample{Status: harness.Unsupported, Detail: reason}, nil
+		return measure.Sample{Status: harness.Unsupported, Detail: reason}, nil
 	}
-	measure, err := s.ready(ctx, c, request)
+	take, err := s.ready(ctx, c, request)
 	if err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
 	timed := ctx
 	if request.Timeout > 0 {
@@ -119,20 +115,20 @@ func (s *Sampler) Sample(ctx context.Context, request harness.SampleRequest) (ha
 		timed, cancel = context.WithTimeoutCause(ctx, request.Timeout, errTimedOut)
 		defer cancel()
 	}
-	sample, err := measure(timed)
+	sample, err := take(timed)
 	switch {
 	case err == nil:
 		sample.Status, sample.InputDigest = harness.OK, request.Input.Digest
 		sample.Metrics[harness.Throughput] = math.Round(float64(request.Input.Bytes)*1e5/max(sample.Metrics[harness.WallNs], 1)) / 100
 		return sample, nil
 	case errors.Is(err, errTimedOut):
-		return harness.Sample{Status: harness.TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", request.Timeout)}, nil
+		return measure.Sample{Status: harness.TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", request.Timeout)}, nil
 	case errors.Is(err, workloads.ErrWrong):
-		return harness.Sample{Status: harness.WrongOutput, Detail: strings.TrimPrefix(err.Error(), workloads.ErrWrong.Error()+": ")}, nil
+		return measure.Sample{Status: harness.WrongOutput, Detail: strings.TrimPrefix(err.Error(), workloads.ErrWrong.Error()+": ")}, nil
 	case errors.Is(err, job.ErrRefused):
-		return harness.Sample{Status: harness.OutOfMemory, Detail: err.Error()}, nil
+		return measure.Sample{Status: harness.OutOfMemory, Detail: err.Error()}, nil
 	}
-	return harness.Sample{Status: harness.Failed, Detail: err.Error()}, context.Cause(ctx)
+	return measure.Sample{Status: harness.Failed, Detail: err.Error()}, context.Cause(ctx)
 }
 
 // unsupported says why a peer cannot run the case, or nothing.
@@ -141,27 +137,27 @@ func (s *Sampler) unsupported(c harness.Case) string {
 	switch {
 	case err != nil:
 		return err.Error()
-	case harness.IsLimit(c.Impl):
+	case IsFloor(c.Impl):
 		return ""
 	case w.Op == shuffle.Cogroup:
 		return "SQL has no cogroup"
 	case w.Op == shuffle.Combine && !w.Combiner.Sum:
 		return "the workload's combiner is Go code"
-	case w.Op == shuffle.Repartition && c.Impl == harness.DuckDB:
+	case w.Op == shuffle.Repartition && c.Impl == DuckDB:
 		return "DuckDB has no repartition"
 	}
 	return ""
 }
 
 // ready does all that is outside the clock, and returns the rest.
-func (s *Sampler) ready(ctx context.Context, c harness.Case, request harness.SampleRequest) (func(context.Context) (harness.Sample, error), error) {
+func (s *Sampler) ready(ctx context.Context, c harness.Case, request measure.SampleRequest) (func(context.Context) (measure.Sample, error), error) {
 	if err := s.open(request.Dir); err != nil {
 		return nil, err
 	}
-	if move, ok := limits[c.Impl]; ok {
-		return func(ctx context.Context) (harness.Sample, error) {
-			took, err := move(ctx, floor.Work{Bytes: request.Input.Bytes, Cores: c.Cores, Dir: s.group.Dir})
-			return harness.Sample{Metrics: harness.Metrics{harness.WallNs: float64(took)}}, err
+	if p, _ := Find(c.Impl); p.floor != nil {
+		return func(ctx context.Context) (measure.Sample, error) {
+			took, err := p.floor(ctx, floor.Work{Bytes: request.Input.Bytes, Cores: c.Cores, Dir: s.group.Dir})
+			return measure.Sample{Metrics: harness.Metrics{harness.WallNs: float64(took)}}, err
 		}, nil
 	}
 	var dataset workloads.Dataset
@@ -173,16 +169,16 @@ func (s *Sampler) ready(ctx context.Context, c harness.Case, request harness.Sam
 		return nil, err
 	}
 	peer := s.engines[c.Impl]
-	return func(ctx context.Context) (harness.Sample, error) {
+	return func(ctx context.Context) (measure.Sample, error) {
 		m, err := peer.Measure(ctx, c, j)
 		if err == nil {
 			// The peer's output has matched the answer, which counts a group as one row.
 			m.Metrics[harness.Rows] = float64(dataset.Answer.Rows())
 			if s.sparkMaster == "" {
-				m.Settings[harness.MemorySetting] = strconv.FormatInt(m.Memory, 10)
+				m.Settings[MemorySetting] = strconv.FormatInt(m.Memory, 10)
 			}
 		}
-		return harness.Sample{Metrics: m.Metrics, Settings: m.Settings}, err
+		return measure.Sample{Metrics: m.Metrics, Settings: m.Settings}, err
 	}, peer.Ready(ctx, c, j)
 }
 
@@ -195,7 +191,7 @@ func (s *Sampler) open(dir string) (err error) {
 	}
 	jvm := spark.New(s.spark, s.group, s.sparkMemory)
 	jvm.Master, jvm.Conf = s.sparkMaster, s.sparkConf
-	s.engines = map[string]engine{harness.Spark: jvm, harness.DuckDB: duckdb.New(s.duckdb, s.group)}
+	s.engines = map[string]engine{Spark: jvm, DuckDB: duckdb.New(s.duckdb, s.group)}
 	return nil
 }
 

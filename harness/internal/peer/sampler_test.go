@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/duckdb"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
@@ -24,10 +25,10 @@ type bench struct {
 	dir string
 }
 
-func planOf(cases ...harness.Case) *harness.Plan {
-	plan := new(harness.Plan)
+func planOf(cases ...harness.Case) *measure.Plan {
+	plan := new(measure.Plan)
 	for _, c := range cases {
-		plan.Cases = append(plan.Cases, harness.Planned{Case: c, Entry: harness.Entry{Name: c.Name()}})
+		plan.Cases = append(plan.Cases, measure.Planned{Case: c, Entry: measure.Entry{Name: c.Name()}})
 	}
 	return plan
 }
@@ -62,7 +63,7 @@ func caseOf(impl, workload string, change func(*harness.Case)) harness.Case {
 	return c
 }
 
-func (b bench) prepare(t *testing.T, c harness.Case) (*workloads.Dataset, harness.SampleRequest) {
+func (b bench) prepare(t *testing.T, c harness.Case) (*workloads.Dataset, measure.SampleRequest) {
 	t.Helper()
 	w, err := workloads.Find(b.workloads, c.Workload)
 	if err != nil {
@@ -77,10 +78,10 @@ func (b bench) prepare(t *testing.T, c harness.Case) (*workloads.Dataset, harnes
 		t.Fatal(err)
 	}
 	b.cases[c.Name()] = c
-	return d, harness.SampleRequest{Entry: harness.Entry{Name: c.Name()}, Dir: b.dir, Input: harness.Prepared{Bytes: d.Bytes, Dataset: text}}
+	return d, measure.SampleRequest{Entry: measure.Entry{Name: c.Name()}, Dir: b.dir, Input: measure.Prepared{Bytes: d.Bytes, Dataset: text}}
 }
 
-func (b bench) expect(t *testing.T, request harness.SampleRequest, want harness.Status) harness.Sample {
+func (b bench) expect(t *testing.T, request measure.SampleRequest, want harness.Status) measure.Sample {
 	t.Helper()
 	sample, err := b.Sample(t.Context(), request)
 	if err != nil || sample.Status != want {
@@ -103,7 +104,7 @@ func (b bench) job(t *testing.T, d *workloads.Dataset, c harness.Case) *job.Job 
 
 func TestLimits(t *testing.T) {
 	b := newBench(t)
-	for name := range limits {
+	for _, name := range []string{Memcpy, PageCache, Loopback} {
 		_, request := b.prepare(t, caseOf(name, "cogroup-hot", nil))
 		if m := b.expect(t, request, harness.OK).Metrics; m[harness.WallNs] <= 0 || m[harness.Throughput] <= 0 {
 			t.Errorf("%s: %v", name, m)
@@ -113,7 +114,7 @@ func TestLimits(t *testing.T) {
 
 func TestUnsupportedNeedsNoPeer(t *testing.T) {
 	b := newBench(t)
-	for _, c := range []harness.Case{caseOf(harness.DuckDB, "repartition-zipf", nil), caseOf(harness.Spark, "cogroup-zipf", nil)} {
+	for _, c := range []harness.Case{caseOf(DuckDB, "repartition-zipf", nil), caseOf(Spark, "cogroup-zipf", nil)} {
 		_, request := b.prepare(t, c)
 		b.expect(t, request, harness.Unsupported)
 	}
@@ -125,7 +126,7 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 	for _, home := range []string{"", t.TempDir()} {
 		t.Setenv("SPARK_HOME", home)
 		for c, advice := range map[*harness.Case]string{
-			{Impl: harness.Spark}: "make peers", {Impl: harness.DuckDB}: "make peers", {Impl: harness.Loopback, RTT: time.Second}: "--rtt",
+			{Impl: Spark}: "make peers", {Impl: DuckDB}: "make peers", {Impl: Loopback, RTT: time.Second}: "--rtt",
 		} {
 			if _, err := NewSampler(planOf(*c), nil, nil); err == nil || !strings.Contains(err.Error(), advice) {
 				t.Errorf("%s: %v", c.Impl, err)
@@ -136,9 +137,9 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 
 func TestSparkOnAClusterHasOneSetOfSettings(t *testing.T) {
 	with := func(codec shuffle.Codec, labels ...harness.Label) harness.Case {
-		return harness.Case{Impl: harness.Spark, Memory: 1, Compress: codec, Labels: labels}
+		return harness.Case{Impl: Spark, Memory: 1, Compress: codec, Labels: labels}
 	}
-	for advice, plan := range map[string]*harness.Plan{
+	for advice, plan := range map[string]*measure.Plan{
 		"give --compress one value": planOf(with(shuffle.LZ4), with(shuffle.Zstd)),
 		"give --memory one value":   planOf(with(shuffle.LZ4, harness.Label{Key: "memory", Value: "1GiB"})),
 	} {
@@ -181,7 +182,7 @@ func TestDuckDB(t *testing.T) {
 	if _, err := duckdb.Find(); err != nil {
 		t.Skip(err)
 	}
-	testPeer(t, harness.DuckDB, func(s shape) string { return s.duckdb })
+	testPeer(t, DuckDB, func(s shape) string { return s.duckdb })
 }
 
 func TestSpark(t *testing.T) {
@@ -191,7 +192,7 @@ func TestSpark(t *testing.T) {
 	if _, err := spark.Find(); err != nil {
 		t.Skip(err)
 	}
-	testPeer(t, harness.Spark, func(s shape) string { return s.spark })
+	testPeer(t, Spark, func(s shape) string { return s.spark })
 }
 
 func testPeer(t *testing.T, impl string, planOf func(shape) string) {
@@ -233,17 +234,17 @@ func testPeer(t *testing.T, impl string, planOf func(shape) string) {
 		c := named(t, "group-hot", func(c *harness.Case) { c.Input.Records, c.Input.ValueSize, c.Memory = 200_000, 92, 512<<10 })
 		_, request := b.prepare(t, c)
 		sample := b.expect(t, request, harness.OK)
-		if memory, _ := strconv.ParseInt(sample.Settings[harness.MemorySetting], 10, 64); memory <= c.Memory || memory > 64<<20 {
+		if memory, _ := strconv.ParseInt(sample.Settings[MemorySetting], 10, 64); memory <= c.Memory || memory > 64<<20 {
 			t.Errorf("it ran with %d bytes", memory)
 		}
 		m := sample.Metrics
-		if impl == harness.Spark && (m[harness.Spills] == 0 || m[harness.SpillBytes] == 0 || m[harness.ShuffleBytes] < float64(request.Input.Bytes)) {
+		if impl == Spark && (m[harness.Spills] == 0 || m[harness.SpillBytes] == 0 || m[harness.ShuffleBytes] < float64(request.Input.Bytes)) {
 			t.Errorf("counts: %v", m)
 		}
 	})
 
 	t.Run("codecs", func(t *testing.T) {
-		if impl != harness.Spark {
+		if impl != Spark {
 			t.Skip("it takes no codec")
 		}
 		var sizes []float64
@@ -265,7 +266,7 @@ func testPeer(t *testing.T, impl string, planOf func(shape) string) {
 
 func TestOwnCombinerIsUnsupported(t *testing.T) {
 	s := Sampler{workloads: []workloads.Workload{{Name: "max", Op: shuffle.Combine, Combiner: shuffle.Combiner{Word: func(a, b uint64) uint64 { return max(a, b) }}}}}
-	if s.unsupported(harness.Case{Impl: harness.Spark, Workload: "max"}) == "" {
+	if s.unsupported(harness.Case{Impl: Spark, Workload: "max"}) == "" {
 		t.Error("it would be run as a sum")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
@@ -76,7 +77,7 @@ func (s *study) rivalries(impl string) (races []summary.Race) {
 	if len(pairs) > 0 {
 		races = append(races, summary.RaceOf(impl, bestOther, pairs))
 	}
-	return append(races, where(s.races, func(r summary.Race) bool { return !harness.IsLimit(r.Against) })...)
+	return append(races, where(s.races, func(r summary.Race) bool { return !peer.IsFloor(r.Against) })...)
 }
 
 // meanFigure sums up the races against one rival: the first in large type, and the others after it.
@@ -129,7 +130,7 @@ func (s *study) standouts(leader string) page.Text {
 }
 
 func rivalName(race summary.Race) string {
-	name := cmp.Or(map[string]string{harness.Spark: "Spark", harness.DuckDB: "DuckDB"}[race.Against], race.Against)
+	name := cmp.Or(map[string]string{peer.Spark: "Spark", peer.DuckDB: "DuckDB"}[race.Against], race.Against)
 	if race.Group != "" {
 		name += " (" + race.Group + ")"
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
 	"github.com/shufflebench/shufflebench/harness/internal/report/page"
@@ -17,7 +18,7 @@ func (s *study) peers() page.Section {
 	section := page.Section{Name: "Peers", Title: "Peers and the machine's limits"}
 	var races, limits []summary.Race
 	for _, race := range s.races {
-		if harness.IsLimit(race.Against) {
+		if peer.IsFloor(race.Against) {
 			limits = append(limits, race)
 		} else {
 			races = append(races, race)
@@ -149,7 +150,7 @@ func (s *study) raceChart(race summary.Race) chart.Bars {
 func limitTable(races []summary.Race) page.Table {
 	t := page.Table{Columns: columns("limit", "its job", "workload", ">limit's time", ">"+races[0].Impl, ">over the limit")}
 	for _, race := range races {
-		about, _ := harness.FindOutsider(race.Against)
+		about, _ := peer.Find(race.Against)
 		for _, lead := range race.Leads {
 			cells := render.Cells(rivalName(race), about.Summary, leadName(race, lead), "no time")
 			if lead.Ratio > 0 {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/report/claims"
 	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
@@ -141,7 +142,7 @@ func finished(r summary.Row) bool { return r.Status == harness.OK && r.Median(wa
 
 // ours leaves out peers and limits.
 func (f field) ours() summary.Section {
-	return where(f.rows, func(r summary.Row) bool { return !harness.IsOutsider(r.Case.Impl) })
+	return where(f.rows, func(r summary.Row) bool { return !peer.Is(r.Case.Impl) })
 }
 
 func (f field) find(impl string) (summary.Row, bool) {
@@ -153,7 +154,7 @@ func (f field) find(impl string) (summary.Row, bool) {
 
 // podium lists the ranked rows that finished, fastest first.
 func podium(rows summary.Section) summary.Section {
-	return ascending(where(rows, func(r summary.Row) bool { return finished(r) && !harness.IsLimit(r.Case.Impl) }), wall)
+	return ascending(where(rows, func(r summary.Row) bool { return finished(r) && !peer.IsFloor(r.Case.Impl) }), wall)
 }
 
 func (f field) shape() string {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/perf/benchmath"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
@@ -108,7 +109,7 @@ func colorsOf(sources []Source) map[string]string {
 	known := map[string]string{
 		"buffered": "#a9744f", "hash": "#d1495b", "consolidated": "#1a9a85", "nio": "#8c8c1e", "netty": "#9b6bdf",
 		"extsort": "#d15fb4", "sort": "#d57500", "hadoop": "#4c9f38", "push": "#6f8799", "tuned": accent,
-		harness.Spark: "#e2531c", harness.DuckDB: "#ad8a00", harness.Memcpy: grey, harness.PageCache: grey, harness.Loopback: grey,
+		peer.Spark: "#e2531c", peer.DuckDB: "#ad8a00", peer.Memcpy: grey, peer.PageCache: grey, peer.Loopback: grey,
 	}
 	spare := []string{"#1597b8", "#e0457f", "#7376ee", "#74953c", "#b9695f", "#ad52c9"}
 	colors, others := map[string]string{}, 0

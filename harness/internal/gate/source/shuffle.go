@@ -13,6 +13,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/gate"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 )
 
 // A version is one side's harness, with the inputs that it has made.
@@ -20,19 +21,19 @@ type version struct {
 	tree    *checkout.Tree
 	module  *checkout.Module
 	program *checkout.Program // nil if the version has no harness
-	entries []harness.Entry
+	entries []measure.Entry
 	leftOut int
-	inputs  map[string]harness.Prepared
+	inputs  map[string]measure.Prepared
 }
 
-func (v *version) worker(layout int) harness.Worker {
-	return harness.Worker{Binary: v.program.Path(layout), Dir: v.tree.Dir}
+func (v *version) worker(layout int) measure.Worker {
+	return measure.Worker{Binary: v.program.Path(layout), Dir: v.tree.Dir}
 }
 
 func (v *version) list(ctx context.Context, s Suite) error {
 	entries, err := v.worker(0).Cases(ctx, s.Name)
 	listed := len(entries)
-	v.entries = slices.DeleteFunc(entries, func(e harness.Entry) bool { return !selects(s.Bench, e.Name) })
+	v.entries = slices.DeleteFunc(entries, func(e measure.Entry) bool { return !selects(s.Bench, e.Name) })
 	v.leftOut = listed - len(v.entries)
 	return err
 }
@@ -40,17 +41,17 @@ func (v *version) list(ctx context.Context, s Suite) error {
 // namesWorkerCommand tells a harness that died from one that never knew the command.
 func (v *version) namesWorkerCommand() bool {
 	binary, err := os.ReadFile(v.program.Path(0))
-	return err != nil || bytes.Contains(binary, []byte(harness.WorkerCommand))
+	return err != nil || bytes.Contains(binary, []byte(measure.WorkerCommand))
 }
 
-func (v *version) entry(name string) (harness.Entry, bool) {
-	if i := slices.IndexFunc(v.entries, func(e harness.Entry) bool { return e.Name == name }); i >= 0 {
+func (v *version) entry(name string) (measure.Entry, bool) {
+	if i := slices.IndexFunc(v.entries, func(e measure.Entry) bool { return e.Name == name }); i >= 0 {
 		return v.entries[i], true
 	}
-	return harness.Entry{}, false
+	return measure.Entry{}, false
 }
 
-func (v *version) input(ctx context.Context, entry harness.Entry) (input harness.Prepared, err error) {
+func (v *version) input(ctx context.Context, entry measure.Entry) (input measure.Prepared, err error) {
 	input, made := v.inputs[entry.Input]
 	if !made {
 		if input, err = v.worker(0).Prepare(ctx, entry, v.tree.Scratch); err == nil {
@@ -60,19 +61,19 @@ func (v *version) input(ctx context.Context, entry harness.Entry) (input harness
 	return input, err
 }
 
-func (v *version) sample(ctx context.Context, entry harness.Entry, r gate.Request) (harness.Sample, error) {
-	harness.WarmPages(v.inputs[entry.Input].Bytes)
-	return v.worker(r.Layout).Sample(ctx, harness.SampleRequest{Entry: entry, Input: v.inputs[entry.Input], Dir: v.tree.Scratch, CPUProfile: r.Profile})
+func (v *version) sample(ctx context.Context, entry measure.Entry, r gate.Request) (measure.Sample, error) {
+	measure.WarmPages(v.inputs[entry.Input].Bytes)
+	return v.worker(r.Layout).Sample(ctx, measure.SampleRequest{Entry: entry, Input: v.inputs[entry.Input], Dir: v.tree.Scratch, CPUProfile: r.Profile})
 }
 
 // A shuffleCase is an entry that both versions have, on the same input.
 type shuffleCase struct {
 	versions [2]*version
-	entries  [2]harness.Entry
+	entries  [2]measure.Entry
 }
 
 func (c shuffleCase) sample(ctx context.Context, r gate.Request) (*benchfile.File, error) {
-	var samples [2]harness.Sample
+	var samples [2]measure.Sample
 	var err error
 	if samples[r.Side], err = c.versions[r.Side].sample(ctx, c.entries[r.Side], r); err != nil {
 		return nil, err
@@ -91,7 +92,7 @@ func (c shuffleCase) sample(ctx context.Context, r gate.Request) (*benchfile.Fil
 }
 
 // settle judges a pair in which at least one sample has no time.
-func settle(base, head harness.Sample) *gate.Settled {
+func settle(base, head measure.Sample) *gate.Settled {
 	switch {
 	case broken(head), head.Status == harness.OutOfMemory && base.Status == harness.OK:
 		return &gate.Settled{Verdict: verdict.Regression, Note: describe(head)}
@@ -103,6 +104,6 @@ func settle(base, head harness.Sample) *gate.Settled {
 	return &gate.Settled{Verdict: verdict.Pass, Note: "out of memory in both versions, so not timed"}
 }
 
-func broken(s harness.Sample) bool { return s.Status != harness.OK && s.Status != harness.OutOfMemory }
+func broken(s measure.Sample) bool { return s.Status != harness.OK && s.Status != harness.OutOfMemory }
 
-func describe(s harness.Sample) string { return fmt.Sprintf("%s: %s", s.Status, s.Detail) }
+func describe(s measure.Sample) string { return fmt.Sprintf("%s: %s", s.Status, s.Detail) }

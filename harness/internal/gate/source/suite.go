@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/gate"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 )
 
 // The defaults of a [Suite].
@@ -102,7 +102,7 @@ func (s Suite) findHarness(ctx context.Context, tree *checkout.Tree) (*version, 
 	if err != nil {
 		return nil, err
 	}
-	v := &version{tree: tree, module: module, inputs: map[string]harness.Prepared{}}
+	v := &version{tree: tree, module: module, inputs: map[string]measure.Prepared{}}
 	packages, err := listPackages(ctx, module, s.Tags, "-find", "--", s.Main)
 	if len(packages) == 1 && packages[0].Name == "main" {
 		v.program = module.Program(checkout.Target{Package: packages[0].ImportPath, Flags: tagFlags(s.Tags)})
@@ -121,10 +121,10 @@ func (s Suite) listBase(ctx context.Context, base, head *version) (lacks string,
 		}
 	}
 	switch err = base.list(ctx, s); {
-	case errors.Is(err, harness.ErrNoSuite):
+	case errors.Is(err, measure.ErrNoSuite):
 		return "suite " + s.Name, nil
-	case errors.Is(err, harness.ErrProtocol) && head.namesWorkerCommand() && !base.namesWorkerCommand():
-		return "harness that serves " + harness.WorkerCommand, nil
+	case errors.Is(err, measure.ErrProtocol) && head.namesWorkerCommand() && !base.namesWorkerCommand():
+		return "harness that serves " + measure.WorkerCommand, nil
 	}
 	return "", err
 }
@@ -142,7 +142,7 @@ func (s Suite) checkNotMoved(ctx context.Context, base *version) error {
 
 // addEntry adds a case for one of the head's entries, or a finding if there is
 // nothing to hold it against. Even then its output is checked.
-func addEntry(ctx context.Context, plan *gate.Plan, versions [2]*version, entry harness.Entry, timeout time.Duration) error {
+func addEntry(ctx context.Context, plan *gate.Plan, versions [2]*version, entry measure.Entry, timeout time.Duration) error {
 	base, head := versions[verdict.Base], versions[verdict.Head]
 	id := verdict.ID{Name: entry.Name}
 	finding := verdict.Finding{ID: id, Verdict: verdict.Added}
@@ -162,7 +162,7 @@ func addEntry(ctx context.Context, plan *gate.Plan, versions [2]*version, entry 
 			finding.Note = "its input changed between the versions"
 		}
 		if finding.Note == "" {
-			c := shuffleCase{versions, [2]harness.Entry{old, entry}}
+			c := shuffleCase{versions, [2]measure.Entry{old, entry}}
 			plan.Cases = append(plan.Cases, gate.Case{IDs: []verdict.ID{id}, Sample: c.sample, Programs: []*checkout.Program{base.program, head.program}})
 			return nil
 		}

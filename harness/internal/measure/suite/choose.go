@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/part"
@@ -165,7 +166,7 @@ func implNames(catalog harness.Catalog, g given) ([]string, error) {
 
 // lookup also knows the peers and the machine's limits, by name alone.
 func lookup(catalog harness.Catalog, name string) (shuffle.Implementation, error) {
-	if lower := strings.ToLower(name); harness.IsOutsider(lower) {
+	if lower := strings.ToLower(name); peer.Is(lower) {
 		return shuffle.Implementation{Name: lower}, nil
 	}
 	return catalog.Lookup(name)

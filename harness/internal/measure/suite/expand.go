@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
@@ -93,9 +94,9 @@ func sweep(points []harness.Case, s *setting, g given, room int) ([]harness.Case
 }
 
 // finish names and checks the cases, and drops repeats.
-func finish(drafts []draft) ([]harness.Planned, error) {
+func finish(drafts []draft) ([]measure.Planned, error) {
 	label(drafts)
-	var planned []harness.Planned
+	var planned []measure.Planned
 	estimates := map[string]workloads.Estimate{}
 	for _, d := range merge(drafts) {
 		c := d.Case
@@ -123,7 +124,7 @@ func finish(drafts []draft) ([]harness.Planned, error) {
 		if entry, err = entryOf(c, d.workload); err != nil {
 			return nil, err
 		}
-		planned = append(planned, harness.Planned{Case: c, Entry: entry, InputBytes: estimates[entry.Input].Bytes})
+		planned = append(planned, measure.Planned{Case: c, Entry: entry, InputBytes: estimates[entry.Input].Bytes})
 	}
 	return planned, nil
 }
@@ -171,12 +172,12 @@ func check(c harness.Case, w workloads.Workload) error {
 	return c.Config(w).Validate()
 }
 
-func entryOf(c harness.Case, w workloads.Workload) (entry harness.Entry, err error) {
+func entryOf(c harness.Case, w workloads.Workload) (entry measure.Entry, err error) {
 	input, err := json.Marshal(c.Input)
 	if err != nil {
 		return entry, err
 	}
-	entry = harness.Entry{Name: c.Name(), Input: c.Workload + " " + string(input), Flags: flagsOf(c, w)}
+	entry = measure.Entry{Name: c.Name(), Input: c.Workload + " " + string(input), Flags: flagsOf(c, w)}
 	entry.Case, err = json.Marshal(c)
 	return entry, err
 }

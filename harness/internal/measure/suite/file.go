@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 )
 
 const (
@@ -52,7 +52,7 @@ func Load(name string) (*Suite, error) {
 		file, err = os.Open(name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: %q; use %s, or the path of a TOML file", harness.ErrNoSuite, name, strings.Join(Builtin, ", "))
+		return nil, fmt.Errorf("%w: %q; use %s, or the path of a TOML file", measure.ErrNoSuite, name, strings.Join(Builtin, ", "))
 	}
 	if err != nil {
 		return nil, err

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -18,13 +20,13 @@ func TestNoPeerCarriesASettingThatItIgnores(t *testing.T) {
 		"--executors=1,2": "", "--memory-policy=pool,static": "", "--buffer-size=4KiB,8KiB": "", "--overlap=on,off": "",
 	} {
 		key, _, _ := strings.Cut(flag[2:], "=")
-		for _, impl := range []string{harness.Spark, harness.DuckDB, harness.Memcpy} {
+		for _, impl := range []string{peer.Spark, peer.DuckDB, peer.Memcpy} {
 			p, err := plan(catalog(), "quick", "--impl", impl, "--workload=sum-zipf", flag)
 			if err != nil {
 				t.Fatal(err)
 			}
 			c, s := p.Cases[0].Case, findSetting(key)
-			ignored := len(p.Cases) == 1 && c.Labels[0].Value == harness.AnyValue && s.text(&c) == s.text(new(aCase)) &&
+			ignored := len(p.Cases) == 1 && c.Labels[0].Value == "any" && s.text(&c) == s.text(new(aCase)) &&
 				slices.Contains(p.Notes, impl+" has no use for --"+key)
 			if taken := len(p.Cases) == 2 && !c.Ignores(key); taken == ignored || taken != strings.Contains(takers, impl) {
 				t.Errorf("%s: %s, with %+v and %q", flag, names(p.Cases), c, p.Notes)
@@ -34,7 +36,7 @@ func TestNoPeerCarriesASettingThatItIgnores(t *testing.T) {
 }
 
 func TestPeersStillRaceEachOfOurs(t *testing.T) {
-	for want, planned := range map[string][]harness.Planned{
+	for want, planned := range map[string][]measure.Planned{
 		"duckdb[reducers=4] duckdb[reducers=8]; ranked 0":  mustPlan(t, "quick", "--impl=tuned,duckdb", "--workload=sum-zipf", "--reducers=4,8"),
 		"spark[executors=2] duckdb[executors=1]; ranked 4": mustPlan(t, "peers", "--workload=terasort", "--group=in-memory"),
 	} {

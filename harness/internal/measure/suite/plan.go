@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 )
 
 const (
@@ -21,15 +22,15 @@ const (
 )
 
 // Plan resolves and checks every case. It reads no more than the start of input files.
-func Plan(catalog harness.Catalog, name string, flags Layer) (*harness.Plan, error) {
-	if err := cmp.Or(catalog.Validate(), flags.validate()); err != nil {
+func Plan(catalog harness.Catalog, name string, flags Layer) (*measure.Plan, error) {
+	if err := cmp.Or(CheckNames(catalog), flags.validate()); err != nil {
 		return nil, err
 	}
 	s, err := Load(name)
 	if err != nil {
 		return nil, err
 	}
-	plan := &harness.Plan{Suite: name}
+	plan := &measure.Plan{Suite: name}
 	if err := setSampling(plan, flags.over(s.top)); err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func Plan(catalog harness.Catalog, name string, flags Layer) (*harness.Plan, err
 	return plan, err
 }
 
-func setSampling(plan *harness.Plan, layer Layer) (err error) {
+func setSampling(plan *measure.Plan, layer Layer) (err error) {
 	plan.Count = defaultCount
 	if g, ok := layer[keyCount]; ok {
 		if plan.Count, err = counts("", 1).parse(g.texts[0]); err != nil || plan.Count > maxCount {
@@ -74,7 +75,7 @@ func setSampling(plan *harness.Plan, layer Layer) (err error) {
 
 // matchInputs leaves out a suite's workloads that have no files to read, and
 // makes sure that no flag is dropped in silence.
-func matchInputs(plan *harness.Plan, blocks []block, flags Layer) ([]block, error) {
+func matchInputs(plan *measure.Plan, blocks []block, flags Layer) ([]block, error) {
 	_, named := flags[keyWorkload]
 	var kept []block
 	for i, b := range blocks {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -20,7 +21,7 @@ func catalog() harness.Catalog {
 	return harness.Catalog{Catalog: impls.Builtin(), Workloads: workloads.Builtin()}
 }
 
-func plan(c harness.Catalog, suite string, args ...string) (*harness.Plan, error) {
+func plan(c harness.Catalog, suite string, args ...string) (*measure.Plan, error) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	layer := AddFlags(flags)
 	if err := flags.Parse(args); err != nil {
@@ -29,7 +30,7 @@ func plan(c harness.Catalog, suite string, args ...string) (*harness.Plan, error
 	return Plan(c, suite, layer)
 }
 
-func mustPlan(t *testing.T, suite string, args ...string) []harness.Planned {
+func mustPlan(t *testing.T, suite string, args ...string) []measure.Planned {
 	t.Helper()
 	p, err := plan(catalog(), suite, args...)
 	if err != nil {
@@ -38,8 +39,8 @@ func mustPlan(t *testing.T, suite string, args ...string) []harness.Planned {
 	return p.Cases
 }
 
-func names(cases []harness.Planned) string {
-	return strings.Join(namesOf(cases, func(p harness.Planned) string { return p.Case.String() }), "; ")
+func names(cases []measure.Planned) string {
+	return strings.Join(namesOf(cases, func(p measure.Planned) string { return p.Case.String() }), "; ")
 }
 
 func write(t *testing.T, name, text string) string {
@@ -108,7 +109,7 @@ func TestCICoversEveryImplementationAndAUsersOwn(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range append(namesOf(c.Implementations, implName), "sort+stream+external", "mine+netty+external") {
-		if !slices.ContainsFunc(p.Cases, func(p harness.Planned) bool { return p.Case.Impl == name && p.Case.Cores == 2 }) {
+		if !slices.ContainsFunc(p.Cases, func(p measure.Planned) bool { return p.Case.Impl == name && p.Case.Cores == 2 }) {
 			t.Errorf("ci lacks %s", name)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/internal/rss"
 	"github.com/shufflebench/shufflebench/internal/transport"
@@ -14,7 +14,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/shuffletest"
 )
 
-func (s server) audit(ctx context.Context, request harness.AuditRequest) (audit harness.Audit, err error) {
+func (s server) audit(ctx context.Context, request measure.AuditRequest) (audit measure.Audit, err error) {
 	impl, err := s.catalog.Lookup(request.Impl)
 	if err != nil {
 		return audit, err

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
@@ -66,7 +66,7 @@ func (f *countedFile) Close() error {
 }
 
 // startProfiles starts those that the request names. stop completes their files.
-func startProfiles(request harness.SampleRequest) (stop func() error, err error) {
+func startProfiles(request measure.SampleRequest) (stop func() error, err error) {
 	var stops []func() error
 	stop = func() (err error) {
 		for _, s := range stops {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
@@ -27,26 +28,26 @@ type job struct {
 	faults  faults.Spec
 }
 
-func (s server) sample(ctx context.Context, request harness.SampleRequest) (harness.Sample, error) {
+func (s server) sample(ctx context.Context, request measure.SampleRequest) (measure.Sample, error) {
 	c, w, err := s.open(request.Entry)
 	if err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
 	c = c.Scaled(request.Input.Share)
 	j := job{config: c.Config(w)}
 	j.config.Dir = request.Dir
 	if j.impl, err = s.catalog.Lookup(c.Impl); err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
 	if j.faults, err = faults.Parse(c.Faults); err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
 	if err := json.Unmarshal(request.Input.Dataset, &j.dataset); err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
 	var closeInputs func()
 	if j.inputs, closeInputs, err = j.dataset.Open(c.Maps); err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
 	defer closeInputs()
 	FitRuntime(c)
@@ -56,7 +57,7 @@ func (s server) sample(ctx context.Context, request harness.SampleRequest) (harn
 	}
 	stopProfiles, err := startProfiles(request)
 	if err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
 	sample, err := j.measure(ctx, request.Timeline)
 	return sample, errors.Join(err, stopProfiles())
@@ -66,7 +67,7 @@ func (s server) sample(ctx context.Context, request harness.SampleRequest) (harn
 func FitRuntime(c harness.Case) {
 	runtime.GOMAXPROCS(c.Cores)
 	const spareFiles, mostFiles = 1 << 10, 1 << 20
-	harness.GrowDescriptorTable(min(max(c.Maps, c.Cores)*c.Reducers+spareFiles, mostFiles))
+	measure.GrowDescriptorTable(min(max(c.Maps, c.Cores)*c.Reducers+spareFiles, mostFiles))
 	// The budget is outside Go's heap, where garbage may by default match all
 	// that is live. A memory limit would bound it too, but makes the collector
 	// thrash in a design whose bookkeeping is large.
@@ -77,7 +78,7 @@ func FitRuntime(c harness.Case) {
 	runtime.GC()
 }
 
-func (j job) measure(ctx context.Context, timelinePath string) (harness.Sample, error) {
+func (j job) measure(ctx context.Context, timelinePath string) (measure.Sample, error) {
 	j.config.Timeline = timelinePath != ""
 	meter, checker := NewMeter(&j.config), j.dataset.Checker(j.config.Reducers)
 	impl, config, struck := j.faults.Inject(j.impl, j.config)
@@ -97,10 +98,10 @@ func (j job) measure(ctx context.Context, timelinePath string) (harness.Sample, 
 func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
 
 // emit writes the job's output, and has no metrics.
-func (j job) emit(ctx context.Context, path string) (harness.Sample, error) {
+func (j job) emit(ctx context.Context, path string) (measure.Sample, error) {
 	emitter, err := j.dataset.Emitter(j.config.Reducers)
 	if err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
 	defer emitter.Close()
 	result, err := engine.Run(ctx, j.impl, j.config, j.inputs, emitter)
@@ -109,14 +110,14 @@ func (j job) emit(ctx context.Context, path string) (harness.Sample, error) {
 	}
 	file, err := os.Create(path)
 	if err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
 	_, err = emitter.Finish(ctx, result.Summaries, file)
 	return j.outcome(err), file.Close()
 }
 
-func (j job) outcome(err error) harness.Sample {
-	sample := harness.Sample{Status: harness.OK, InputDigest: j.dataset.Digest}
+func (j job) outcome(err error) measure.Sample {
+	sample := measure.Sample{Status: harness.OK, InputDigest: j.dataset.Digest}
 	switch {
 	case err == nil:
 	case errors.Is(err, workloads.ErrWrong):

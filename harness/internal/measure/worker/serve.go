@@ -1,4 +1,4 @@
-// Package worker is the child's side of [harness.Worker]: it answers one request.
+// Package worker is the child's side of [measure.Worker]: it answers one request.
 package worker
 
 import (
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -21,16 +22,16 @@ import (
 func Serve(ctx context.Context, catalog harness.Catalog, verb string, in io.Reader, out io.Writer) error {
 	s := server{catalog}
 	switch verb {
-	case harness.VerbCases:
-		return serve(ctx, in, out, s.cases, func(harness.CasesRequest) string { return "" })
-	case harness.VerbPrepare:
-		return serve(ctx, in, out, s.prepare, func(r harness.PrepareRequest) string { return r.Dir })
-	case harness.VerbSample:
-		return serve(ctx, in, out, s.sample, func(r harness.SampleRequest) string { return r.Dir })
-	case harness.VerbAudit:
-		return serve(ctx, in, out, s.audit, func(r harness.AuditRequest) string { return r.Dir })
+	case measure.VerbCases:
+		return serve(ctx, in, out, s.cases, func(measure.CasesRequest) string { return "" })
+	case measure.VerbPrepare:
+		return serve(ctx, in, out, s.prepare, func(r measure.PrepareRequest) string { return r.Dir })
+	case measure.VerbSample:
+		return serve(ctx, in, out, s.sample, func(r measure.SampleRequest) string { return r.Dir })
+	case measure.VerbAudit:
+		return serve(ctx, in, out, s.audit, func(r measure.AuditRequest) string { return r.Dir })
 	}
-	return fmt.Errorf("%s has no verb %q", harness.WorkerCommand, verb)
+	return fmt.Errorf("%s has no verb %q", measure.WorkerCommand, verb)
 }
 
 var errOrphaned = errors.New("standard input closed before the work was done")
@@ -52,12 +53,12 @@ func serve[Request, Result any](ctx context.Context, in io.Reader, out io.Writer
 		_, _ = io.Copy(io.Discard, in) // however it ends, the parent is gone
 		cancel(errOrphaned)
 	}()
-	replies := make(chan harness.Reply[Result], 1)
+	replies := make(chan measure.Reply[Result], 1)
 	go func() {
-		var reply harness.Reply[Result]
+		var reply measure.Reply[Result]
 		var err error
 		if reply.Result, err = handle(ctx, request); err != nil {
-			reply.Error, reply.NoSuite = err.Error(), errors.Is(err, harness.ErrNoSuite)
+			reply.Error, reply.NoSuite = err.Error(), errors.Is(err, measure.ErrNoSuite)
 		}
 		replies <- reply
 	}()
@@ -78,34 +79,34 @@ func serve[Request, Result any](ctx context.Context, in io.Reader, out io.Writer
 
 type server struct{ catalog harness.Catalog }
 
-func (s server) cases(_ context.Context, request harness.CasesRequest) ([]harness.Entry, error) {
+func (s server) cases(_ context.Context, request measure.CasesRequest) ([]measure.Entry, error) {
 	plan, err := suite.Plan(s.catalog, request.Suite, nil)
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]harness.Entry, len(plan.Cases))
+	entries := make([]measure.Entry, len(plan.Cases))
 	for i, c := range plan.Cases {
 		entries[i] = c.Entry
 	}
 	return entries, nil
 }
 
-func (s server) open(entry harness.Entry) (c harness.Case, w workloads.Workload, err error) {
+func (s server) open(entry measure.Entry) (c harness.Case, w workloads.Workload, err error) {
 	if err = json.Unmarshal(entry.Case, &c); err == nil {
 		w, err = workloads.Find(s.catalog.Workloads, c.Workload)
 	}
 	return c, w, err
 }
 
-func (s server) prepare(ctx context.Context, request harness.PrepareRequest) (harness.Prepared, error) {
+func (s server) prepare(ctx context.Context, request measure.PrepareRequest) (measure.Prepared, error) {
 	c, w, err := s.open(request.Entry)
 	if err != nil {
-		return harness.Prepared{}, err
+		return measure.Prepared{}, err
 	}
 	d, err := w.Prepare(ctx, c.Input, request.Dir, nil)
 	if err != nil {
-		return harness.Prepared{}, err
+		return measure.Prepared{}, err
 	}
 	dataset, err := json.Marshal(d)
-	return harness.Prepared{Digest: d.Digest, Records: d.Records, Bytes: d.Bytes, Share: d.Share, Notes: d.Notes, Dataset: dataset}, err
+	return measure.Prepared{Digest: d.Digest, Records: d.Records, Bytes: d.Bytes, Share: d.Share, Notes: d.Notes, Dataset: dataset}, err
 }

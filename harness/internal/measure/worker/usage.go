@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/internal/rss"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -73,7 +74,7 @@ func (m *Meter) Usage() (u Usage, err error) {
 
 // Judge checks the output and the usage of a job that ended with this result or
 // error, and makes its sample.
-func Judge(impl shuffle.Implementation, config engine.Config, dataset workloads.Dataset, result engine.Result, err error, usage Usage) harness.Sample {
+func Judge(impl shuffle.Implementation, config engine.Config, dataset workloads.Dataset, result engine.Result, err error, usage Usage) measure.Sample {
 	var rows int64
 	if err == nil {
 		rows, err = dataset.Checker(config.Reducers).Verify(result.Summaries)

@@ -16,6 +16,8 @@ import (
 	"fmt"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
 )
 
@@ -24,7 +26,7 @@ type Host interface {
 	RunStage(ctx context.Context, dir string, stage spark.Stage) ([]spark.Exit, error)
 }
 
-// A Sampler is a [harness.Sampler] whose executors are on a cluster.
+// A Sampler is a [measure.Sampler] whose executors are on a cluster.
 type Sampler struct {
 	Catalog harness.Catalog
 	Host    Host
@@ -35,7 +37,7 @@ type Sampler struct {
 	// PlainText leaves blocks unencrypted. Connections to the driver are always under TLS.
 	PlainText bool
 	// Local prepares the inputs that Spark's own cases read.
-	Local harness.Sampler
+	Local measure.Sampler
 	// Note tells the user of a restart.
 	Note func(string)
 
@@ -45,13 +47,13 @@ type Sampler struct {
 
 // Adopt readies the sampler for a plan, from which it drops the size of each
 // input that will not be on this machine.
-func (s *Sampler) Adopt(plan *harness.Plan) error {
+func (s *Sampler) Adopt(plan *measure.Plan) error {
 	s.cases, s.raced = map[string]harness.Case{}, map[string]bool{}
 	for _, p := range plan.Cases {
 		s.cases[p.Entry.Name] = p.Case
-		if p.Case.Impl == harness.Spark {
+		if p.Case.Impl == peer.Spark {
 			s.raced[p.Entry.Input] = true
-		} else if harness.IsOutsider(p.Case.Impl) {
+		} else if peer.Is(p.Case.Impl) {
 			return fmt.Errorf("%s runs on one machine: leave it out of --impl, or drop --spark", p.Case.Impl)
 		}
 	}
@@ -63,41 +65,41 @@ func (s *Sampler) Adopt(plan *harness.Plan) error {
 	return nil
 }
 
-// Prepare implements [harness.Sampler]. Executors keep their parts for later samples.
-func (s *Sampler) Prepare(ctx context.Context, entry harness.Entry, dir string) (harness.Prepared, error) {
+// Prepare implements [measure.Sampler]. Executors keep their parts for later samples.
+func (s *Sampler) Prepare(ctx context.Context, entry measure.Entry, dir string) (measure.Prepared, error) {
 	a, err := s.stage(ctx, dir, s.cases[entry.Name], nil)
 	if err == nil {
 		err = cmp.Or(a.crash(), a.err)
 	}
 	if err != nil {
-		return harness.Prepared{}, err
+		return measure.Prepared{}, err
 	}
 	if s.raced[entry.Input] {
 		return s.Local.Prepare(ctx, entry, dir)
 	}
 	d := a.input
-	return harness.Prepared{Digest: d.Digest, Records: d.Records, Bytes: d.Bytes, Share: d.Share, Notes: d.Notes, Dataset: json.RawMessage("null")}, nil
+	return measure.Prepared{Digest: d.Digest, Records: d.Records, Bytes: d.Bytes, Share: d.Share, Notes: d.Notes, Dataset: json.RawMessage("null")}, nil
 }
 
-// Sample implements [harness.Sampler]. The timeout covers one attempt's job.
-func (s *Sampler) Sample(ctx context.Context, request harness.SampleRequest) (harness.Sample, error) {
+// Sample implements [measure.Sampler]. The timeout covers one attempt's job.
+func (s *Sampler) Sample(ctx context.Context, request measure.SampleRequest) (measure.Sample, error) {
 	c := s.cases[request.Entry.Name]
 	j, err := newJob(s.Catalog, c.Scaled(request.Input.Share), request.Timeout)
 	if err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
 	a, err := s.stage(ctx, request.Dir, c, func(a *attempt) { j.run(ctx, a) })
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
-		return harness.Sample{}, err
+		return measure.Sample{}, err
 	}
-	var sample harness.Sample
+	var sample measure.Sample
 	switch crash := a.crash(); {
 	case crash != nil:
-		sample = harness.Sample{Status: harness.Failed, Detail: crash.Error()}
+		sample = measure.Sample{Status: harness.Failed, Detail: crash.Error()}
 	case a.err != nil:
-		return harness.Sample{}, a.err
+		return measure.Sample{}, a.err
 	case a.input.Digest != request.Input.Digest:
-		return harness.Sample{}, errors.New("the executors' input is not the one that was prepared: it changed, or differs between machines")
+		return measure.Sample{}, errors.New("the executors' input is not the one that was prepared: it changed, or differs between machines")
 	default:
 		sample, err = j.judge(a)
 	}

@@ -20,6 +20,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -102,18 +103,18 @@ func newRig(t *testing.T, more ...shuffle.Implementation) *rig {
 	return r
 }
 
-func (r *rig) prepare(impl, workload string, inputs ...string) (harness.SampleRequest, error) {
+func (r *rig) prepare(impl, workload string, inputs ...string) (measure.SampleRequest, error) {
 	w, err := workloads.Find(r.host.catalog.Workloads, workload)
 	must(r.T, err)
 	c := harness.Case{Impl: impl, Workload: workload, Input: w.Defaults, Maps: 5, Reducers: 7, Executors: 3, Cores: 3, Memory: 48 << 20}
 	c.Input.Records, c.Input.Distinct, c.Input.Inputs = 5000, 0, inputs
-	request := harness.SampleRequest{Entry: harness.Entry{Name: c.Name()}, Timeout: time.Minute}
-	must(r.T, r.sampler.Adopt(&harness.Plan{Cases: []harness.Planned{{Case: c, Entry: request.Entry}}}))
+	request := measure.SampleRequest{Entry: measure.Entry{Name: c.Name()}, Timeout: time.Minute}
+	must(r.T, r.sampler.Adopt(&measure.Plan{Cases: []measure.Planned{{Case: c, Entry: request.Entry}}}))
 	request.Input, err = r.sampler.Prepare(r.Context(), request.Entry, "")
 	return request, err
 }
 
-func (r *rig) sample(impl, workload string, want harness.Status, change func(*harness.SampleRequest)) harness.Sample {
+func (r *rig) sample(impl, workload string, want harness.Status, change func(*measure.SampleRequest)) measure.Sample {
 	r.Helper()
 	request, err := r.prepare(impl, workload)
 	must(r.T, err)
@@ -157,7 +158,7 @@ func TestEveryImplementationUnderTLS(t *testing.T) {
 	r, names := newRig(t), []string{"sum-zipf", "terasort", "join-zipf"}
 	for i, impl := range r.host.catalog.Implementations {
 		var input int64
-		sample := r.sample(impl.Name, names[i%len(names)], harness.OK, func(request *harness.SampleRequest) { input = request.Input.Bytes })
+		sample := r.sample(impl.Name, names[i%len(names)], harness.OK, func(request *measure.SampleRequest) { input = request.Input.Bytes })
 		var fetched float64
 		for _, share := range sample.Shares {
 			input, fetched = input-share.InputBytes, fetched+share.Metrics[harness.RemoteBytes]
@@ -210,7 +211,7 @@ func TestBadEndings(t *testing.T) {
 		harness.Failed:   func(context.Context, *shuffle.Env, func() error) error { return errors.New("no") },
 		harness.TimedOut: func(ctx context.Context, _ *shuffle.Env, _ func() error) error { <-ctx.Done(); return ctx.Err() },
 	} {
-		newRig(t, altered(t, around)).sample("altered", "sum-zipf", want, func(request *harness.SampleRequest) {
+		newRig(t, altered(t, around)).sample("altered", "sum-zipf", want, func(request *measure.SampleRequest) {
 			if want == harness.TimedOut {
 				request.Timeout = 100 * time.Millisecond
 			}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/worker"
 	"github.com/shufflebench/shufflebench/internal/remote"
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -60,16 +61,16 @@ func (j *job) run(ctx context.Context, a *attempt) {
 	}
 }
 
-func (j *job) judge(a *attempt) (harness.Sample, error) {
+func (j *job) judge(a *attempt) (measure.Sample, error) {
 	if errors.Is(j.err, errTimedOut) {
-		return harness.Sample{Status: harness.TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", j.timeout)}, nil
+		return measure.Sample{Status: harness.TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", j.timeout)}, nil
 	}
 	var total worker.Usage
 	var shares []harness.Share
 	for e := 0; j.err == nil && e < len(a.exits); e++ {
 		var r report
 		if err := json.Unmarshal([]byte(a.exits[e].Line), &r); err != nil {
-			return harness.Sample{}, fmt.Errorf("the executor on %s ended without its report: %w", a.members[e].Host, err)
+			return measure.Sample{}, fmt.Errorf("the executor on %s ended without its report: %w", a.members[e].Host, err)
 		}
 		total.Add(r.Usage)
 		t := j.tallies[e]

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/spark/eventlog"
@@ -26,7 +27,7 @@ func read(t *testing.T, name string) *eventlog.Log {
 }
 
 // plan gives a model's suite to the code that bench run reads it with.
-func plan(t *testing.T, log *eventlog.Log, m Model) []harness.Planned {
+func plan(t *testing.T, log *eventlog.Log, m Model) []measure.Planned {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "shape.toml")
 	if err := os.WriteFile(path, []byte(Suite(log, []Model{m})), 0o666); err != nil {
@@ -46,7 +47,7 @@ func TestSuitesKeepTheShape(t *testing.T) {
 			for _, size := range []int64{1 << 10, 1 << 30} {
 				m := Fit(s, size)
 				cases := plan(t, log, m)
-				at := slices.IndexFunc(cases, func(p harness.Planned) bool { return p.Case.Reducers == s.Reducers })
+				at := slices.IndexFunc(cases, func(p measure.Planned) bool { return p.Case.Reducers == s.Reducers })
 				c := cases[at].Case
 				if len(cases) != 2*3*len(m.Reducers) || c.Maps != s.Maps || !slices.Equal(c.Input.ReducerSizes, s.ReducerSizes()) ||
 					math.Abs(float64(c.Input.KeySize+c.Input.ValueSize)-s.RecordSize) > 0.5 || math.Abs(m.Skew/s.Skew-1) > 0.05 ||

@@ -1,4 +1,4 @@
-package harness
+package measure
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/shufflebench/shufflebench/harness"
 )
 
 // A Worker runs a bench binary, in a fresh process for each call. No process
@@ -56,10 +58,10 @@ func (w Worker) Sample(ctx context.Context, request SampleRequest) (sample Sampl
 	}
 	sample, err = call[Sample](ctx, w, VerbSample, request)
 	if crash, ok := errors.AsType[*crashError](err); ok {
-		return Sample{Status: Failed, Detail: crash.Error()}, nil
+		return Sample{Status: harness.Failed, Detail: crash.Error()}, nil
 	}
 	if errors.Is(err, errTimedOut) {
-		return Sample{Status: TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", request.Timeout)}, nil
+		return Sample{Status: harness.TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", request.Timeout)}, nil
 	}
 	return sample, err
 }

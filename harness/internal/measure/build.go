@@ -1,18 +1,13 @@
-package harness
+package measure
 
 import (
 	"cmp"
 	"regexp"
 	"runtime"
 	"runtime/debug"
-)
 
-// A Build is the binary that was measured.
-type Build struct {
-	// Commit ends in "-dirty" if the tree had changes, and may be "unknown".
-	Commit string `json:"commit"`
-	Go     string `json:"go"`
-}
+	"github.com/shufflebench/shufflebench/harness"
+)
 
 // These stand in where the go command recorded none. The Makefile and
 // scripts/dist set them with -ldflags=-X.
@@ -22,8 +17,8 @@ var commit, version string
 var pseudoVersion = regexp.MustCompile(`[-.]\d{14}-([0-9a-f]{12})$`)
 
 // ThisBuild describes the running binary.
-func ThisBuild() Build {
-	return Build{Commit: cmp.Or(commitOf(buildInfo()), commit, "unknown"), Go: runtime.Version()}
+func ThisBuild() harness.Build {
+	return harness.Build{Commit: cmp.Or(commitOf(buildInfo()), commit, "unknown"), Go: runtime.Version()}
 }
 
 // Version is the running binary's tag or pseudo-version, or else "devel".

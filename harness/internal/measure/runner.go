@@ -1,4 +1,4 @@
-package harness
+package measure
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
@@ -21,26 +21,6 @@ import (
 type Sampler interface {
 	Prepare(ctx context.Context, entry Entry, dir string) (Prepared, error)
 	Sample(ctx context.Context, request SampleRequest) (Sample, error)
-}
-
-// A Plan is what a run is to measure.
-type Plan struct {
-	Suite string
-	Cases []Planned
-	Count int
-	// Seed orders the turns.
-	Seed    uint64
-	Timeout time.Duration
-	// Notes are for the user, before the run starts.
-	Notes []string
-}
-
-// Planned is a case, ready to be sent to a [Sampler].
-type Planned struct {
-	Case  Case
-	Entry Entry
-	// InputBytes estimates the size of the prepared input.
-	InputBytes int64
 }
 
 // Progress is told how a run goes.
@@ -56,7 +36,7 @@ type Runner struct {
 	sampler  Sampler
 	progress Progress
 	folder   *vfs.Folder
-	run      *Run
+	run      *harness.Run
 	inputs   map[string]Prepared
 }
 
@@ -79,9 +59,9 @@ func NewRunner(plan *Plan, sampler Sampler, dir string, progress Progress) (*Run
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another folder for scratch files with --dir", err)
 	}
-	run := &Run{Suite: plan.Suite, Machine: machine, Build: ThisBuild(), Count: plan.Count, Seed: plan.Seed}
+	run := &harness.Run{Suite: plan.Suite, Machine: machine, Build: ThisBuild(), Count: plan.Count, Seed: plan.Seed}
 	for _, p := range plan.Cases {
-		run.Results = append(run.Results, &Result{Case: p.Case, Status: NotRun})
+		run.Results = append(run.Results, &harness.Result{Case: p.Case, Status: harness.NotRun})
 	}
 	return &Runner{plan, sampler, progress, folder, run, map[string]Prepared{}}, nil
 }
@@ -92,7 +72,7 @@ func (r *Runner) Close() error { return r.folder.Remove() }
 // Measure prepares the inputs, and takes the samples in rounds, each in a new
 // random order. A case that does not end well is not sampled again. Even with
 // an error, the run holds the samples that were taken.
-func (r *Runner) Measure(ctx context.Context) (*Run, error) {
+func (r *Runner) Measure(ctx context.Context) (*harness.Run, error) {
 	for _, note := range r.plan.Notes {
 		r.progress.Note(note)
 	}
@@ -140,7 +120,7 @@ func (r *Runner) takeTurns(ctx context.Context) error {
 		var nextRound time.Duration
 		for _, i := range random.Perm(len(r.plan.Cases)) {
 			result := r.run.Results[i]
-			if round > 0 && result.Status != OK {
+			if round > 0 && result.Status != harness.OK {
 				continue
 			}
 			r.progress.Step(result.Case.String(), done, total)
@@ -150,8 +130,8 @@ func (r *Runner) takeTurns(ctx context.Context) error {
 			if err != nil {
 				return fmt.Errorf("%v: %w", result.Case, err)
 			}
-			result.add(sample)
-			if done++; sample.Status == OK {
+			sample.addTo(result)
+			if done++; sample.Status == harness.OK {
 				nextRound += time.Since(start)
 			} else {
 				total -= roundsLeft
@@ -164,13 +144,24 @@ func (r *Runner) takeTurns(ctx context.Context) error {
 	return nil
 }
 
-// Audit fails every measured case of an implementation that its audit convicts.
-// It spares the built-in ones, whose tests hold them to the same.
-func (r *Runner) Audit(ctx context.Context, w Worker) error {
+// addTo adds a sample to its case's result. One that is not OK drops those before it.
+func (s Sample) addTo(r *harness.Result) {
+	r.Largest, r.Settings, r.Shares, r.Restarts = s.Largest, s.Settings, s.Shares, r.Restarts+s.Restarts
+	if r.Status, r.Detail = s.Status, s.Detail; s.Status == harness.OK {
+		r.Samples = append(r.Samples, s.Metrics)
+	} else {
+		r.Samples = nil
+	}
+}
+
+// Audit audits each implementation of the catalog that was measured, and fails every
+// case of one that breaks a rule. It skips the built-in ones, whose tests check the same rules.
+func (r *Runner) Audit(ctx context.Context, catalog impls.Catalog, w Worker) error {
 	builtin, audits := impls.Builtin(), map[string]Audit{}
 	for _, result := range r.run.Results {
 		name := result.Case.Impl
-		if _, err := builtin.Lookup(name); err == nil || IsOutsider(name) || result.Status != OK {
+		_, notBuiltin := builtin.Lookup(name)
+		if _, isPeer := catalog.Lookup(name); notBuiltin == nil || isPeer != nil || result.Status != harness.OK {
 			continue
 		}
 		audit, ok := audits[name]
@@ -186,7 +177,7 @@ func (r *Runner) Audit(ctx context.Context, w Worker) error {
 			}
 		}
 		if audit.Violation != "" {
-			result.add(Sample{Status: Failed, Detail: audit.Violation})
+			Sample{Status: harness.Failed, Detail: audit.Violation}.addTo(result)
 		}
 	}
 	return nil
@@ -203,55 +194,11 @@ func (r *Runner) Again(ctx context.Context, i int, ask func(*SampleRequest)) err
 	request := r.request(i)
 	ask(&request)
 	sample, err := r.sampler.Sample(ctx, request)
-	if err == nil && sample.Status != OK {
+	if err == nil && sample.Status != harness.OK {
 		err = errors.New(string(sample.Status) + ": " + sample.Detail)
 	}
 	if err != nil {
 		return fmt.Errorf("%v: %w", r.plan.Cases[i].Case, err)
 	}
 	return nil
-}
-
-// inputBytes estimates the size of all inputs together, and of the largest.
-func (p *Plan) inputBytes() (all, largest float64) {
-	seen := map[string]bool{}
-	for _, c := range p.Cases {
-		if !seen[c.Entry.Input] {
-			seen[c.Entry.Input] = true
-			all, largest = all+float64(c.InputBytes), max(largest, float64(c.InputBytes))
-		}
-	}
-	return all, largest
-}
-
-func (p *Plan) checkDisk(dir string, free int64) error {
-	// Beside the inputs, a sample holds its map output and then its spills.
-	all, largest := p.inputBytes()
-	if need := all + 2*largest; need > float64(free) {
-		return fmt.Errorf("the run needs about %s of disk and %s has %s free: use fewer --records, a --sample, or another --dir",
-			render.Bytes(need), dir, render.Bytes(float64(free)))
-	}
-	return nil
-}
-
-// A run that is shorter than longRun gets no estimate.
-const longRun = time.Minute
-
-// guessTime is good to a factor of a few. The first round gives a better estimate.
-func (p *Plan) guessTime() time.Duration {
-	const prepareRate, sampleRate, secondsPerBlock = 100e6, 200e6, 10e-6
-	all, _ := p.inputBytes()
-	seconds := all / prepareRate
-	for _, c := range p.Cases {
-		blocks := min(float64(c.Case.Maps)*float64(c.Case.Reducers), float64(c.InputBytes)/16)
-		seconds += float64(p.Count) * (float64(c.InputBytes)/sampleRate + blocks*secondsPerBlock)
-	}
-	return time.Duration(min(seconds, 1e9) * float64(time.Second))
-}
-
-func roughly(d time.Duration) time.Duration {
-	if d > 10*time.Minute {
-		return d.Round(time.Minute)
-	}
-	return d.Round(10 * time.Second)
 }

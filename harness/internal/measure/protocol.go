@@ -1,9 +1,11 @@
-package harness
+package measure
 
 import (
 	"encoding/json"
 	"errors"
 	"time"
+
+	"github.com/shufflebench/shufflebench/harness"
 )
 
 // A parent runs `bench _worker-v1 VERB` and writes one JSON request to its
@@ -108,24 +110,11 @@ type Audit struct {
 	Incomplete string `json:"incomplete,omitempty"`
 }
 
-// A Status is how a sample ended.
-type Status string
-
-// The statuses. Running out of memory is a finding, but for an implementation
-// that promises to spill it is reported as Failed.
-const (
-	OK          Status = "ok"
-	OutOfMemory Status = "out of memory"
-	WrongOutput Status = "wrong output"
-	Failed      Status = "failed"
-	TimedOut    Status = "timed out"
-)
-
 // A Sample is one measurement. Unless its status is OK, it has a Detail and no Metrics.
 type Sample struct {
-	Status  Status  `json:"status"`
-	Detail  string  `json:"detail,omitempty"`
-	Metrics Metrics `json:"metrics,omitempty"`
+	Status  harness.Status  `json:"status"`
+	Detail  string          `json:"detail,omitempty"`
+	Metrics harness.Metrics `json:"metrics,omitempty"`
 	// InputDigest is that of the input that was measured.
 	InputDigest string `json:"input_digest,omitempty"`
 	// Largest counts the records that reached each of the fullest reducers, most first.
@@ -133,6 +122,6 @@ type Sample struct {
 	// Settings are those that a peer ran with.
 	Settings map[string]string `json:"settings,omitempty"`
 	// On a cluster, Shares has each executor's, and Restarts counts the attempts that were lost.
-	Shares   []Share `json:"shares,omitempty"`
-	Restarts int     `json:"restarts,omitempty"`
+	Shares   []harness.Share `json:"shares,omitempty"`
+	Restarts int             `json:"restarts,omitempty"`
 }

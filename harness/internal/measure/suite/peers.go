@@ -6,13 +6,15 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
 // ignoredBy lists the settings of a job that have no effect on a peer or a limit.
 func ignoredBy(impl string, w workloads.Workload, layer Layer) (keys []string) {
-	o, ok := harness.FindOutsider(impl)
+	o, ok := peer.Find(impl)
 	if !ok {
 		return nil
 	}
@@ -34,7 +36,7 @@ func merge(drafts []draft) (merged []draft) {
 		d.Labels = slices.Clone(point)
 		for i, label := range point {
 			if d.Ignores(label.Key) {
-				d.Labels[i].Value = harness.AnyValue
+				d.Labels[i].Value = "any"
 			}
 		}
 		at, seen := index[d.Name()]
@@ -51,7 +53,7 @@ func merge(drafts []draft) (merged []draft) {
 }
 
 // ignoredFlags has a note for each peer or limit that was given flags which it ignores.
-func ignoredFlags(cases []harness.Planned, flags Layer) (notes []string) {
+func ignoredFlags(cases []measure.Planned, flags Layer) (notes []string) {
 	for _, p := range cases {
 		given := slices.DeleteFunc(slices.Clone(p.Case.Ignored), func(key string) bool { _, ok := flags[key]; return !ok })
 		if note := fmt.Sprintf("%s has no use for --%s", p.Case.Impl, strings.Join(given, ", --")); len(given) > 0 && !slices.Contains(notes, note) {
