@@ -66,7 +66,7 @@ type settings struct {
 }
 
 func newSettings(options []Option) (settings, error) {
-	s := settings{impl: tuned.Implementation, slots: engine.DefaultSlots()}
+	s := settings{impl: tuned.Implementation, slots: shuffle.DefaultCores()}
 	for _, apply := range options {
 		apply(&s)
 	}
@@ -74,14 +74,14 @@ func newSettings(options []Option) (settings, error) {
 		s.memory = new(defaultMemory(s.slots, sysmem.Limit()))
 	}
 	switch {
-	case s.slots < 1 || s.slots > engine.MaxSlots:
-		return s, fmt.Errorf("parallelism must be from 1 to %d, not %d", engine.MaxSlots, s.slots)
+	case s.slots < 1 || s.slots > shuffle.MaxCores:
+		return s, fmt.Errorf("parallelism must be from 1 to %d, not %d", shuffle.MaxCores, s.slots)
 	case *s.memory < MinMemory:
 		return s, fmt.Errorf("a memory budget of %d bytes is too small: give at least %d", *s.memory, MinMemory)
 	case s.records < 0:
 		return s, errors.New("a size hint cannot be negative")
 	}
-	s.slots = int(min(int64(s.slots), s.engineMemory()/engine.MinSlotMemory))
+	s.slots = int(min(int64(s.slots), s.engineMemory()/shuffle.MinSlotMemory))
 	if s.dir != "" {
 		if err := vfs.CheckDir(s.dir); err != nil {
 			return s, fmt.Errorf("WithDir: %w", err)
@@ -92,7 +92,7 @@ func newSettings(options []Option) (settings, error) {
 
 // defaultMemory leaves most of what the process may use to the rest of the program.
 func defaultMemory(slots int, limit int64) int64 {
-	return max(min(int64(slots)*engine.DefaultSlotMemory, limit/4), MinMemory)
+	return max(min(int64(slots)*shuffle.DefaultSlotMemory, limit/4), MinMemory)
 }
 
 // checkCodecs reports a codec that is for none of a job's types.
@@ -119,17 +119,17 @@ func (s settings) batchSize() int {
 // config completes an operator's, for so many bytes of input; 0 is unknown.
 func (s settings) config(c engine.Config, bytes int64) engine.Config {
 	const perReducer = 256 << 10
-	c.Executors, c.Slots, c.Memory = 1, s.slots, s.engineMemory()
+	c.Executors, c.Cores, c.Memory = 1, s.slots, s.engineMemory()
 	c.Dir, c.Codec = s.dir, s.compression
 	c.Attempts = 1 // an iterator is read once, and output goes straight to the caller
 	// A task that waits for the caller must not hold memory that another waits for.
-	c.Policy = memory.Static
-	share := c.Memory / int64(c.Slots)
+	c.MemoryPolicy = memory.Static
+	share := c.Memory / int64(c.Cores)
 	reducers := int64(64)
 	if bytes > 0 {
 		reducers = min(bytes/perReducer+1, reducers)
 	}
 	c.Reducers = int(min(reducers, share/(64<<10)))
-	c.BufferSize = int(min(share/4/int64(c.Reducers), engine.DefaultBufferSize))
+	c.BufferSize = int(min(share/4/int64(c.Reducers), shuffle.DefaultBufferSize))
 	return c
 }

@@ -48,7 +48,7 @@ func count[K any](ctx context.Context, options []Option, types []reflect.Type, o
 }
 
 func combine[K, V any](j *job, records iter.Seq2[K, V], yield func(K, V) bool, combiner func(*field[V]) shuffle.Combiner) error {
-	j.cfg = engine.Config{Op: shuffle.Combine, MapSideCombine: true}
+	j.cfg = engine.Config{Op: shuffle.Combine, Settings: shuffle.Settings{Combine: true}}
 	in, err := addInput[K, V](j)
 	if err != nil {
 		return err

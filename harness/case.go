@@ -4,13 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
-	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
-	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
@@ -25,18 +21,7 @@ type Case struct {
 	Workload string         `json:"workload"`
 	Input    workloads.Spec `json:"input"`
 
-	Maps       int           `json:"maps"`
-	Reducers   int           `json:"reducers"`
-	Executors  int           `json:"executors"`
-	Cores      int           `json:"cores"`
-	Memory     int64         `json:"memory"`
-	Policy     memory.Policy `json:"memory_policy"`
-	Combine    bool          `json:"combine"`
-	Compress   shuffle.Codec `json:"compress"`
-	BufferSize int           `json:"buffer_size"`
-	Overlap    bool          `json:"overlap"`
-	RTT        time.Duration `json:"rtt_ns,omitempty"`
-	Bandwidth  int64         `json:"bandwidth,omitempty"` // bytes a second
+	shuffle.Settings
 
 	// Spark is set where the case stands in for a Spark shuffle. SparkSettings follow from it.
 	Spark         SparkAPI       `json:"spark_api,omitempty"`
@@ -58,20 +43,10 @@ type Case struct {
 func (c Case) Scaled(share float64) Case {
 	const leastBuffer = 2 << 10
 	if share > 0 && share < 1 && c.Memory > 0 {
-		c.Memory = max(int64(float64(c.Memory)*share), int64(max(c.Cores, c.Executors))*engine.MinSlotMemory)
+		c.Memory = max(int64(float64(c.Memory)*share), int64(c.Slots())*shuffle.MinSlotMemory)
 		c.BufferSize = max(int(float64(c.BufferSize)*share), min(c.BufferSize, leastBuffer))
 	}
 	return c
-}
-
-// Config is the engine's settings for the case, which runs w.
-func (c Case) Config(w workloads.Workload) engine.Config {
-	return engine.Config{
-		Op: w.Op, Combiner: w.Combiner, MapSideCombine: c.Combine,
-		Reducers: c.Reducers, Executors: c.Executors, Slots: c.Cores,
-		Memory: c.Memory, Policy: c.Policy, Codec: c.Compress, BufferSize: c.BufferSize, Overlap: c.Overlap,
-		Link: transport.Link{RTT: c.RTT, BytesPerSecond: c.Bandwidth},
-	}
 }
 
 // Ignores reports whether the setting with this key has no effect on the case.

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 )
 
 // A saved run is a file in Go's benchmark format. benchstat splits its tables
@@ -54,14 +56,20 @@ func (r *Run) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	text = AppendUnitLines(text, r.exact)
+	for _, u := range unit.All {
+		text = fmt.Appendf(text, "Unit %s better=%s", u.Name, u.Better)
+		if u.Exact && !r.varies(Unit(u.Name)) {
+			text = append(text, " assume=exact"...)
+		}
+		text = append(text, '\n')
+	}
 	for _, result := range r.Results {
 		if text, err = appendComment(text, caseComment, savedResult{result, len(result.Samples)}); err != nil {
 			return err
 		}
 		name := result.Case.Name()
 		for _, sample := range result.Samples {
-			text = sample.AppendResult(text, name)
+			text = sample.appendLine(text, name)
 		}
 		switch result.Status {
 		case OK:
@@ -82,9 +90,20 @@ func appendComment(dst []byte, prefix string, v any) ([]byte, error) {
 	return fmt.Appendf(dst, "%s%s\n", prefix, text), err
 }
 
-// exact withdraws the promise if any case, such as a user's own design, broke it.
-func (r *Run) exact(u Unit) bool {
-	return u.Exact() && !slices.ContainsFunc(r.Results, func(result *Result) bool {
+// appendLine appends the sample as a line of Go's benchmark format.
+func (m Metrics) appendLine(dst []byte, name string) []byte {
+	dst = fmt.Appendf(dst, "Benchmark%s\t1", name)
+	for _, u := range unit.All {
+		if value, ok := m[Unit(u.Name)]; ok {
+			dst = fmt.Appendf(dst, "\t%s %s", strconv.FormatFloat(value, 'f', -1, 64), u.Name)
+		}
+	}
+	return append(dst, '\n')
+}
+
+// varies reports whether any case, such as a user's own design, has two values in a unit.
+func (r *Run) varies(u Unit) bool {
+	return slices.ContainsFunc(r.Results, func(result *Result) bool {
 		return len(slices.Compact(result.Values(u))) > 1
 	})
 }

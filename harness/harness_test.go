@@ -12,6 +12,7 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/shuffle"
 )
 
 func timed(ns ...float64) *Result {
@@ -48,8 +49,8 @@ func TestBelow(t *testing.T) {
 
 func TestNamesRoundTrip(t *testing.T) {
 	for _, text := range []string{"a=b", "a,b", "a/impl=b", "a b\u3000c\n", "mine-8", "100%2F", "hash+netty+external", "鯨"} {
-		c := Case{Group: text, Workload: text, Impl: text, Labels: []Label{{"key", text}}, Cores: 1}
-		reader := benchfmt.NewReader(bytes.NewReader(Metrics{WallNs: 1}.AppendResult(nil, c.Name())), "")
+		c := Case{Group: text, Workload: text, Impl: text, Labels: []Label{{"key", text}}, Settings: shuffle.Settings{Cores: 1}}
+		reader := benchfmt.NewReader(bytes.NewReader(Metrics{WallNs: 1}.appendLine(nil, c.Name())), "")
 		reader.Scan()
 		result, ok := reader.Result().(*benchfmt.Result)
 		if !ok {
@@ -77,17 +78,17 @@ func savedText(t *testing.T, run *Run) string {
 }
 
 func exampleRun() *Run {
-	ok := &Result{Case: Case{Impl: "a", Workload: "w", Cores: 2, RTT: 5}, InputDigest: "d", InputBytes: 7, Status: OK}
+	ok := &Result{Case: Case{Impl: "a", Workload: "w", Settings: shuffle.Settings{Cores: 2, RTT: 5}}, InputDigest: "d", InputBytes: 7, Status: OK}
 	ok.Samples = append(ok.Samples, Metrics{WallNs: 81234567, Throughput: 12.5, Files: 3, Segments: 1, MapSec: 0})
 	ok.Samples = append(ok.Samples, Metrics{WallNs: 2000, Throughput: 0.25, Files: 3, Segments: 2, MapSec: 0.5})
 	return &Run{Suite: "s", Count: 2, Build: Build{Commit: "abc"}, Machine: Machine{OS: "linux", FileSystem: "tmpfs"}, Results: []*Result{
-		{Case: Case{Impl: "b", Workload: "w", Cores: 2}, Status: OutOfMemory, Detail: "--- FAIL: x\nBenchmarkX 1 1 ns/op"}, ok,
+		{Case: Case{Impl: "b", Workload: "w", Settings: shuffle.Settings{Cores: 2}}, Status: OutOfMemory, Detail: "--- FAIL: x\nBenchmarkX 1 1 ns/op"}, ok,
 	}}
 }
 
 func TestSavedRunReadsBack(t *testing.T) {
 	want := exampleRun()
-	want.Results = append(want.Results, &Result{Case: Case{Impl: "c", Workload: "w", Cores: 2}, Status: WrongOutput})
+	want.Results = append(want.Results, &Result{Case: Case{Impl: "c", Workload: "w", Settings: shuffle.Settings{Cores: 2}}, Status: WrongOutput})
 	text := savedText(t, want)
 	for _, form := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 		got, err := Read(strings.NewReader(form), "f")

@@ -60,9 +60,9 @@ func savedCases(file *benchfile.File) map[string]savedCase {
 func changedSettings(was, now Case) (changes []string) {
 	// The digest stands for the input, whose paths may differ. The others follow from other fields.
 	derived := []string{"Input", "SparkSettings", "MemoryShare"}
-	for field, value := range reflect.ValueOf(now).Fields() {
-		old := reflect.ValueOf(was).FieldByIndex(field.Index)
-		if before, after := fmt.Sprint(old), fmt.Sprint(value); before != after && !slices.Contains(derived, field.Name) {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Case]()) {
+		before, after := fmt.Sprint(reflect.ValueOf(was).FieldByIndex(field.Index)), fmt.Sprint(reflect.ValueOf(now).FieldByIndex(field.Index))
+		if before != after && !field.Anonymous && !slices.Contains(derived, field.Name) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			changes = append(changes, fmt.Sprintf("%s changed from %s to %s", name, cmp.Or(before, "none"), cmp.Or(after, "none")))
 		}

@@ -59,7 +59,7 @@ func (e *executor) start(ctx context.Context, f part.FetcherDesign) (err error) 
 }
 
 func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, split shuffle.Split) (shuffle.MapStatus, error) {
-	if e.host.Job.MapSideCombine && !e.writerDesign.Combines {
+	if e.host.Job.Combine && !e.writerDesign.Combines {
 		split = combinedSplit{e, mem, split}
 	}
 	written, err := e.writer.Write(ctx, task, mem, split)

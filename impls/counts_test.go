@@ -20,7 +20,7 @@ import (
 )
 
 func smallJob(t *testing.T) engine.Config {
-	return engine.Config{Reducers: 4, Executors: 2, Slots: 2, Memory: 64 << 20, Dir: t.TempDir()}
+	return engine.Config{Dir: t.TempDir(), Settings: shuffle.Settings{Reducers: 4, Executors: 2, Cores: 2, Memory: 64 << 20}}
 }
 
 // measure runs a job whose output is the same records as its input.
@@ -34,7 +34,7 @@ func measure(t *testing.T, name string, cfg engine.Config, records []jobtest.Rec
 }
 
 func TestCountsMatchTheDisk(t *testing.T) {
-	const perReducer = 2 * 4 * engine.DefaultBufferSize
+	const perReducer = 2 * 4 * shuffle.DefaultBufferSize
 	for _, c := range []struct {
 		impl                 string
 		maps, files, buffers int64
@@ -62,7 +62,7 @@ func TestCountsMatchTheDisk(t *testing.T) {
 			return nil
 		}}
 		m := measure(t, c.impl, cfg, jobtest.Numbered(0, 2000), int(c.maps))
-		if files.Load() != c.files || m.Files != c.files || m.Segments != 4*c.maps || m.ShuffleBytes != blockBytes.Load() || c.buffers > 0 && m.BufferBytes != c.buffers {
+		if files.Load() != c.files || m.Files.Load() != c.files || m.Segments.Load() != 4*c.maps || m.ShuffleBytes.Load() != blockBytes.Load() || c.buffers > 0 && m.Buffers.Peak.Load() != c.buffers {
 			t.Errorf("%+v: the disk has %d files with %d bytes of blocks, and the counts are %+v", c, files.Load(), blockBytes.Load(), m.Counts)
 		}
 	}
@@ -112,8 +112,8 @@ func TestCountsMatchTheWire(t *testing.T) {
 		m := measure(t, impl.Name, cfg, records, 4)
 		wire.relays.Wait()
 		// Handshakes, requests and the headers of replies are on the wire too.
-		extra := wire.bytes.Load() - m.RemoteBytes
-		if extra <= 0 || extra > m.RemoteBytes/100 || m.Connections != wire.connections.Load() {
+		extra := wire.bytes.Load() - m.RemoteBytes.Load()
+		if extra <= 0 || extra > m.RemoteBytes.Load()/100 || m.Connections.Load() != wire.connections.Load() {
 			t.Errorf("%s: %d bytes on %d connections, and the counts are %+v", impl.Name, wire.bytes.Load(), wire.connections.Load(), m.Counts)
 		}
 	}
@@ -130,13 +130,13 @@ func TestWhoFinishesAGroupLargerThanTheBudget(t *testing.T) {
 		t.Errorf("netty gave %v, want out of memory", err)
 	}
 	for _, name := range []string{"extsort", "sort", "hadoop", "push"} {
-		if m := measure(t, name, cfg, records, 4); m.Spills == 0 || m.PeakBytes > cfg.Memory {
+		if m := measure(t, name, cfg, records, 4); m.Spills.Load() == 0 || m.PeakBytes.Load() > cfg.Memory {
 			t.Errorf("%s made %d spills, with a peak of %d bytes", name, m.Spills, m.PeakBytes)
 		}
 	}
 }
 
-func TestMapSideCombineWritesEachKeyOncePerMap(t *testing.T) {
+func TestCombineWritesEachKeyOncePerMap(t *testing.T) {
 	const maps, keys = 4, 100
 	records := make([]jobtest.Record, 8000)
 	for i := range records {
@@ -146,9 +146,9 @@ func TestMapSideCombineWritesEachKeyOncePerMap(t *testing.T) {
 	cfg.Op, cfg.Combiner = shuffle.Combine, shuffle.Combiner{Sum: true}
 	for _, name := range []string{"hash", "sort", "hadoop", "push", "hash+oio+merge"} {
 		for combine, written := range map[bool]int{true: maps * keys, false: len(records)} {
-			cfg.MapSideCombine = combine
+			cfg.Combine = combine
 			_, m, err := jobtest.Run(t.Context(), lookup(t, name), cfg, jobtest.Input(jobtest.Pairs, records, maps))
-			if want := 16 * (int64(written) + m.Segments); err != nil || m.Rows != keys || m.ShuffleBytes != want {
+			if want := 16 * (int64(written) + m.Segments.Load()); err != nil || m.Rows != keys || m.ShuffleBytes.Load() != want {
 				t.Errorf("%s, combine %v: %d rows and %d bytes, want %d bytes: %v", name, combine, m.Rows, m.ShuffleBytes, want, err)
 			}
 		}

@@ -25,8 +25,8 @@ func limited(t *testing.T, op shuffle.Op) engine.Config {
 		t.Skip("scripts/test-limits runs this")
 	}
 	return engine.Config{
-		Op: op, Combiner: shuffle.Combiner{Sum: true}, MapSideCombine: op == shuffle.Combine,
-		Reducers: 64, Executors: 2, Slots: 2, Memory: *limitsBudget, BufferSize: 16 << 10, Dir: *limitsDir,
+		Op: op, Combiner: shuffle.Combiner{Sum: true}, Dir: *limitsDir,
+		Settings: shuffle.Settings{Combine: op == shuffle.Combine, Reducers: 64, Executors: 2, Cores: 2, Memory: *limitsBudget, BufferSize: 16 << 10},
 	}
 }
 
@@ -139,7 +139,7 @@ func spillersFinish(t *testing.T, cfg engine.Config, in shuffle.Input, check fun
 		m, err := weigh(t, impl, cfg, in)
 		t.Logf("%s, %v of %d MiB: %d blocks, %d MiB fetched, %d spills, peak %d KiB of %d",
 			impl.Name, cfg.Op, in.Bytes>>20, m.Segments, m.RemoteBytes>>20, m.Spills, m.PeakBytes>>10, cfg.Memory>>10)
-		if err != nil || m.Retries > 0 || m.PeakBytes > cfg.Memory*5/4 || !check(m) {
+		if err != nil || m.Retries > 0 || m.PeakBytes.Load() > cfg.Memory*5/4 || !check(m) {
 			t.Errorf("%s: error %v, after %d retries", impl.Name, err, m.Retries)
 		}
 	}

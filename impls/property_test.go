@@ -61,16 +61,10 @@ func drawMix(t *rapid.T) shuffle.Implementation {
 
 func drawConfig(t *rapid.T) engine.Config {
 	cfg := engine.Config{
-		Op:         oneOf(t, "op", shuffle.Combine, shuffle.Group, shuffle.Sort, shuffle.Join, shuffle.Cogroup, shuffle.Repartition),
-		Reducers:   oneOf(t, "reducers", 3, 1, 2, 8, 19),
-		Executors:  oneOf(t, "executors", 2, 1, 3),
-		Slots:      rapid.IntRange(1, 4).Draw(t, "slots"),
-		Policy:     oneOf(t, "policy", memory.Pooled, memory.Static),
-		Codec:      oneOf(t, "codec", shuffle.NoCompression, shuffle.LZ4, shuffle.Zstd),
-		BufferSize: oneOf(t, "buffer size", 4<<10, 500, engine.MinBufferSize, engine.DefaultBufferSize),
-		Overlap:    rapid.Bool().Draw(t, "overlap"),
+		Op:       oneOf(t, "op", shuffle.Combine, shuffle.Group, shuffle.Sort, shuffle.Join, shuffle.Cogroup, shuffle.Repartition),
+		Settings: shuffle.Settings{Reducers: oneOf(t, "reducers", 3, 1, 2, 8, 19), Executors: oneOf(t, "executors", 2, 1, 3), Cores: rapid.IntRange(1, 4).Draw(t, "slots"), MemoryPolicy: oneOf(t, "policy", memory.Pooled, memory.Static), Codec: oneOf(t, "codec", shuffle.NoCompression, shuffle.LZ4, shuffle.Zstd), BufferSize: oneOf(t, "buffer size", 4<<10, 500, 64, shuffle.DefaultBufferSize), Overlap: rapid.Bool().Draw(t, "overlap")},
 	}
-	cfg.Memory = int64(max(cfg.Slots, cfg.Executors)) * oneOf[int64](t, "memory per slot", engine.MinSlotMemory, 1<<20, roomyBudget)
+	cfg.Memory = int64(max(cfg.Cores, cfg.Executors)) * oneOf[int64](t, "memory per slot", shuffle.MinSlotMemory, 1<<20, roomyBudget)
 	return cfg
 }
 
@@ -92,7 +86,7 @@ func drawInputs(t *rapid.T, cfg *engine.Config) (inputs []shuffle.Input, byKey m
 			n = min(n, 2*keys) // the output grows with the product
 		}
 		if cfg.Op == shuffle.Combine {
-			cfg.MapSideCombine, cfg.Combiner = rapid.Bool().Draw(t, "map-side combine"), shuffle.Combiner{Bytes: greater}
+			cfg.Combine, cfg.Combiner = rapid.Bool().Draw(t, "map-side combine"), shuffle.Combiner{Bytes: greater}
 			if layout.Value == 8 {
 				cfg.Combiner = shuffle.Combiner{Sum: true}
 			}

@@ -22,7 +22,7 @@ import (
 )
 
 func oneReducer(op shuffle.Op) engine.Config {
-	return engine.Config{Op: op, Reducers: 1, Executors: 2, Slots: 2, Memory: 2 * engine.MinSlotMemory}
+	return engine.Config{Op: op, Settings: shuffle.Settings{Reducers: 1, Executors: 2, Cores: 2, Memory: 2 * shuffle.MinSlotMemory}}
 }
 
 // failingReducer is sort, with reduce attempts that first call fail.

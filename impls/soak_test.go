@@ -175,20 +175,19 @@ func drawFaults(r *rand.Rand) faults.Spec {
 // drawCase makes one job in six larger than its budget.
 func drawCase(r *rand.Rand) shuffletest.Case {
 	cfg := engine.Config{
-		Op: shuffle.Op(r.IntN(int(shuffle.Cogroup) + 1)), Reducers: 1 + r.IntN(6), Executors: pick(r, 1, 2, 2, 2, 3), Slots: 1 + r.IntN(4),
-		Policy: pick(r, memory.Pooled, memory.Static), Codec: pick(r, "", "", shuffle.LZ4, shuffle.Zstd),
-		BufferSize: pick(r, 512, 4<<10), Overlap: r.IntN(2) == 0,
+		Op:       shuffle.Op(r.IntN(int(shuffle.Cogroup) + 1)),
+		Settings: shuffle.Settings{Reducers: 1 + r.IntN(6), Executors: pick(r, 1, 2, 2, 2, 3), Cores: 1 + r.IntN(4), MemoryPolicy: pick(r, memory.Pooled, memory.Static), Codec: pick(r, "", "", shuffle.LZ4, shuffle.Zstd), BufferSize: pick(r, 512, 4<<10), Overlap: r.IntN(2) == 0},
 	}
 	cfg.Ordered = cfg.Op == shuffle.Sort && r.IntN(8) == 0
 	records, valueSize, slotMemory := r.IntN(600), pick(r, 8, 30), int64(1<<20)
 	if r.IntN(6) == 0 {
-		records, valueSize, slotMemory = 300+r.IntN(300), 1500, engine.MinSlotMemory
-		cfg.Slots, cfg.BufferSize = min(cfg.Slots, 2), 16<<10
+		records, valueSize, slotMemory = 300+r.IntN(300), 1500, shuffle.MinSlotMemory
+		cfg.Cores, cfg.BufferSize = min(cfg.Cores, 2), 16<<10
 	}
-	cfg.Memory = int64(max(cfg.Slots, cfg.Executors)) * slotMemory
+	cfg.Memory = int64(max(cfg.Cores, cfg.Executors)) * slotMemory
 	layout := shuffle.Layout{Key: pick(r, 8, shuffle.Variable), Value: pick(r, valueSize, shuffle.Variable)}
 	if cfg.Op == shuffle.Combine {
-		if cfg.MapSideCombine = r.IntN(2) == 0; layout.Value == 8 {
+		if cfg.Combine = r.IntN(2) == 0; layout.Value == 8 {
 			cfg.Combiner.Sum = true
 		} else {
 			cfg.Combiner.Bytes = func(dst, a, b []byte) []byte {

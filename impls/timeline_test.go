@@ -5,7 +5,6 @@ import (
 
 	"github.com/shufflebench/shufflebench/impls/internal/jobtest"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
 
@@ -44,22 +43,22 @@ func TestTimelineAgreesWithTheCounters(t *testing.T) {
 			cfg := smallJob(t)
 			cfg.Op, cfg.Timeline, cfg.Overlap = shuffle.Sort, true, impl.Overlaps
 			if impl.Spills {
-				cfg.Memory = 2 * engine.MinSlotMemory
+				cfg.Memory = 2 * shuffle.MinSlotMemory
 			}
 			_, m, err := jobtest.Run(t.Context(), impl, cfg, input)
 			if err != nil {
 				t.Fatal(err)
 			}
 			totals := totalSpans(t, m.Timelines)
-			if got, want := totals[timeline.Map], (spanTotal{maps, m.ShuffleBytes, records}); got != want {
+			if got, want := totals[timeline.Map], (spanTotal{maps, m.ShuffleBytes.Load(), records}); got != want {
 				t.Errorf("map spans total %+v, not %+v", got, want)
 			}
 			reduce, fetch := totals[timeline.Reduce], totals[timeline.Fetch]
-			if reduce.records != records || reduce.bytes < m.ShuffleBytes || fetch.records < records || fetch.bytes < reduce.bytes {
-				t.Errorf("reduce spans total %+v and fetches %+v, for %d records in %d bytes", reduce, fetch, records, m.ShuffleBytes)
+			if reduce.records != records || reduce.bytes < m.ShuffleBytes.Load() || fetch.records < records || fetch.bytes < reduce.bytes {
+				t.Errorf("reduce spans total %+v and fetches %+v, for %d records in %d bytes", reduce, fetch, records, m.ShuffleBytes.Load())
 			}
 			spill, merge := totals[timeline.Spill], totals[timeline.Merge]
-			if spill.bytes+merge.bytes != m.SpillBytes || spill.spans < m.Spills || impl.Spills && m.Spills == 0 {
+			if spill.bytes+merge.bytes != m.SpillBytes.Load() || spill.spans < m.Spills.Load() || impl.Spills && m.Spills.Load() == 0 {
 				t.Errorf("spill spans total %+v and merges %+v, for %d spills of %d bytes", spill, merge, m.Spills, m.SpillBytes)
 			}
 			if (impl.Name == "sort" || impl.Name == "hadoop") && merge.spans <= maps {

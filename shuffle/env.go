@@ -21,8 +21,8 @@ type Env struct {
 	Counters *Counters
 	// Network is nil when the job has one executor.
 	Network Network
-	// Patience is how long to wait on a quiet peer; 0 leaves that to the design.
-	Patience time.Duration
+	// PeerTimeout is how long to wait on a quiet peer; 0 leaves that to the design.
+	PeerTimeout time.Duration
 }
 
 // FrameSize is a size for frames and their buffers at which a task can hold a
@@ -46,3 +46,15 @@ type Network interface {
 	// Dial connects to a service of another executor, and counts the connection.
 	Dial(ctx context.Context, executor int, service string) (net.Conn, error)
 }
+
+// Security says whether a Network's connections are encrypted. Either way, both ends prove
+// that they know the secret.
+type Security int
+
+// The choices. All executors of a job must come to the same one.
+const (
+	// TLSOffLoopback is TLS unless the executor listens on loopback.
+	TLSOffLoopback Security = iota
+	TLS
+	PlainText
+)

@@ -2,41 +2,17 @@ package shuffle
 
 import "context"
 
-// A Codec names the compression of blocks.
-type Codec string
-
-// The codecs. The zero Codec is also none.
-const (
-	NoCompression Codec = "none"
-	LZ4           Codec = "lz4"
-	Zstd          Codec = "zstd"
-)
-
 // A Job is what each executor is told of a shuffle. It must not be changed.
 // Apart from a Combiner's functions, it can cross a process boundary.
 type Job struct {
+	Settings
 	Op Op
 	// Layouts has one entry, or two, with equal key widths, for a Join.
 	Layouts      []Layout
-	Maps         int
 	Partitioning Partitioning
 	Combiner     Combiner
-	// MapSideCombine lets map tasks fold records before they write them.
-	MapSideCombine bool
 	// Bytes estimates the size of all input; 0 is unknown.
 	Bytes int64
-
-	Executors int
-	// Slots is the number of tasks that run at once over all executors.
-	Slots int
-	// Memory is the budget of all executors together.
-	Memory int64
-
-	Codec Codec
-	// BufferSize is the size of a per-reducer write buffer.
-	BufferSize int
-	// Overlap asks that executors fetch blocks while maps still run.
-	Overlap bool
 	// Ordered says that a consumer takes the tasks' output one after another,
 	// so that a plan may gain nothing by running them in another order.
 	Ordered bool

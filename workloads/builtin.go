@@ -51,7 +51,7 @@ func Builtin() []Workload {
 	terasort.Defaults.Compressible = 0.5
 
 	wide := generated("wide", "repartition of 5M records, 1,000 maps by 1,000 reducers", shuffle.Repartition, generate.Recipe{Keys: generate.Uniform})
-	wide.Defaults.Records, wide.Shape = 5_000_000, Shape{Maps: 1000, Reducers: 1000, Slots: 2}
+	wide.Defaults.Records, wide.Shape = 5_000_000, Shape{Maps: 1000, Reducers: 1000, Cores: 2}
 
 	wordcount := newWorkload("wordcount", "how often each word occurs in --input", shuffle.Combine, Text, words.Counts)
 	initials := newWorkload("initials", "the words of --input, grouped by first character and counted", shuffle.Group, Text, words.Initials)

@@ -42,7 +42,7 @@ const (
 )
 
 // A Shape is the job that a workload is meant for. Zero fields are left open.
-type Shape struct{ Maps, Reducers, Slots int }
+type Shape struct{ Maps, Reducers, Cores int }
 
 // A Workload is an op and a way to make its input.
 type Workload struct {

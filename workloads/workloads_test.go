@@ -53,7 +53,7 @@ func emit(t *testing.T, w workloads.Workload, spec workloads.Spec) ([]string, er
 		t.Fatal(err)
 	}
 	defer done()
-	cfg := engine.Config{Op: d.Op, Combiner: w.Combiner, Reducers: 3, Executors: 1, Slots: 2, Memory: 64 << 20, Dir: dir}
+	cfg := engine.Config{Op: d.Op, Combiner: w.Combiner, Dir: dir, Settings: shuffle.Settings{Reducers: 3, Executors: 1, Cores: 2, Memory: 64 << 20}}
 	emitter := must(d.Emitter(cfg.Reducers))
 	defer emitter.Close()
 	result := must(engine.Run(t.Context(), must(impls.Builtin().Lookup("extsort")), cfg, inputs, emitter))

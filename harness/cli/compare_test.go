@@ -94,11 +94,11 @@ func TestCompareOnRunsOfOtherJobs(t *testing.T) {
 	for name, change := range map[string]func(*harness.Result){
 		"a": func(*harness.Result) {},
 		"b": func(r *harness.Result) { r.InputDigest = "b" },
-		"c": func(r *harness.Result) { r.Case.Reducers, r.Case.Memory, r.Case.Compress = 64, 1024, shuffle.LZ4 },
+		"c": func(r *harness.Result) { r.Case.Reducers, r.Case.Memory, r.Case.Codec = 64, 1024, shuffle.LZ4 },
 	} {
 		var saved bytes.Buffer
 		result := &harness.Result{
-			Case: harness.Case{Impl: "hash", Workload: "w", Cores: 2}, Status: harness.OK, InputDigest: "a",
+			Case: harness.Case{Impl: "hash", Workload: "w", Settings: shuffle.Settings{Cores: 2}}, Status: harness.OK, InputDigest: "a",
 			Samples: slices.Repeat([]harness.Metrics{{harness.WallNs: 100}}, 5),
 		}
 		change(result)

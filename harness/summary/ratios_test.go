@@ -9,12 +9,13 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/shuffle"
 )
 
 func peersRun() *harness.Run {
 	run := &harness.Run{Count: 1}
 	add := func(workload, impl string, status harness.Status, seconds float64) *harness.Result {
-		r := &harness.Result{Case: harness.Case{Workload: workload, Impl: impl, Cores: 2, Memory: 1 << 20}, Status: status}
+		r := &harness.Result{Case: harness.Case{Workload: workload, Impl: impl, Settings: shuffle.Settings{Cores: 2, Memory: 1 << 20}}, Status: status}
 		if status == harness.OK {
 			r.Samples = []harness.Metrics{{harness.WallNs: seconds * 1e9}}
 		}

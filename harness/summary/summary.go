@@ -12,6 +12,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 )
 
 // A Finding is a statement that a group of cases was measured to test.
@@ -182,7 +183,8 @@ func JSON(run *harness.Run, findings []Finding) any {
 	var results []result
 	for _, r := range slices.Concat(Sections(run.Results)...) {
 		median := harness.Metrics{}
-		for _, u := range harness.Units {
+		for _, row := range unit.All {
+			u := harness.Unit(row.Name)
 			if len(r.Values(u)) > 0 {
 				median[u] = r.Median(u)
 			}

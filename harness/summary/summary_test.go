@@ -7,11 +7,13 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/shuffle"
 )
 
 func result(workload, impl string, files float64, ms ...float64) *harness.Result {
 	r := &harness.Result{Status: harness.OK, InputDigest: "d", InputRecords: 2000, InputBytes: 32 << 10, Case: harness.Case{
-		Workload: workload, Impl: impl, Maps: 4, Reducers: 1, Executors: 2, Cores: 2, Memory: 64 << 20, Compress: "none",
+		Workload: workload, Impl: impl,
+		Settings: shuffle.Settings{Maps: 4, Reducers: 1, Executors: 2, Cores: 2, Memory: 64 << 20, Codec: "none"},
 	}}
 	for _, value := range ms {
 		r.Samples = append(r.Samples, harness.Metrics{harness.WallNs: value * 1e6, harness.Files: files, harness.Rows: 7, harness.Spills: 0})

@@ -7,19 +7,13 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 )
 
 // explaining are the units beside the time, most telling first, since the last may not fit.
 var explaining = []harness.Unit{
 	harness.Faults, harness.Retries, harness.Files, harness.Segments, harness.Spills, harness.PeakRSS, harness.MapSec, harness.ReduceSec,
 	harness.ShuffleBytes, harness.BufferBytes, harness.Requests,
-}
-
-// titles are for the units whose own name would make a poor heading.
-var titles = map[harness.Unit]string{
-	harness.MapSec: "map", harness.ReduceSec: "reduce", harness.FetchWaitSec: "fetch wait",
-	harness.BufferBytes: "buffers", harness.FileWrites: "writes", harness.ShuffleBytes: "shuffled",
-	harness.RemoteBytes: "remote", harness.SpillBytes: "spilled", harness.PeakBytes: "peak", harness.PeakRSS: "peak RSS",
 }
 
 // Table has a row for each result: its time, its standing, and the median of
@@ -47,11 +41,7 @@ func (s Section) Table(units []harness.Unit) render.Table {
 		if !slices.ContainsFunc(s, func(r Row) bool { return r.Median(u) != 0 }) {
 			continue
 		}
-		title, ok := titles[u]
-		if !ok {
-			title = string(u)
-		}
-		add(render.Column{Title: title, Right: true, Optional: true}, func(r Row) render.Cell {
+		add(render.Column{Title: unit.Heading(u), Right: true, Optional: true}, func(r Row) render.Cell {
 			if len(r.Values(u)) == 0 {
 				return render.Cell{}
 			}
@@ -69,21 +59,7 @@ func groupDigits(value string) string {
 }
 
 // Figure writes a result's median in a unit.
-func Figure(r *harness.Result, u harness.Unit) string { return Format(r.Median(u), u) }
-
-// Format writes a value in a unit.
-func Format(value float64, u harness.Unit) string {
-	switch u {
-	case harness.WallNs, harness.CPUNs:
-		return render.Duration(value / 1e9)
-	case harness.MapSec, harness.ReduceSec, harness.FetchWaitSec:
-		return render.Duration(value)
-	case harness.BufferBytes, harness.ShuffleBytes, harness.RemoteBytes, harness.SpillBytes, harness.PeakBytes, harness.PeakRSS:
-		return render.Bytes(value)
-	default:
-		return render.Count(value)
-	}
-}
+func Figure(r *harness.Result, u harness.Unit) string { return unit.Format(r.Median(u), u) }
 
 func (r Row) tone() render.Tone {
 	switch {
@@ -161,9 +137,9 @@ func (s Section) Shape() (data, job []string) {
 	common(&job, func(r Row) string { return when(r.Case.Executors > 0, Counted(int64(r.Case.Executors), "executor")) })
 	common(&job, func(r Row) string { return Counted(int64(r.Case.Cores), "slot") })
 	common(&job, func(r Row) string { return when(r.Case.Memory > 0, render.Bytes(float64(r.Case.Memory))+" budget") })
-	common(&job, func(r Row) string { return when(r.Case.Policy == "static", "static shares") })
+	common(&job, func(r Row) string { return when(r.Case.MemoryPolicy == "static", "static shares") })
 	common(&job, func(r Row) string { return when(r.Case.Combine, "map-side combine") })
-	common(&job, func(r Row) string { return when(r.Case.Compress != "none", string(r.Case.Compress)) })
+	common(&job, func(r Row) string { return when(r.Case.Codec != "none", string(r.Case.Codec)) })
 	common(&job, func(r Row) string { return when(r.Case.Overlap, "overlap") })
 	common(&job, func(r Row) string { return when(r.Case.Faults != "", "faults "+r.Case.Faults) })
 	if slices.ContainsFunc(s, func(r Row) bool { return r.Case.RTT > 0 || r.Case.Bandwidth > 0 }) {

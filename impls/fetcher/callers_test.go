@@ -12,6 +12,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
 	"github.com/shufflebench/shufflebench/internal/transport"
+	"github.com/shufflebench/shufflebench/shuffle"
 )
 
 // unwelcomeCallers come to the rig's own executor while a fetch from it is under way.
@@ -45,7 +46,7 @@ func unwelcomeCallers(r *rig) {
 	wantRefusal("a caller with no secret", kept(net.Dial("tcp", addr)), oversized)
 	wantRefusal("a TLS caller with no key", tls.Client(kept(net.Dial("tcp", addr)), &tls.Config{InsecureSkipVerify: true}), oversized)
 	wantRefusal("a peer with an oversized frame", kept(r.hosts[2].Network.Dial(r.Context(), 1, r.design.name)), oversized)
-	for _, security := range []transport.Security{transport.PlainText, transport.TLS} {
+	for _, security := range []shuffle.Security{shuffle.PlainText, shuffle.TLS} {
 		outsider, err := transport.Listen(transport.Config{Secret: transport.NewSecret(), Security: security})
 		r.must(err)
 		outsider.SetPeers(r.addrs)

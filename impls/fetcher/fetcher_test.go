@@ -12,6 +12,7 @@ import (
 	"github.com/shufflebench/shufflebench/impls/fetcher/oio"
 	"github.com/shufflebench/shufflebench/impls/fetcher/stream"
 	"github.com/shufflebench/shufflebench/internal/transport"
+	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
@@ -47,14 +48,14 @@ var behaviours = []struct {
 	{"right bytes", setup{}, rightBytes},
 	{"right bytes in a small budget", setup{share: smallShare}, rightBytes},
 	{"right bytes over a link", setup{link: transport.Link{RTT: 2 * time.Millisecond, BytesPerSecond: 200e6}}, rightBytes},
-	{"TLS", setup{security: transport.TLS}, rightBytes},
-	{"TLS in a small budget", setup{security: transport.TLS, share: smallShare}, blockPastBudget},
-	{"TLS and tiny blocks", setup{security: transport.TLS}, tinyBlocks},
-	{"TLS over a link", setup{security: transport.TLS, link: transport.Link{RTT: 2 * time.Millisecond}}, rightBytes},
-	{"TLS and a stalled reducer", setup{security: transport.TLS, share: smallShare, timeout: 10 * shortTimeout}, stalledReducer},
-	{"TLS and a peer gone", setup{security: transport.TLS}, peerGone},
+	{"TLS", setup{security: shuffle.TLS}, rightBytes},
+	{"TLS in a small budget", setup{security: shuffle.TLS, share: smallShare}, blockPastBudget},
+	{"TLS and tiny blocks", setup{security: shuffle.TLS}, tinyBlocks},
+	{"TLS over a link", setup{security: shuffle.TLS, link: transport.Link{RTT: 2 * time.Millisecond}}, rightBytes},
+	{"TLS and a stalled reducer", setup{security: shuffle.TLS, share: smallShare, timeout: 10 * shortTimeout}, stalledReducer},
+	{"TLS and a peer gone", setup{security: shuffle.TLS}, peerGone},
 	{"unwelcome callers", setup{share: smallShare}, unwelcomeCallers},
-	{"TLS and unwelcome callers", setup{security: transport.TLS, share: smallShare}, unwelcomeCallers},
+	{"TLS and unwelcome callers", setup{security: shuffle.TLS, share: smallShare}, unwelcomeCallers},
 	{"files without descriptors", setup{fs: vfs.Hooked{FS: vfs.OS{}, Hook: failNothing}}, rightBytes},
 	{"connections without descriptors", setup{opaque: true}, opaqueConnections},
 	{"zero copy", setup{fs: sendOnlyFS{}}, zeroCopy},

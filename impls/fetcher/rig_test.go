@@ -29,7 +29,7 @@ type setup struct {
 	share    int64 // of memory, for each task
 	timeout  time.Duration
 	link     transport.Link
-	security transport.Security
+	security shuffle.Security
 	fs       vfs.FS
 	// proxied sends connections through the rig's proxy, and opaque hides their descriptors.
 	proxied, opaque bool
@@ -71,7 +71,7 @@ func newRig(t testing.TB, d design, s setup) *rig {
 		if s.opaque {
 			env.Network = opaqueNetwork{endpoint}
 		}
-		host := part.Host{Env: env, Job: &shuffle.Job{Executors: 3}, Store: new(block.Store)}
+		host := part.Host{Env: env, Job: &shuffle.Job{Settings: shuffle.Settings{Executors: 3}}, Store: new(block.Store)}
 		f, err := d.withTimeout(s.timeout).Start(t.Context(), host)
 		r.must(err)
 		t.Cleanup(func() {

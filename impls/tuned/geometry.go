@@ -36,7 +36,7 @@ type geometry struct {
 }
 
 func newGeometry(job *shuffle.Job) geometry {
-	share := job.Memory / int64(max(job.Slots, job.Executors))
+	share := job.Memory / int64(max(job.Cores, job.Executors))
 	wanted, most := bucketCounts(job, share)
 	g := geometry{pieces: 1}
 	switch reducers := job.Reducers(); {
@@ -52,7 +52,7 @@ func newGeometry(job *shuffle.Job) geometry {
 	// Chunks take up to half a share, and the part-filled ones waste little of the input's size.
 	chunk := share / 2 / int64(g.count)
 	if job.Bytes > 0 {
-		chunk = min(chunk, job.Bytes/int64(8*job.Slots*g.count))
+		chunk = min(chunk, job.Bytes/int64(8*job.Cores*g.count))
 	}
 	g.chunkSize = int(min(max(chunk, minChunk), maxChunk))
 
@@ -75,7 +75,7 @@ func bucketCounts(job *shuffle.Job, share int64) (wanted, most int) {
 		return int(min(fastBuckets, comfortable)), int(min(maxBuckets, comfortable))
 	}
 	forCache := min(job.Bytes/cachedBucket, fastBuckets)
-	forSlots := min(job.Bytes/maxChunk, int64(4*job.Slots))
+	forSlots := min(job.Bytes/maxChunk, int64(4*job.Cores))
 	forBudget := reduceFootprint(job)/max(share/3, 1) + 1
 	limit := max(comfortable, min(forBudget, share/2/(4*minChunk)))
 	limit = min(limit, max(job.Bytes/int64(max(job.Maps, 1))/minBlock, forSlots, 1), maxBuckets)

@@ -24,8 +24,8 @@ func plan(job *shuffle.Job, statuses []shuffle.MapStatus) []shuffle.ReduceTask {
 		}
 	}
 
-	divisible := job.Slots > 1 && (job.Op == shuffle.Repartition || job.Op == shuffle.Join)
-	pieceSize := max(total/int64(4*job.Slots), minPiece)
+	divisible := job.Cores > 1 && (job.Op == shuffle.Repartition || job.Op == shuffle.Join)
+	pieceSize := max(total/int64(4*job.Cores), minPiece)
 	var tasks []shuffle.ReduceTask
 	for bucket, l := range loads {
 		large := largerInput(l.bytes)

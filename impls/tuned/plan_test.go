@@ -18,8 +18,8 @@ func TestPiecesKeepTheirInputWhenAMapIsMadeAgain(t *testing.T) {
 	}
 	pairs := shuffle.Layout{Key: 8, Value: 8}
 	job := &shuffle.Job{
-		Op: shuffle.Join, Layouts: []shuffle.Layout{pairs, pairs}, Maps: 4, Partitioning: shuffle.Partitioning{Reducers: 1},
-		Executors: 1, Slots: 2, Memory: 1 << 30,
+		Op: shuffle.Join, Layouts: []shuffle.Layout{pairs, pairs}, Partitioning: shuffle.Partitioning{Reducers: 1},
+		Settings: shuffle.Settings{Maps: 4, Executors: 1, Cores: 2, Memory: 1 << 30},
 	}
 	const size = 1 << 20
 	tracker := new(shuffle.Tracker)

@@ -101,7 +101,7 @@ func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gr
 	defer e.Counters.Buffers.Add(-buffers)
 
 	out, err := s.spool.fill(mem, func() error {
-		if e.Job.MapSideCombine {
+		if e.Job.Combine {
 			s.spool.setAside()
 			return newCombiner(e.Host, mem, &s.choice, scatter).run(ctx, split)
 		}

@@ -18,7 +18,7 @@ func word(n uint64) []byte { return binary.LittleEndian.AppendUint64(nil, n) }
 
 func run(t *testing.T, cfg engine.Config, inputs ...shuffle.Input) engine.Metrics {
 	t.Helper()
-	cfg.Reducers, cfg.Executors, cfg.Slots = 4, 2, 2
+	cfg.Reducers, cfg.Executors, cfg.Cores = 4, 2, 2
 	metrics, err := shuffletest.CheckCase(t.Context(), Implementation, shuffletest.Case{Config: cfg, Inputs: inputs})
 	if err != nil {
 		t.Fatal(err)
@@ -50,7 +50,7 @@ func TestCombineFollowsTheKeys(t *testing.T) {
 					return strconv.AppendUint(nil, c.key(), 10), word(uint64(i))
 				})
 				var received int64
-				for _, count := range run(t, engine.Config{Op: shuffle.Combine, Combiner: fold, MapSideCombine: true, Memory: 64 << 20}, input).Received {
+				for _, count := range run(t, engine.Config{Op: shuffle.Combine, Combiner: fold, Settings: shuffle.Settings{Combine: true, Memory: 64 << 20}}, input).Received {
 					received += count
 				}
 				if share := float64(received) / n; share < c.least || share > c.most {
@@ -70,7 +70,7 @@ func TestAHotKeyIsStreamedAndNotSpilledAgain(t *testing.T) {
 		return word(rng.Uint64()), word(uint64(i))
 	})
 	for _, op := range []shuffle.Op{shuffle.Group, shuffle.Sort} {
-		if m := run(t, engine.Config{Op: op, Memory: 1 << 20}, input); m.SpillBytes == 0 || m.SpillBytes > m.ShuffleBytes {
+		if m := run(t, engine.Config{Op: op, Settings: shuffle.Settings{Memory: 1 << 20}}, input); m.SpillBytes == 0 || m.SpillBytes > m.ShuffleBytes {
 			t.Errorf("%v: spilled %d bytes of the %d shuffled", op, m.SpillBytes, m.ShuffleBytes)
 		}
 	}
@@ -78,8 +78,8 @@ func TestAHotKeyIsStreamedAndNotSpilledAgain(t *testing.T) {
 
 func TestAHotBucketIsSplitAmongSlots(t *testing.T) {
 	job := &shuffle.Job{
-		Op: shuffle.Repartition, Layouts: []shuffle.Layout{records.Pairs}, Partitioning: shuffle.Partitioning{Reducers: 2},
-		Maps: 16, Bytes: 17 << 20, Executors: 1, Slots: 4, Memory: 1 << 30,
+		Op: shuffle.Repartition, Layouts: []shuffle.Layout{records.Pairs}, Partitioning: shuffle.Partitioning{Reducers: 2}, Bytes: 17 << 20,
+		Settings: shuffle.Settings{Maps: 16, Executors: 1, Cores: 4, Memory: 1 << 30},
 	}
 	statuses := make([]shuffle.MapStatus, job.Maps)
 	for i := range statuses {
@@ -89,7 +89,7 @@ func TestAHotBucketIsSplitAmongSlots(t *testing.T) {
 		statuses[i] = shuffle.MapStatus{Map: i, Blocks: blocks.Index()}
 	}
 	for _, task := range plan(job, statuses) {
-		if task.Cost > job.Bytes/int64(2*job.Slots) {
+		if task.Cost > job.Bytes/int64(2*job.Cores) {
 			t.Errorf("a task has %d of the job's %d bytes", task.Cost, job.Bytes)
 		}
 	}
@@ -102,7 +102,7 @@ func TestDividingStopsAtOneKey(t *testing.T) {
 		return word(uint64(i / 3)), append(word(uint64(i)), make([]byte, size-8)...)
 	})
 	for op, most := range map[shuffle.Op]int64{shuffle.Join: 4, shuffle.Cogroup: 8} {
-		if m := run(t, engine.Config{Op: op, Memory: 512 << 10}, input, input); m.SpillBytes > most*m.ShuffleBytes {
+		if m := run(t, engine.Config{Op: op, Settings: shuffle.Settings{Memory: 512 << 10}}, input, input); m.SpillBytes.Load() > most*m.ShuffleBytes.Load() {
 			t.Errorf("%v: spilled %d bytes of the %d shuffled", op, m.SpillBytes, m.ShuffleBytes)
 		}
 	}
@@ -117,6 +117,6 @@ func TestAnInputOfUnknownSizeFarPastTheBudget(t *testing.T) {
 	for op, inputs := range map[shuffle.Op][]shuffle.Input{
 		shuffle.Combine: {input}, shuffle.Group: {input}, shuffle.Sort: {input}, shuffle.Join: {input, input},
 	} {
-		run(t, engine.Config{Op: op, Combiner: shuffle.Combiner{Sum: true}, Memory: 512 << 10}, inputs...)
+		run(t, engine.Config{Op: op, Combiner: shuffle.Combiner{Sum: true}, Settings: shuffle.Settings{Memory: 512 << 10}}, inputs...)
 	}
 }

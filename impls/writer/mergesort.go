@@ -30,7 +30,7 @@ type mergeSortWriter struct{ base }
 
 func (w *mergeSortWriter) Write(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, split shuffle.Split) (part.Written, error) {
 	set := &runs.Set{Env: w.Env, Memory: mem, Layout: w.Job.Layouts[task.Input], Codec: w.Job.Codec, Width: mergeWidth}
-	if w.Job.MapSideCombine {
+	if w.Job.Combine {
 		set.Combiner = w.Job.Combiner
 	}
 	order := &byKey{ctx: ctx, partitioner: w.partitioner, runs: set, threshold: mem.Share() * spillPercent / 100}

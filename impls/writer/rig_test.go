@@ -28,7 +28,7 @@ func each(t *testing.T, designs []part.WriterDesign, test func(*testing.T, part.
 func newJob(reducers int) *shuffle.Job {
 	return &shuffle.Job{
 		Layouts: []shuffle.Layout{jobtest.Pairs}, Partitioning: shuffle.Partitioning{Reducers: reducers},
-		Executors: 1, Slots: 1, BufferSize: 1 << 10,
+		Settings: shuffle.Settings{Executors: 1, Cores: 1, BufferSize: 1 << 10},
 	}
 }
 

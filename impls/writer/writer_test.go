@@ -86,7 +86,7 @@ func TestBuffersByReducers(t *testing.T) {
 			if design.Spills {
 				want = r.FrameSize()
 			}
-			if got := r.Counters.Buffers.Peak(); got != int64(want) {
+			if got := r.Counters.Buffers.Peak.Load(); got != int64(want) {
 				t.Errorf("%d reducers take %d bytes of buffers, want %d", reducers, got, want)
 			}
 		}
@@ -165,7 +165,7 @@ func TestMergeSortCombinesOnSpill(t *testing.T) {
 	}
 	job := newJob(7)
 	job.Layouts[0].Key = shuffle.Variable
-	job.Op, job.Combiner, job.MapSideCombine = shuffle.Combine, shuffle.Combiner{Sum: true}, true
+	job.Op, job.Combiner, job.Combine = shuffle.Combine, shuffle.Combiner{Sum: true}, true
 	r := newRig(t, writer.MergeSort, cramped, job)
 	r.mustHold(r.mustWrite(records), want)
 	if spills, spilled := r.Counters.Spills.Load(), r.Counters.SpillBytes.Load(); spills <= 10 || spilled > keys*repeats {

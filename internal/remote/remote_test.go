@@ -60,7 +60,7 @@ func job(name, dir string) (shuffle.Implementation, engine.Config, []shuffle.Inp
 	in := shuffletest.NewInput(shuffle.Layout{Key: 8, Value: shuffle.Variable}, 6, records, func(i int) (key, value []byte) {
 		return record(i * 7919 % records)
 	})
-	cfg := engine.Config{Op: shuffle.Sort, Reducers: 5, Executors: 3, Slots: 3, Memory: 24 << 20, Overlap: impl.Overlaps, Dir: dir}
+	cfg := engine.Config{Op: shuffle.Sort, Dir: dir, Settings: shuffle.Settings{Reducers: 5, Executors: 3, Cores: 3, Memory: 24 << 20, Overlap: impl.Overlaps}}
 	return impl, cfg, []shuffle.Input{in}
 }
 

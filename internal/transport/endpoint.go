@@ -5,7 +5,7 @@
 // [Endpoint] is then its executor's [shuffle.Network]: it has one TCP listener,
 // and hands each caller that proves the secret to the service that it names.
 //
-// Off loopback, connections are under TLS 1.3 by default: see [Security].
+// Off loopback, connections are under TLS 1.3 by default: see [shuffle.Security].
 // A [Link] adds delay and limits bandwidth between executors.
 package transport
 
@@ -27,7 +27,7 @@ type Config struct {
 	// ID is the executor's number, and its place in the list of peers.
 	ID       int
 	Secret   []byte
-	Security Security
+	Security shuffle.Security
 	// Counters, if set, count the connections dialled.
 	Counters *shuffle.Counters
 	// Link must be the same on all endpoints.
@@ -75,7 +75,7 @@ func Listen(config Config) (*Endpoint, error) {
 		return nil, fmt.Errorf("executor %d cannot listen: %w", config.ID, err)
 	}
 	e := &Endpoint{config: config, listener: listener, services: map[string]*service{}, pacers: map[int]*pacer{}}
-	if config.Security.encrypts(listener.Addr()) {
+	if encrypts(config.Security, listener.Addr()) {
 		if e.tls, err = jobTLS(config.Secret); err != nil {
 			return nil, errors.Join(err, listener.Close())
 		}

@@ -9,23 +9,13 @@ import (
 	"crypto/x509"
 	"io"
 	"net"
+
+	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-// Security says whether connections are encrypted. Either way, both ends prove
-// that they know the secret.
-type Security int
-
-// The choices. All endpoints of a job must come to the same one.
-const (
-	// TLSOffLoopback is TLS unless the endpoint listens on loopback.
-	TLSOffLoopback Security = iota
-	TLS
-	PlainText
-)
-
-func (s Security) encrypts(listener net.Addr) bool {
-	if s != TLSOffLoopback {
-		return s != PlainText
+func encrypts(s shuffle.Security, listener net.Addr) bool {
+	if s != shuffle.TLSOffLoopback {
+		return s != shuffle.PlainText
 	}
 	tcp, ok := listener.(*net.TCPAddr)
 	return !ok || !tcp.IP.IsLoopback()

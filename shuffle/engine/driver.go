@@ -124,7 +124,7 @@ func (d *driver) runMaps(maps []int) error {
 	s := newScheduler(d.cfg)
 	for _, i := range maps {
 		t := ticket{task: i, executor: shuffle.AnyExecutor}
-		if i < d.cfg.allSlots() {
+		if i < d.cfg.Slots() {
 			t.executor = i % d.cfg.Executors
 		}
 		t.executor = d.cfg.holderOf(i, t.executor)
@@ -180,10 +180,12 @@ func (d *driver) close() error {
 		counts[id], err = w.Close()
 		return err
 	})
+	m := &d.result.Metrics
 	for _, c := range counts {
-		d.result.Metrics.add(c)
+		m.Add(&c.Counters)
+		m.LargestBatch = max(m.LargestBatch, c.LargestBatch)
 		if c.Timeline != nil {
-			d.result.Metrics.Timelines = append(d.result.Metrics.Timelines, c.Timeline)
+			m.Timelines = append(m.Timelines, c.Timeline)
 		}
 	}
 	return err

@@ -35,52 +35,14 @@ type Metrics struct {
 	Timelines []*timeline.Log
 }
 
-// Counts are the final values of an executor's [shuffle.Counters].
+// Counts are what an executor reports as it closes.
 type Counts struct {
-	FetchWait time.Duration
-
-	Files, Segments, BufferBytes, ShuffleBytes int64
-	RemoteBytes, Connections, Requests         int64
-	Spills, SpillBytes                         int64
-	// PeakBytes is the most that its budget had granted.
-	PeakBytes int64
+	shuffle.Counters
 	// LargestBatch is the size of the largest that a split gave, and so bounds a
 	// record's. A sum keeps the largest.
 	LargestBatch int64
 	// Timeline is nil unless the job asked for one, and in a sum.
 	Timeline *timeline.Log
-}
-
-func countsOf(env *shuffle.Env) Counts {
-	c := env.Counters
-	return Counts{
-		FetchWait:    time.Duration(c.FetchWait.Load()),
-		Files:        c.Files.Load(),
-		Segments:     c.Segments.Load(),
-		BufferBytes:  c.Buffers.Peak(),
-		ShuffleBytes: c.ShuffleBytes.Load(),
-		RemoteBytes:  c.RemoteBytes.Load(),
-		Connections:  c.Connections.Load(),
-		Requests:     c.Requests.Load(),
-		Spills:       c.Spills.Load(),
-		SpillBytes:   c.SpillBytes.Load(),
-		PeakBytes:    env.Memory.Peak(),
-	}
-}
-
-func (c *Counts) add(d Counts) {
-	c.FetchWait += d.FetchWait
-	c.Files += d.Files
-	c.Segments += d.Segments
-	c.BufferBytes += d.BufferBytes
-	c.ShuffleBytes += d.ShuffleBytes
-	c.RemoteBytes += d.RemoteBytes
-	c.Connections += d.Connections
-	c.Requests += d.Requests
-	c.Spills += d.Spills
-	c.SpillBytes += d.SpillBytes
-	c.PeakBytes += d.PeakBytes
-	c.LargestBatch = max(c.LargestBatch, d.LargestBatch)
 }
 
 func skewOf(received []int64) float64 {

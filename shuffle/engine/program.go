@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
 // A program is a job as its caller gave it, and as the implementation will see
@@ -25,6 +26,13 @@ type source struct {
 }
 
 func newProgram(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input) (*program, error) {
+	cfg.Settings, cfg.Maps = cfg.WithDefaults(), 0
+	for _, in := range inputs {
+		cfg.Maps += len(in.Splits)
+	}
+	if cfg.Ordered {
+		cfg.MemoryPolicy = memory.Static
+	}
 	if err := cmp.Or(cfg.Validate(), cfg.validateInputs(inputs)); err != nil {
 		return nil, err
 	}
@@ -39,19 +47,12 @@ func newProgram(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input)
 		}
 	}
 	p.job = shuffle.Job{
-		Op:             cfg.Op,
-		Layouts:        withCommonKey(p.layouts),
-		Maps:           len(p.sources),
-		Partitioning:   shuffle.Partitioning{Reducers: cfg.Reducers},
-		MapSideCombine: cfg.MapSideCombine,
-		Bytes:          totalBytes(inputs),
-		Executors:      cfg.Executors,
-		Slots:          cfg.Slots,
-		Memory:         cfg.Memory,
-		Codec:          cmp.Or(cfg.Codec, shuffle.NoCompression),
-		BufferSize:     cmp.Or(cfg.BufferSize, DefaultBufferSize),
-		Overlap:        cfg.Overlap,
-		Ordered:        cfg.Ordered,
+		Settings:     cfg.Settings,
+		Op:           cfg.Op,
+		Layouts:      withCommonKey(p.layouts),
+		Partitioning: shuffle.Partitioning{Reducers: cfg.Reducers},
+		Bytes:        totalBytes(inputs),
+		Ordered:      cfg.Ordered,
 	}
 	if cfg.Op == shuffle.Combine {
 		p.job.Combiner = cfg.Combiner

@@ -72,9 +72,9 @@ func TestRangesAreEvenAndRepeatable(t *testing.T) {
 func TestTheSampleFitsTheBudget(t *testing.T) {
 	in := shuffletest.NewInput(shuffle.Layout{Key: 3000}, 2, 500, func(i int) (key, value []byte) { return bytes.Repeat(keyOf(i), 375), nil })
 	cfg := config(64, 1, 1)
-	cfg.Memory = engine.MinSlotMemory
+	cfg.Memory = shuffle.MinSlotMemory
 	sample := partitioningOf(t, cfg, in).Sample
-	if size := len(slices.Concat(sample...)); len(sample) < 4 || size != len(sample)<<10 || size > engine.MinSlotMemory/16 {
+	if size := len(slices.Concat(sample...)); len(sample) < 4 || size != len(sample)<<10 || size > shuffle.MinSlotMemory/16 {
 		t.Errorf("%d keys take %d bytes", len(sample), size)
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
@@ -51,8 +50,8 @@ func TestSlotsAndBudgetsAreDealtOut(t *testing.T) {
 			},
 		}.run(t.Context(), config(1, test.executors, test.slots), input(30))
 		must(t, err)
-		if !slices.Equal(got, test.want) || running.Peak() > int64(test.slots) {
-			t.Errorf("got %q with %d tasks at once, want %q with %d", got, running.Peak(), test.want, test.slots)
+		if !slices.Equal(got, test.want) || running.Peak.Load() > int64(test.slots) {
+			t.Errorf("got %q with %d tasks at once, want %q with %d", got, running.Peak.Load(), test.want, test.slots)
 		}
 	}
 }
@@ -179,7 +178,7 @@ func TestAWideJobDoesNotCostMapsTimesReducers(t *testing.T) {
 
 // BenchmarkOverhead is the engine's own cost in a job of the default shape.
 func BenchmarkOverhead(b *testing.B) {
-	cfg, in := config(64, 1, engine.DefaultSlots()), input(16)
+	cfg, in := config(64, 1, shuffle.DefaultCores()), input(16)
 	for b.Loop() {
 		_, err := stub{}.run(b.Context(), cfg, in)
 		must(b, err)

@@ -32,7 +32,7 @@ type scheduler struct {
 }
 
 func newScheduler(cfg Config) *scheduler {
-	s := &scheduler{limit: cfg.Slots, free: make([][]int, cfg.Executors), pinned: make([][]ticket, cfg.Executors)}
+	s := &scheduler{limit: cfg.Cores, free: make([][]int, cfg.Executors), pinned: make([][]ticket, cfg.Executors)}
 	for e := range s.free {
 		for slot := cfg.slotsOf(e) - 1; slot >= 0; slot-- {
 			s.free[e] = append(s.free[e], slot)

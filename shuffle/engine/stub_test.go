@@ -91,7 +91,7 @@ func (s stub) run(ctx context.Context, cfg engine.Config, inputs ...shuffle.Inpu
 }
 
 func config(reducers, executors, slots int) engine.Config {
-	return engine.Config{Reducers: reducers, Executors: executors, Slots: slots, Memory: 60 << 20}
+	return engine.Config{Settings: shuffle.Settings{Reducers: reducers, Executors: executors, Cores: slots, Memory: 60 << 20}}
 }
 
 func input(maps int, batches ...shuffle.Batch) shuffle.Input {

@@ -47,27 +47,25 @@ func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
 		return "", fmt.Errorf("the driver runs %s, but this worker was made for %s", setup.Shape, w.shape())
 	}
 	cfg := w.cfg
-	if cfg.Ordered {
-		cfg.Policy = memory.Static
-	}
 	if cfg.FS == nil {
 		cfg.FS = vfs.OS{}
 	}
 	w.env = &shuffle.Env{
-		ID:       setup.ID,
-		Slots:    setup.Slots,
-		Memory:   memory.NewPool(setup.Memory, cmp.Or(cfg.Policy, memory.Pooled), setup.Slots),
-		Scratch:  vfs.NewScratch(cfg.FS, cfg.Dir, vfs.DescriptorShare(cfg.executorsHere())),
-		Tracker:  new(shuffle.Tracker),
-		Counters: new(shuffle.Counters),
-		Patience: cfg.Patience,
+		ID:          setup.ID,
+		Slots:       setup.Slots,
+		Memory:      memory.NewPool(setup.Memory, cfg.MemoryPolicy, setup.Slots),
+		Scratch:     vfs.NewScratch(cfg.FS, cfg.Dir, vfs.DescriptorShare(cfg.executorsHere())),
+		Tracker:     new(shuffle.Tracker),
+		Counters:    new(shuffle.Counters),
+		PeerTimeout: cfg.PeerTimeout,
 	}
 	w.tracked = w.env.Memory.Reserve(setup.Memory)
 	if cfg.Executors == 1 {
 		return "", nil
 	}
 	w.endpoint, err = transport.Listen(transport.Config{
-		ID: setup.ID, Secret: setup.Secret, Security: cfg.Security, Counters: w.env.Counters, Link: cfg.Link, Listen: cfg.Listen, Dial: cfg.Dial,
+		ID: setup.ID, Secret: setup.Secret, Security: cfg.Security, Counters: w.env.Counters,
+		Link: transport.Link{RTT: cfg.RTT, BytesPerSecond: cfg.Bandwidth}, Listen: cfg.Listen, Dial: cfg.Dial,
 	})
 	if err != nil {
 		return "", err
@@ -191,8 +189,9 @@ func (w *worker) Close() (Counts, error) {
 	}
 	err = cmp.Or(err, w.env.Scratch.Close())
 	w.tracked.Close()
-	counts := countsOf(w.env)
-	counts.LargestBatch = int64(w.largestBatch)
+	counts := Counts{LargestBatch: int64(w.largestBatch)}
+	counts.Add(w.env.Counters)
+	counts.PeakBytes = shuffle.Counter(w.env.Memory.Peak())
 	return counts, cmp.Or(err, w.env.Memory.Close())
 }
 

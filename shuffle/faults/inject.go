@@ -35,7 +35,7 @@ func (s Spec) Inject(impl shuffle.Implementation, cfg engine.Config) (shuffle.Im
 	if s.OnNetwork() {
 		in.traffic = newTraffic(in)
 		cfg.Listen = Proxy(cfg.Listen, in.traffic.strike)
-		cfg.Patience = cmp.Or(s.Timeout, DefaultTimeout+4*cfg.Link.RTT)
+		cfg.PeerTimeout = cmp.Or(s.Timeout, DefaultTimeout+4*cfg.RTT)
 	}
 	if s.Percent[Rot]+s.Percent[IO] > 0 {
 		cfg.FS = faultyFS{cmp.Or[vfs.FS](cfg.FS, vfs.OS{}), in}

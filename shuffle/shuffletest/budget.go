@@ -26,8 +26,8 @@ func (s suite) withinBudget() error {
 	wide := shuffle.Layout{Key: 8, Value: 1016}
 	job := func(op shuffle.Op, inputs ...shuffle.Input) Case {
 		c := s.roomy(op, inputs...)
-		c.Config.Reducers, c.Config.Executors, c.Config.Slots, c.Config.Memory, c.Config.BufferSize = 1, 1, 1, budget, 64<<10
-		c.Config.MapSideCombine = op == shuffle.Combine
+		c.Config.Reducers, c.Config.Executors, c.Config.Cores, c.Config.Memory, c.Config.BufferSize = 1, 1, 1, budget, 64<<10
+		c.Config.Combine = op == shuffle.Combine
 		return c
 	}
 	many := noise(wide, maps, budgetJob, 0)

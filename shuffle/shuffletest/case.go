@@ -32,8 +32,8 @@ func (c Case) String() string {
 		maps += len(in.Splits)
 	}
 	notes := []string{fmt.Sprintf("%v of %+v, %d maps, %d reducers, %d executors, %d slots, %d KiB",
-		cfg.Op, c.layouts(), maps, cfg.Reducers, cfg.Executors, cfg.Slots, cfg.Memory>>10), string(cfg.Policy), string(cfg.Codec)}
-	for note, on := range map[string]bool{"map-side combine": cfg.MapSideCombine, "overlap": cfg.Overlap, "ordered": cfg.Ordered} {
+		cfg.Op, c.layouts(), maps, cfg.Reducers, cfg.Executors, cfg.Cores, cfg.Memory>>10), string(cfg.MemoryPolicy), string(cfg.Codec)}
+	for note, on := range map[string]bool{"map-side combine": cfg.Combine, "overlap": cfg.Overlap, "ordered": cfg.Ordered} {
 		if on {
 			notes = append(notes, note)
 		}

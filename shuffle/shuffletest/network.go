@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
 )
 
@@ -21,9 +20,9 @@ func (s suite) overTheNetwork() error {
 		left, right := noise(layout, 2, sideSize, 0), noise(layout, 2, sideSize, 1)
 		both := shuffle.Input{Layout: layout, Splits: slices.Concat(left.Splits, right.Splits), Bytes: 2 * sideSize}
 		combine := s.roomy(shuffle.Combine, both)
-		combine.Config.MapSideCombine = true
+		combine.Config.Combine = true
 		spilled := s.roomy(shuffle.Group, both)
-		spilled.Config.Memory = int64(spilled.Config.Slots) * engine.MinSlotMemory
+		spilled.Config.Memory = int64(spilled.Config.Cores) * shuffle.MinSlotMemory
 		cases = append(cases, combine, spilled, s.roomy(shuffle.Sort, both), s.roomy(shuffle.Join, left, right))
 		if s.impl.Plan == nil { // a plan may leave each record where it is
 			cases = append(cases, s.roomy(shuffle.Repartition, both))

@@ -47,7 +47,7 @@ func (s suite) everyN(c Case, excuse error, set func(*engine.Config, *trap)) err
 
 func (s suite) small() Case {
 	c := s.roomy(shuffle.Group, random(pairs, 2, 60, 40))
-	c.Config.Reducers, c.Config.Slots, c.Config.Memory = 2, 2, 8<<20
+	c.Config.Reducers, c.Config.Cores, c.Config.Memory = 2, 2, 8<<20
 	return c
 }
 
@@ -97,7 +97,7 @@ func resetSocket(cfg *engine.Config, t *trap) {
 // On a busy machine a peer that is only slow may also run out of so little patience.
 func (s suite) everyStall() error {
 	err := s.everyN(s.small(), os.ErrDeadlineExceeded, func(cfg *engine.Config, t *trap) {
-		cfg.Listen, cfg.Patience = strikeMidway(faults.Stall, t), 15*time.Millisecond
+		cfg.Listen, cfg.PeerTimeout = strikeMidway(faults.Stall, t), 15*time.Millisecond
 	})
 	if errors.Is(err, os.ErrDeadlineExceeded) { // in the last job, where nothing stalled
 		return nil

@@ -63,7 +63,7 @@ func (s suite) combiners() error {
 	multiply := shuffle.Combiner{Word: func(a, b uint64) uint64 { return a + b + 2*a*b }}
 	with := func(fold shuffle.Combiner, mapSide bool, in shuffle.Input) Case {
 		c := s.roomy(shuffle.Combine, in)
-		c.Config.Combiner, c.Config.MapSideCombine = fold, mapSide
+		c.Config.Combiner, c.Config.Combine = fold, mapSide
 		return c
 	}
 	return s.check(
@@ -132,7 +132,7 @@ func (s suite) outsizedRecords() error {
 func (s suite) shapes() error {
 	shaped := func(op shuffle.Op, maps, reducers, executors, slots int) Case {
 		c := s.roomy(op, random(pairs, maps, 600, 250))
-		c.Config.Reducers, c.Config.Executors, c.Config.Slots = reducers, executors, slots
+		c.Config.Reducers, c.Config.Executors, c.Config.Cores = reducers, executors, slots
 		return c
 	}
 	return s.check(
@@ -183,8 +183,8 @@ func (s suite) pastTheBudget() error {
 	var cases []Case
 	for i, op := range []shuffle.Op{shuffle.Repartition, shuffle.Combine, shuffle.Group, shuffle.Sort} {
 		c := s.tight(op, 1+i/2, 2, wide)
-		c.Config.Reducers, c.Config.MapSideCombine = 2, op == shuffle.Combine
-		c.Config.Policy = []memory.Policy{memory.Static, memory.Pooled}[i%2]
+		c.Config.Reducers, c.Config.Combine = 2, op == shuffle.Combine
+		c.Config.MemoryPolicy = []memory.Policy{memory.Static, memory.Pooled}[i%2]
 		cases = append(cases, c)
 	}
 	sum := s.tight(shuffle.Combine, 1, 1, random(pairs, 2, 20_000, 30_000))

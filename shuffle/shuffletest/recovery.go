@@ -125,7 +125,7 @@ func (s suite) lostOutput() error {
 			},
 		})
 		c := s.roomy(op, random(variable, 3, 600, 300), random(variable, 2, 200, 300))
-		c.Config.Slots, c.Config.Codec = 1, shuffle.LZ4
+		c.Config.Cores, c.Config.Codec = 1, shuffle.LZ4
 		// A plan may make one task of all partitions, and then nothing is lost.
 		if err := losing.recovers(2, c); started.Load() != 1 {
 			if outcome = err; err != nil {
@@ -167,7 +167,7 @@ func (s suite) damagedFiles() error {
 	outcome := fmt.Errorf("%w: no file was there to cut", errNothingToBreak)
 	for halves := range int64(2) {
 		c := s.spilling()
-		c.Config.Slots = 1 // so that no task is using the files
+		c.Config.Cores = 1 // so that no task is using the files
 		var files sync.Map
 		c.Config.FS = vfs.Hooked{FS: vfs.OS{}, Hook: func(op vfs.Op, name string) error {
 			if op == vfs.OpWrite {

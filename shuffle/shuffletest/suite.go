@@ -28,7 +28,7 @@ var (
 // roomy returns a job on two executors, with memory to spare. Of the inputs it
 // takes one, unless the operator has use for more.
 func (s suite) roomy(op shuffle.Op, inputs ...shuffle.Input) Case {
-	cfg := engine.Config{Op: op, Reducers: 3, Executors: 2, Slots: 3, Memory: 96 << 20, BufferSize: 2 << 10, Overlap: s.impl.Overlaps}
+	cfg := engine.Config{Op: op, Settings: shuffle.Settings{Reducers: 3, Executors: 2, Cores: 3, Memory: 96 << 20, BufferSize: 2 << 10, Overlap: s.impl.Overlaps}}
 	if op < shuffle.Join {
 		inputs = inputs[:1]
 	}
@@ -52,7 +52,7 @@ func (s suite) reducingOps() []shuffle.Op {
 // tight returns a job with the least memory that the engine accepts.
 func (s suite) tight(op shuffle.Op, executors, slots int, inputs ...shuffle.Input) Case {
 	c := s.roomy(op, inputs...)
-	c.Config.Executors, c.Config.Slots, c.Config.Memory = executors, slots, int64(slots)*engine.MinSlotMemory
+	c.Config.Executors, c.Config.Cores, c.Config.Memory = executors, slots, int64(slots)*shuffle.MinSlotMemory
 	return c
 }
 
@@ -90,7 +90,7 @@ func (s suite) checkTight(slack int64, cases ...Case) error {
 		if err != nil && !s.excuses(err) {
 			return err
 		}
-		if most := c.Config.Memory*5/4 + slack; metrics.PeakBytes > most {
+		if most := c.Config.Memory*5/4 + slack; metrics.PeakBytes.Load() > most {
 			return fmt.Errorf("%v: memory peaked at %d KiB, and may reach %d", c, metrics.PeakBytes>>10, most>>10)
 		}
 	}

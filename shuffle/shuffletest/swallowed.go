@@ -22,11 +22,11 @@ import (
 // would otherwise hide. Its jobs spill in maps and in each kind of reducer.
 func (s suite) errorsReported() error {
 	in, local := random(shuffle.Layout{Key: 8, Value: 2000}, 2, 200, 2000), s.small()
-	local.Config.Executors, local.Config.Slots = 1, 1
+	local.Config.Executors, local.Config.Cores = 1, 1
 	cases := []Case{local}
 	for _, op := range s.reducingOps() {
 		c := s.tight(op, 1, 1, in, in)
-		c.Config.Reducers, c.Config.BufferSize, c.Config.MapSideCombine = 1, 16<<10, op == shuffle.Combine
+		c.Config.Reducers, c.Config.BufferSize, c.Config.Combine = 1, 16<<10, op == shuffle.Combine
 		cases = append(cases, c)
 	}
 	// Jobs with peers come last, since less can be concluded from them.

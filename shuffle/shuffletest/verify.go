@@ -25,9 +25,9 @@ func verify(ctx context.Context, c Case, t trial, output []piece) error {
 		verifyRecords(m.output(c), engine.OutputLayout(c.Config.Op, c.layouts()...), output),
 		verifyPartitions(partitioner, output),
 		verifyOrder(c.Config.Op, output),
-		verifyReceived(m, partitioner, c.Config.MapSideCombine, t.metrics.Received),
+		verifyReceived(m, partitioner, c.Config.Combine, t.metrics.Received),
 	)
-	if err == nil && t.metrics.Files != t.files {
+	if err == nil && t.metrics.Files.Load() != t.files {
 		err = fmt.Errorf("the Files counter says %d, but %d were made, spills aside", t.metrics.Files, t.files)
 	}
 	return err

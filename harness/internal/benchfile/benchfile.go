@@ -84,6 +84,16 @@ func (f *File) Add(b *Benchmark, value float64, written string) {
 	series.Values = append(series.Values, value*factor)
 }
 
+// Declare records what a line "Unit WRITTEN KEY=VALUE" would say.
+func (f *File) Declare(written, key, value string) {
+	if f.Units == nil {
+		f.Units = benchfmt.UnitMetadataMap{}
+	}
+	unit, _ := Tidy(written)
+	at := benchfmt.UnitMetadataKey{Unit: unit, Key: key}
+	f.Units[at] = &benchfmt.UnitMetadata{UnitMetadataKey: at, OrigUnit: written, Value: value}
+}
+
 // Skips tells whether the run skipped that benchmark, or one above it.
 func (f *File) Skips(name string) bool {
 	return slices.ContainsFunc(f.Skipped, func(skipped string) bool {

@@ -8,6 +8,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/cli"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 )
 
 // TestMain lets the test binary stand in for bench.
@@ -32,7 +33,7 @@ func TestAnotherProcessDrivesTheWorker(t *testing.T) {
 		t.Fatal(err)
 	}
 	sample, err := w.Sample(t.Context(), measure.SampleRequest{Entry: entries[0], Input: input, Dir: dir})
-	if err != nil || sample.Status != harness.OK || sample.InputDigest != input.Digest || len(sample.Metrics) != len(harness.Units) {
+	if err != nil || sample.Status != harness.OK || sample.InputDigest != input.Digest || len(sample.Metrics) != len(unit.All) {
 		t.Fatal(sample, err)
 	}
 	if m := sample.Metrics; m[harness.Files] != 16 || m[harness.FileWrites] != 16 || m[harness.PeakRSS] < 1<<20 {

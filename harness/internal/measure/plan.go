@@ -6,6 +6,8 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/workloads"
 )
 
 // A Plan is what a run is to measure.
@@ -26,6 +28,11 @@ type Planned struct {
 	Entry Entry
 	// InputBytes estimates the size of the prepared input.
 	InputBytes int64
+}
+
+// Config is the engine's job for a case of this workload.
+func Config(c harness.Case, w workloads.Workload) engine.Config {
+	return engine.Config{Settings: c.Settings, Op: w.Op, Combiner: w.Combiner}
 }
 
 // inputBytes estimates the size of all inputs together, and of the largest.

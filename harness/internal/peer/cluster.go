@@ -24,7 +24,7 @@ func (s *Sampler) UseCluster(plan *measure.Plan, master string, conf map[string]
 			return fmt.Errorf("on a cluster, spark has its application's cores and memory: give --%s one value, or leave spark out of --impl", c.Labels[at].Key)
 		}
 		c.Ignored, c.Memory, c.MemoryShare = slices.Concat(c.Ignored, fixed), 0, 0
-		for key, value := range spark.CodecConf(c.Compress) {
+		for key, value := range spark.CodecConf(c.Codec) {
 			if old, set := conf[key]; set && old != value {
 				return fmt.Errorf("on a cluster, spark has one codec for the whole run: give --compress one value, and do not set %s with --spark-conf", key)
 			}

@@ -13,10 +13,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
@@ -25,6 +25,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/peer/floor"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -119,7 +120,7 @@ func (s *Sampler) Sample(ctx context.Context, request measure.SampleRequest) (me
 	switch {
 	case err == nil:
 		sample.Status, sample.InputDigest = harness.OK, request.Input.Digest
-		sample.Metrics[harness.Throughput] = math.Round(float64(request.Input.Bytes)*1e5/max(sample.Metrics[harness.WallNs], 1)) / 100
+		sample.Metrics[harness.Throughput] = unit.Throughput(request.Input.Bytes, time.Duration(sample.Metrics[harness.WallNs]))
 		return sample, nil
 	case errors.Is(err, errTimedOut):
 		return measure.Sample{Status: harness.TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", request.Timeout)}, nil

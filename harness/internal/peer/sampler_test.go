@@ -55,7 +55,7 @@ func newBench(t *testing.T, cases ...harness.Case) bench {
 
 func caseOf(impl, workload string, change func(*harness.Case)) harness.Case {
 	w, _ := workloads.Find(workloads.Builtin(), workload)
-	c := harness.Case{Impl: impl, Workload: workload, Input: w.Defaults, Maps: 3, Cores: 2, Memory: 256 << 20, Ignored: []string{"combine"}}
+	c := harness.Case{Impl: impl, Workload: workload, Input: w.Defaults, Ignored: []string{"combine"}, Settings: shuffle.Settings{Maps: 3, Cores: 2, Memory: 256 << 20}}
 	c.Input.Records = 20_000
 	if change != nil {
 		change(&c)
@@ -126,7 +126,7 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 	for _, home := range []string{"", t.TempDir()} {
 		t.Setenv("SPARK_HOME", home)
 		for c, advice := range map[*harness.Case]string{
-			{Impl: Spark}: "make peers", {Impl: DuckDB}: "make peers", {Impl: Loopback, RTT: time.Second}: "--rtt",
+			{Impl: Spark}: "make peers", {Impl: DuckDB}: "make peers", {Impl: Loopback, Settings: shuffle.Settings{RTT: time.Second}}: "--rtt",
 		} {
 			if _, err := NewSampler(planOf(*c), nil, nil); err == nil || !strings.Contains(err.Error(), advice) {
 				t.Errorf("%s: %v", c.Impl, err)
@@ -137,7 +137,7 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 
 func TestSparkOnAClusterHasOneSetOfSettings(t *testing.T) {
 	with := func(codec shuffle.Codec, labels ...harness.Label) harness.Case {
-		return harness.Case{Impl: Spark, Memory: 1, Compress: codec, Labels: labels}
+		return harness.Case{Impl: Spark, Labels: labels, Settings: shuffle.Settings{Memory: 1, Codec: codec}}
 	}
 	for advice, plan := range map[string]*measure.Plan{
 		"give --compress one value": planOf(with(shuffle.LZ4), with(shuffle.Zstd)),
@@ -147,7 +147,7 @@ func TestSparkOnAClusterHasOneSetOfSettings(t *testing.T) {
 			t.Errorf("got %v, want %q", err, advice)
 		}
 	}
-	s, plan := new(Sampler), planOf(with(shuffle.Zstd), harness.Case{Impl: "tuned", Compress: shuffle.LZ4})
+	s, plan := new(Sampler), planOf(with(shuffle.Zstd), harness.Case{Impl: "tuned", Settings: shuffle.Settings{Codec: shuffle.LZ4}})
 	err := s.UseCluster(plan, "spark://master", map[string]string{})
 	if c := plan.Cases[0].Case; err != nil || s.sparkConf["spark.io.compression.codec"] != "zstd" || c.Memory != 0 || !c.Ignores("cores") {
 		t.Errorf("%v, with %v for %+v", err, s.sparkConf, c)
@@ -249,7 +249,7 @@ func testPeer(t *testing.T, impl string, planOf func(shape) string) {
 		}
 		var sizes []float64
 		for _, codec := range []shuffle.Codec{shuffle.NoCompression, shuffle.LZ4, shuffle.Zstd} {
-			_, request := b.prepare(t, named(t, "group-zipf", func(c *harness.Case) { c.Compress = codec }))
+			_, request := b.prepare(t, named(t, "group-zipf", func(c *harness.Case) { c.Codec = codec }))
 			sizes = append(sizes, b.expect(t, request, harness.OK).Metrics[harness.ShuffleBytes])
 		}
 		if sizes[1] > 0.9*sizes[0] || sizes[2] > 0.9*sizes[1] {

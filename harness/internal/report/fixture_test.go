@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/shuffle"
 )
 
 // hostile would run, or ask for an image, wherever it was taken for markup.
@@ -17,7 +18,7 @@ const hostile = `</svg></script><img/src=x/onerror=console.error(1)>|[a](b)*../.
 // took makes a result whose six samples lie within 2% of ms. No time is out of memory.
 func took(workload, impl string, ms float64, labels ...string) *harness.Result {
 	r := &harness.Result{Status: harness.OK, InputDigest: "digest", InputRecords: 1000, InputBytes: 16000, Largest: []int64{500, 200, 100}}
-	r.Case = harness.Case{Workload: workload, Impl: impl, Maps: 4, Reducers: 8, Executors: 2, Cores: 2, Memory: 1 << 26, Compress: "none"}
+	r.Case = harness.Case{Workload: workload, Impl: impl, Settings: shuffle.Settings{Maps: 4, Reducers: 8, Executors: 2, Cores: 2, Memory: 1 << 26, Codec: "none"}}
 	for _, label := range labels {
 		if key, value, _ := strings.Cut(label, "="); key == "group" {
 			r.Case.Group = value

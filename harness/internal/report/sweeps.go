@@ -11,6 +11,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
 	"github.com/shufflebench/shufflebench/harness/internal/report/page"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -150,7 +151,7 @@ func (s *study) sweepCharts(f field, u harness.Unit) (charts page.Charts) {
 func linesIn(caption chart.Caption, u harness.Unit) chart.Lines {
 	return chart.Lines{Caption: caption, Binary: strings.HasSuffix(string(u), "-bytes"), Format: func(v float64) string {
 		// A tick is round, and needs none of the zeros that pad a figure to three digits.
-		number, unit, _ := strings.Cut(summary.Format(v, u), " ")
+		number, unit, _ := strings.Cut(unit.Format(v, u), " ")
 		if strings.Contains(number, ".") && unit != "" {
 			number = strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
 		}

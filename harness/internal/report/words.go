@@ -11,6 +11,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -97,7 +98,7 @@ func intervalText(r *harness.Result) string {
 		return ""
 	}
 	low, high := interval(r, wall)
-	return summary.Format(low, wall) + " – " + summary.Format(high, wall)
+	return unit.Format(low, wall) + " – " + unit.Format(high, wall)
 }
 
 // shade grows with the logarithm of a ratio, and is full at 16 times.

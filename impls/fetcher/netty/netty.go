@@ -35,7 +35,7 @@ func WithTimeout(timeout time.Duration) part.FetcherDesign {
 		Start: func(_ context.Context, host part.Host) (part.Fetcher, error) {
 			f := &fetcher{group: wire.NewGroup()}
 			f.Client = wire.Client{
-				Host: host, Timeout: cmp.Or(host.Patience, timeout), Retries: wire.Retries,
+				Host: host, Timeout: cmp.Or(host.PeerTimeout, timeout), Retries: wire.Retries,
 				PerPeer: min(host.Slots, maxPerPeer), Connect: f.connect,
 			}
 			f.group.Serve(host.Network.Listen(name), f.serve)

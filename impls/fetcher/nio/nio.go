@@ -49,7 +49,7 @@ type fetcher struct {
 
 func start(host part.Host, timeout time.Duration) (part.Fetcher, error) {
 	f := &fetcher{group: wire.NewGroup(), chunk: wire.NewChunk(), requests: make([]byte, chunkSize)}
-	f.Client = wire.Client{Host: host, Timeout: cmp.Or(host.Patience, timeout), PerPeer: 1, Connect: f.connect}
+	f.Client = wire.Client{Host: host, Timeout: cmp.Or(host.PeerTimeout, timeout), PerPeer: 1, Connect: f.connect}
 	var err error
 	if f.dialled, err = startLoop(); err != nil {
 		return nil, err

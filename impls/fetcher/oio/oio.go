@@ -33,7 +33,7 @@ func WithTimeout(timeout time.Duration) part.FetcherDesign {
 		Name:    name,
 		Summary: "six blocking copiers, one block per round trip",
 		Start: func(_ context.Context, host part.Host) (part.Fetcher, error) {
-			timeout := cmp.Or(host.Patience, timeout)
+			timeout := cmp.Or(host.PeerTimeout, timeout)
 			// Under a low limit on open files there are fewer copiers: each of them may
 			// come to hold a connection, with two ends, to every peer.
 			copiers := min(maxCopiers, vfs.DescriptorShare(4*host.Job.Executors*host.Slots))

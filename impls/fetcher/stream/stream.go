@@ -40,7 +40,7 @@ func WithTimeout(timeout time.Duration) part.FetcherDesign {
 		Summary: "one request per peer on a pooled connection, read by the reducer itself",
 		Start: func(_ context.Context, host part.Host) (part.Fetcher, error) {
 			// Beside the slots, an early fetch may be open while maps run.
-			return &fetcher{blocking.Start(host, name, cmp.Or(host.Patience, timeout), host.Slots+1), host}, nil
+			return &fetcher{blocking.Start(host, name, cmp.Or(host.PeerTimeout, timeout), host.Slots+1), host}, nil
 		},
 	}
 }

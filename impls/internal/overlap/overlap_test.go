@@ -37,7 +37,7 @@ type rig struct {
 func inBubble(t *testing.T, machine jobtest.Machine, r rig, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r.t = t
-		r.Host, _ = machine.Host(t, &shuffle.Job{Maps: 100, Executors: 2, Overlap: true, Layouts: []shuffle.Layout{jobtest.Pairs}})
+		r.Host, _ = machine.Host(t, &shuffle.Job{Layouts: []shuffle.Layout{jobtest.Pairs}, Settings: shuffle.Settings{Maps: 100, Executors: 2, Overlap: true}})
 		r.Prefetcher = Start(t.Context(), r.Host, fetcher{&r}, func(number int) bool { return number%2 == 0 })
 		test(t, &r)
 		if _ = r.Close(); r.Memory.Used() != 0 {

@@ -5,9 +5,9 @@ import (
 	"io"
 	"net"
 	"slices"
-	"sync/atomic"
 	"time"
 
+	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
@@ -24,7 +24,7 @@ type Inflow struct {
 	Timeout time.Duration
 	Retries int
 	// Arrived counts the bytes that enter pipes.
-	Arrived *atomic.Int64
+	Arrived *shuffle.Counter
 	// Open starts to fill a pipe with a span, and returns at once.
 	Open func(span Span, pipe *Pipe) Feed
 }

@@ -3,6 +3,8 @@ package wire
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/shufflebench/shufflebench/shuffle"
 )
 
 // A Pipe carries one reply from the goroutine that reads it to the reducer's,
@@ -10,7 +12,7 @@ import (
 type Pipe struct {
 	size    int64
 	wake    chan<- struct{}
-	counter *atomic.Int64
+	counter *shuffle.Counter
 
 	received, granted atomic.Int64
 	failure           atomic.Pointer[error]

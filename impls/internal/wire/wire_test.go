@@ -6,9 +6,9 @@ import (
 	"io"
 	"math"
 	"slices"
-	"sync/atomic"
 	"testing"
 
+	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
@@ -166,7 +166,7 @@ func (deafLine) Hangup()     {}
 // demux gives input to a mux with one open tag, step bytes at a time.
 func demux(input []byte, step int, direct bool) (received []byte, failed bool, err error) {
 	_, span := fixture(1)
-	pipe := &Pipe{size: span.Size(), ring: make([]byte, 100), counter: new(atomic.Int64)}
+	pipe := &Pipe{size: span.Size(), ring: make([]byte, 100), counter: new(shuffle.Counter)}
 	pipe.granted.Store(100)
 	m := newMux()
 	m.line = deafLine{}

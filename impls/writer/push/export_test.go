@@ -1,4 +1,4 @@
 package push
 
-// StartWithPatience lets tests see a late peer without a long wait.
-var StartWithPatience = start
+// StartWithTimeout lets tests see a late peer without a long wait.
+var StartWithTimeout = start

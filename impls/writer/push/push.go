@@ -32,8 +32,8 @@ import (
 const (
 	service = "push"
 	opening = 'P'
-	// defaultPatience is how long a peer may make no progress.
-	defaultPatience = 10 * time.Second
+	// defaultPeerTimeout is how long a peer may make no progress.
+	defaultPeerTimeout = 10 * time.Second
 )
 
 // Design is the push writer.
@@ -42,7 +42,7 @@ var Design = part.WriterDesign{
 	Summary: "like sort, then sends blocks to their reducer's executor to be merged",
 	Spills:  true,
 	Start: func(ctx context.Context, host part.Host) (part.Writer, error) {
-		return start(ctx, host, cmp.Or(host.Patience, defaultPatience))
+		return start(ctx, host, cmp.Or(host.PeerTimeout, defaultPeerTimeout))
 	},
 }
 

@@ -46,7 +46,7 @@ func (tr trial) run(t *testing.T) (fetched int64, metrics engine.Metrics) {
 		w.Start = func(ctx context.Context, host part.Host) (part.Writer, error) {
 			env := *host.Env
 			env.Network, host.Env = wrappedNetwork{env.Network, tr.wrap}, &env
-			return push.StartWithPatience(ctx, host, tr.patience)
+			return push.StartWithTimeout(ctx, host, tr.patience)
 		}
 	}
 	var count atomic.Int64
@@ -54,7 +54,7 @@ func (tr trial) run(t *testing.T) (fetched int64, metrics engine.Metrics) {
 		fetcher, err := oio.Design.Start(ctx, host)
 		return countingFetcher{fetcher, &count}, err
 	}}
-	cfg := engine.Config{Reducers: reducers, Executors: 2, Slots: 4, Memory: 64 << 20, Dir: t.TempDir()}
+	cfg := engine.Config{Dir: t.TempDir(), Settings: shuffle.Settings{Reducers: reducers, Executors: 2, Cores: 4, Memory: 64 << 20}}
 	if tr.hook != nil {
 		cfg.FS = vfs.Hooked{FS: vfs.OS{}, Hook: tr.hook}
 	}
@@ -166,7 +166,7 @@ func TestBlocksThatCannotBeMergedAreFetched(t *testing.T) {
 }
 
 func TestOnlyTheAcceptedAttemptIsRead(t *testing.T) {
-	job := &shuffle.Job{Layouts: []shuffle.Layout{jobtest.Pairs}, Partitioning: shuffle.Partitioning{Reducers: 1}, Executors: 1}
+	job := &shuffle.Job{Layouts: []shuffle.Layout{jobtest.Pairs}, Partitioning: shuffle.Partitioning{Reducers: 1}, Settings: shuffle.Settings{Executors: 1}}
 	host, dir := jobtest.Machine{Memory: 1 << 20}.Host(t, job)
 	mem := host.Memory.Task(t.Context())
 	w, err := push.Design.Start(t.Context(), host)

@@ -14,6 +14,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 )
 
 // A version is one side's harness, with the inputs that it has made.
@@ -79,9 +80,7 @@ func (c shuffleCase) sample(ctx context.Context, r gate.Request) (*benchfile.Fil
 		return nil, err
 	}
 	if samples[r.Side].Status == harness.OK {
-		text := fmt.Appendf(nil, "goos: %s\ngoarch: %s\n", runtime.GOOS, runtime.GOARCH)
-		text = samples[r.Side].Metrics.AppendResult(harness.AppendUnitLines(text, harness.Unit.Exact), c.entries[r.Side].Name)
-		return benchfile.Read(bytes.NewReader(text), "the sample")
+		return resultOf(c.entries[r.Side].Name, samples[r.Side].Metrics), nil
 	}
 	// What a failure means depends on whether the other version shares it.
 	other := 1 - r.Side
@@ -89,6 +88,22 @@ func (c shuffleCase) sample(ctx context.Context, r gate.Request) (*benchfile.Fil
 		return nil, err
 	}
 	return nil, settle(samples[verdict.Base], samples[verdict.Head])
+}
+
+// resultOf is a sample in the form in which the gate takes that of any benchmark.
+func resultOf(name string, metrics harness.Metrics) *benchfile.File {
+	b := &benchfile.Benchmark{Name: name, Config: map[string]string{"goos": runtime.GOOS, "goarch": runtime.GOARCH}, Iters: 1}
+	file := &benchfile.File{Benchmarks: []*benchfile.Benchmark{b}}
+	for _, u := range unit.All {
+		file.Declare(u.Name, "better", string(u.Better))
+		if u.Exact {
+			file.Declare(u.Name, "assume", "exact")
+		}
+		if value, ok := metrics[harness.Unit(u.Name)]; ok {
+			file.Add(b, value, u.Name)
+		}
+	}
+	return file
 }
 
 // settle judges a pair in which at least one sample has no time.

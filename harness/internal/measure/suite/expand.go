@@ -10,9 +10,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
-	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
@@ -23,14 +21,6 @@ type draft struct {
 	workload workloads.Workload
 	// Unless the case was told, Overlap is to be the implementation's habit.
 	toldOverlap, overlaps bool
-}
-
-func defaultCase(w workloads.Workload) harness.Case {
-	return harness.Case{
-		Workload: w.Name, Input: w.Defaults,
-		Maps: cmp.Or(w.Shape.Maps, 16), Reducers: cmp.Or(w.Shape.Reducers, 64), Executors: 2, Cores: cmp.Or(w.Shape.Slots, engine.DefaultSlots()),
-		Policy: memory.Pooled, Combine: !w.Combiner.IsZero(), Compress: shuffle.NoCompression, BufferSize: engine.DefaultBufferSize,
-	}
 }
 
 // expand makes a case for each implementation at each point of the sweeps.
@@ -100,7 +90,7 @@ func finish(drafts []draft) ([]measure.Planned, error) {
 	estimates := map[string]workloads.Estimate{}
 	for _, d := range merge(drafts) {
 		c := d.Case
-		c.Memory = cmp.Or(c.Memory, int64(c.Cores)*engine.DefaultSlotMemory)
+		c.Memory = cmp.Or(c.Memory, int64(c.Cores)*shuffle.DefaultSlotMemory)
 		c.Overlap = c.Overlap || !d.toldOverlap && d.overlaps
 		if err := check(c, d.workload); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Workload, err)
@@ -115,12 +105,12 @@ func finish(drafts []draft) ([]measure.Planned, error) {
 			}
 		}
 		if d.Memory == 0 && c.MemoryShare > 0 {
-			c.Memory = max(int64(c.MemoryShare*float64(estimates[entry.Input].Bytes)), int64(max(c.Cores, c.Executors))*engine.MinSlotMemory)
+			c.Memory = max(int64(c.MemoryShare*float64(estimates[entry.Input].Bytes)), int64(c.Slots())*shuffle.MinSlotMemory)
 		}
 		for _, key := range c.Ignored {
 			findSetting(key).clear(&c)
 		}
-		c.SparkSettings = c.Spark.Settings(c.Reducers, c.Compress)
+		c.SparkSettings = c.Spark.Settings(c.Reducers, c.Codec)
 		if entry, err = entryOf(c, d.workload); err != nil {
 			return nil, err
 		}
@@ -160,16 +150,13 @@ func (d *draft) labelValue(s *setting) string {
 }
 
 func check(c harness.Case, w workloads.Workload) error {
-	if c.Maps > engine.MaxMaps {
-		return fmt.Errorf("maps must be from 1 to %d, not %d", engine.MaxMaps, c.Maps)
-	}
 	if c.Combine && w.Combiner.IsZero() {
 		return fmt.Errorf("--combine on needs a combiner, and %v has none: drop the flag, or choose sum, count or wordcount", w.Op)
 	}
 	if spec, _ := faults.Parse(c.Faults); spec.OnNetwork() && c.Executors < 2 { // its setting has parsed it
 		return errors.New("reset, stall and corrupt strike connections, and one executor has none: use --executors 2, or other --faults")
 	}
-	return c.Config(w).Validate()
+	return measure.Config(c, w).Validate()
 }
 
 func entryOf(c harness.Case, w workloads.Workload) (entry measure.Entry, err error) {

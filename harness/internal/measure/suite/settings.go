@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -130,9 +131,9 @@ func shapeSettings() []*setting {
 		field("cores", counts("C", 1), func(c *aCase) *int { return &c.Cores }, "task slots in total (one for each CPU, up to 16)"),
 		field("memory", sizes[int64](1), func(c *aCase) *int64 { return &c.Memory }, "the budget in total (128MiB for each slot)"),
 		field("memory-share", shares(true), func(c *aCase) *float64 { return &c.MemoryShare }, "unless --memory is given, the budget as a share of the input"),
-		field("memory-policy", choices[memory.Policy]("pool", "static"), func(c *aCase) *memory.Policy { return &c.Policy }, "how tasks share the budget (pool)"),
+		field("memory-policy", choices[memory.Policy]("pool", "static"), func(c *aCase) *memory.Policy { return &c.MemoryPolicy }, "how tasks share the budget (pool)"),
 		field("combine", switches, func(c *aCase) *bool { return &c.Combine }, "map-side combine (on, where there is a combiner)"),
-		field("compress", choices[shuffle.Codec]("none", "lz4", "zstd"), func(c *aCase) *shuffle.Codec { return &c.Compress }, "compression of blocks (none)"),
+		field("compress", choices[shuffle.Codec]("none", "lz4", "zstd"), func(c *aCase) *shuffle.Codec { return &c.Codec }, "compression of blocks (none)"),
 		field("buffer-size", sizes(1), func(c *aCase) *int { return &c.BufferSize }, "the write buffer for each reducer (100KiB)"),
 		field(keyOverlap, switches, func(c *aCase) *bool { return &c.Overlap }, "fetch while maps still run (as the design does)"),
 		field("rtt", durations, func(c *aCase) *time.Duration { return &c.RTT }, "round trip of an emulated link between executors"),
@@ -142,6 +143,16 @@ func shapeSettings() []*setting {
 		field("spark-api", choices[harness.SparkAPI]("sql", "rdd"), func(c *aCase) *harness.SparkAPI { return &c.Spark },
 			"also name the Spark settings that match reducers and compress").as(single),
 	}
+}
+
+// defaultCase has the values that the usage lines above give in parentheses. That of memory
+// follows from other settings, and is filled in later.
+func defaultCase(w workloads.Workload) harness.Case {
+	settings := shuffle.Settings{
+		Maps: cmp.Or(w.Shape.Maps, 16), Reducers: cmp.Or(w.Shape.Reducers, 64), Executors: 2,
+		Cores: cmp.Or(w.Shape.Cores, shuffle.DefaultCores()), Combine: !w.Combiner.IsZero(),
+	}
+	return harness.Case{Workload: w.Name, Input: w.Defaults, Settings: settings.WithDefaults()}
 }
 
 func field[T any](key string, k kind[T], at func(*aCase) *T, usage string) *setting {

@@ -8,8 +8,9 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/internal/rss"
-	"github.com/shufflebench/shufflebench/internal/transport"
+	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/shuffletest"
 )
@@ -31,17 +32,17 @@ func (s server) audit(ctx context.Context, request measure.AuditRequest) (audit 
 }
 
 // checkUsage looks for what an audit does, in the counts of the measured job itself.
-func checkUsage(config engine.Config, m engine.Metrics, u Usage) error {
+func checkUsage(config shuffle.Settings, m engine.Metrics, u unit.Usage) error {
 	size := func(bytes int64) string { return render.Bytes(float64(bytes)) }
 	switch {
 	// The blocks of a map that was made again are counted twice.
-	case m.Retries == 0 && m.ShuffleBytes > config.Memory*5/4+u.FileBytes:
+	case m.Retries == 0 && m.ShuffleBytes.Load() > config.Memory*5/4+u.FileBytes:
 		return fmt.Errorf("it held %s of blocks, with a budget of %s and %s of scratch files: keep blocks in Env.Memory or Env.Scratch",
-			size(m.ShuffleBytes), size(config.Memory), size(u.FileBytes))
+			size(m.ShuffleBytes.Load()), size(config.Memory), size(u.FileBytes))
 	case u.RSSGrowth > mostGrowth(config, m, u) && !rss.Instrumented():
 		return fmt.Errorf("the process grew by %s, with a budget of %s: take memory from the task's grant or Env.Memory",
 			size(u.RSSGrowth), size(config.Memory))
-	case m.CrossingBytes > 0 && m.Connections == 0:
+	case m.CrossingBytes > 0 && m.Connections.Load() == 0:
 		return fmt.Errorf("%s of blocks reached other executors with no connection: send them through Env.Network, and share no memory or files",
 			size(m.CrossingBytes))
 	}
@@ -50,7 +51,7 @@ func checkUsage(config engine.Config, m engine.Metrics, u Usage) error {
 
 // mostGrowth is well over what an honest job adds to its processes: its budget,
 // bookkeeping, and the garbage of both.
-func mostGrowth(config engine.Config, m engine.Metrics, u Usage) int64 {
+func mostGrowth(config shuffle.Settings, m engine.Metrics, u unit.Usage) int64 {
 	const (
 		runtime       = 32 << 20
 		perConnection = 256 << 10
@@ -59,10 +60,10 @@ func mostGrowth(config engine.Config, m engine.Metrics, u Usage) int64 {
 	)
 	// A slot has huge pages, a codec's state, and copies of an outsized record.
 	perSlot := 8<<20 + 12*m.LargestBatch
-	most := 2*max(config.Memory, m.PeakBytes) + runtime + perSlot*int64(max(config.Slots, config.Executors)) +
-		perConnection*m.Connections + perExtent*(m.Segments+u.FileWrites) + perTask*int64(m.Maps+config.Reducers)
-	if config.Link != (transport.Link{}) {
-		most += 2 * m.ShuffleBytes // packets in flight
+	most := 2*max(config.Memory, m.PeakBytes.Load()) + runtime + perSlot*int64(config.Slots()) +
+		perConnection*m.Connections.Load() + perExtent*(m.Segments.Load()+u.FileWrites) + perTask*int64(m.Maps+config.Reducers)
+	if config.RTT > 0 || config.Bandwidth > 0 {
+		most += 2 * m.ShuffleBytes.Load() // packets in flight
 	}
 	return most
 }

@@ -8,10 +8,10 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
-	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
@@ -34,7 +34,7 @@ func (s server) sample(ctx context.Context, request measure.SampleRequest) (meas
 		return measure.Sample{}, err
 	}
 	c = c.Scaled(request.Input.Share)
-	j := job{config: c.Config(w)}
+	j := job{config: measure.Config(c, w)}
 	j.config.Dir = request.Dir
 	if j.impl, err = s.catalog.Lookup(c.Impl); err != nil {
 		return measure.Sample{}, err
@@ -71,7 +71,7 @@ func FitRuntime(c harness.Case) {
 	// The budget is outside Go's heap, where garbage may by default match all
 	// that is live. A memory limit would bound it too, but makes the collector
 	// thrash in a design whose bookkeeping is large.
-	if c.Memory < engine.DefaultSlotMemory && os.Getenv("GOGC") == "" {
+	if c.Memory < shuffle.DefaultSlotMemory && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}
 	// Otherwise start-up's garbage would decide when the job's first collection comes.
@@ -88,14 +88,8 @@ func (j job) measure(ctx context.Context, timelinePath string) (measure.Sample, 
 	if err == nil && j.config.Timeline {
 		meterErr = errors.Join(meterErr, saveTimeline(timelinePath, result.Metrics.Timelines))
 	}
-	sample := Judge(j.impl, j.config, j.dataset, result, err, usage)
-	if sample.Status == harness.OK {
-		sample.Metrics[harness.Faults] = float64(struck.Total())
-	}
-	return sample, meterErr
+	return Judge(j.impl, j.config.Settings, j.dataset, result, err, unit.Observed{Usage: usage, Faults: struck.Total()}), meterErr
 }
-
-func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
 
 // emit writes the job's output, and has no metrics.
 func (j job) emit(ctx context.Context, path string) (measure.Sample, error) {

@@ -104,7 +104,7 @@ func (p *Peer) jvmFor(c harness.Case) jvm {
 	if p.Master != "" {
 		return jvm{cores: runtime.GOMAXPROCS(0)}
 	}
-	return jvm{c.Cores, c.Compress}
+	return jvm{c.Cores, c.Codec}
 }
 
 func (p *Peer) driverFor(ctx context.Context, j jvm) (*driver, error) {

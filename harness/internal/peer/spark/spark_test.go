@@ -61,7 +61,7 @@ func TestJVMsAreBuiltFor17AndStartedWithTheCodec(t *testing.T) {
 	defer func() { check(t, group.Close()) }()
 	p := New(Install{Home: t.TempDir(), Java: java}, group, 1<<20)
 	for _, codec := range []shuffle.Codec{shuffle.NoCompression, shuffle.LZ4, shuffle.Zstd, shuffle.LZ4} {
-		check(t, p.Ready(t.Context(), harness.Case{Cores: 1, Memory: 1 << 20, Compress: codec}, &job.Job{Tables: make([]job.Table, 1)}))
+		check(t, p.Ready(t.Context(), harness.Case{Settings: shuffle.Settings{Cores: 1, Memory: 1 << 20, Codec: codec}}, &job.Job{Tables: make([]job.Table, 1)}))
 	}
 	text, err := os.ReadFile(java + ".args")
 	check(t, err)
@@ -92,9 +92,9 @@ func TestQueriesFollowWhatIsGiven(t *testing.T) {
 		text, partitions, openCost string
 	}{
 		{shuffle.Combine, harness.Case{Ignored: []string{"combine"}}, "REPARTITION(k)", "4", "0"},
-		{shuffle.Combine, harness.Case{Combine: true, Maps: 3}, "FROM a GROUP BY", "4", "1t"},
+		{shuffle.Combine, harness.Case{Settings: shuffle.Settings{Combine: true, Maps: 3}}, "FROM a GROUP BY", "4", "1t"},
 		{shuffle.Join, harness.Case{}, "BROADCAST", "4", "0"},
-		{shuffle.Join, harness.Case{Reducers: 7}, "SHUFFLE_HASH", "7", "0"},
+		{shuffle.Join, harness.Case{Settings: shuffle.Settings{Reducers: 7}}, "SHUFFLE_HASH", "7", "0"},
 	} {
 		c.given.Cores, c.given.Memory = 1, 1<<20
 		q := planQuery(c.given, &job.Job{Op: c.op, Tables: tables})

@@ -145,10 +145,10 @@ func spills(n float64) string { return fmt.Sprintf(" (spills: %s)", render.Count
 // sharedPool adds up the whole sweep, so that no one budget is picked to suit.
 func sharedPool(t *trial) {
 	pool, static := side{"the pool", &harness.Result{Status: harness.OK}}, side{"static shares", &harness.Result{Status: harness.OK}}
-	sweep := t.sweep(1, func(c harness.Case) float64 { return float64(c.Memory) }, func(c harness.Case) bool { return c.Policy == memory.Pooled })
+	sweep := t.sweep(1, func(c harness.Case) float64 { return float64(c.Memory) }, func(c harness.Case) bool { return c.MemoryPolicy == memory.Pooled })
 	for i, r := range sweep {
 		addSpills(pool.Result, r, i == 0)
-		addSpills(static.Result, t.twin(r, func(c *harness.Case) { c.Policy = memory.Static }), i == 0)
+		addSpills(static.Result, t.twin(r, func(c *harness.Case) { c.MemoryPolicy = memory.Static }), i == 0)
 	}
 	pool.name, static.name = pool.name+spills(pool.Median(harness.Spills)), static.name+spills(static.Median(harness.Spills))
 	t.lower(fmt.Sprintf("over %d budgets, what spilled", len(sweep)), harness.SpillBytes, pool, static)

@@ -29,7 +29,7 @@ func textbook(c harness.Case, m harness.Metrics) {
 	m[harness.BufferBytes] = float64(c.Cores * c.Reducers * c.BufferSize)
 	m[harness.FileWrites] = 1e8 / float64(c.BufferSize)
 	m[harness.PeakBytes] = when(c.Impl == "hadoop", 1, 1e8/float64(c.Reducers)+m[harness.BufferBytes])
-	m[harness.SpillBytes] = when(c.Policy == memory.Static || c.Impl == "hadoop", 2e6, 1e6)
+	m[harness.SpillBytes] = when(c.MemoryPolicy == memory.Static || c.Impl == "hadoop", 2e6, 1e6)
 	m[harness.ReduceSec] = when(c.Impl == "consolidated", 2, 1)
 	m[harness.WallNs] = (1e8 + 1e5*m[harness.Files]) * when(c.Impl == "hadoop", 4, 1) * when(c.Overlap, 0.5, 1)
 	if c.Combine {

@@ -106,7 +106,7 @@ func newRig(t *testing.T, more ...shuffle.Implementation) *rig {
 func (r *rig) prepare(impl, workload string, inputs ...string) (measure.SampleRequest, error) {
 	w, err := workloads.Find(r.host.catalog.Workloads, workload)
 	must(r.T, err)
-	c := harness.Case{Impl: impl, Workload: workload, Input: w.Defaults, Maps: 5, Reducers: 7, Executors: 3, Cores: 3, Memory: 48 << 20}
+	c := harness.Case{Impl: impl, Workload: workload, Input: w.Defaults, Settings: shuffle.Settings{Maps: 5, Reducers: 7, Executors: 3, Cores: 3, Memory: 48 << 20}}
 	c.Input.Records, c.Input.Distinct, c.Input.Inputs = 5000, 0, inputs
 	request := measure.SampleRequest{Entry: measure.Entry{Name: c.Name()}, Timeout: time.Minute}
 	must(r.T, r.sampler.Adopt(&measure.Plan{Cases: []measure.Planned{{Case: c, Entry: request.Entry}}}))

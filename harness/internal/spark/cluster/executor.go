@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/worker"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
 	"github.com/shufflebench/shufflebench/internal/remote"
 	"github.com/shufflebench/shufflebench/internal/transport"
+	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
 	"github.com/shufflebench/shufflebench/workloads"
@@ -110,7 +112,7 @@ func (e *executor) run(ctx context.Context) (err error) {
 }
 
 func (e *executor) dial(ctx context.Context) (net.Conn, error) {
-	endpoint, err := transport.Listen(transport.Config{Secret: e.ticket.Secret, Security: transport.TLS})
+	endpoint, err := transport.Listen(transport.Config{Secret: e.ticket.Secret, Security: shuffle.TLS})
 	if err != nil {
 		return nil, err
 	}
@@ -131,10 +133,10 @@ func (e *executor) work(ctx context.Context, conn io.ReadWriteCloser, w workload
 	}
 	defer closeInputs()
 
-	config := c.Config(w)
-	config.Dir, config.OwnProcess, config.Security = e.place.Scratch, true, transport.TLS
+	config := measure.Config(c, w)
+	config.Dir, config.OwnProcess, config.Security = e.place.Scratch, true, shuffle.TLS
 	if e.ticket.PlainText {
-		config.Security = transport.PlainText
+		config.Security = shuffle.PlainText
 	}
 	config.Listen = func() (net.Listener, error) { return net.Listen("tcp", net.JoinHostPort(e.place.Host, "0")) }
 	c.Cores, c.Memory = coresOfEach(c), c.Memory/int64(c.Executors)

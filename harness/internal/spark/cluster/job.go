@@ -11,6 +11,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/worker"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/internal/remote"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -21,7 +22,6 @@ import (
 type job struct {
 	impl    shuffle.Implementation
 	config  engine.Config
-	maps    int
 	timeout time.Duration
 
 	result  engine.Result
@@ -35,7 +35,7 @@ func newJob(catalog harness.Catalog, c harness.Case, timeout time.Duration) (*jo
 		return nil, err
 	}
 	impl, err := catalog.Lookup(c.Impl)
-	return &job{impl: impl, config: c.Config(w), maps: c.Maps, timeout: timeout}, err
+	return &job{impl: impl, config: measure.Config(c, w), timeout: timeout}, err
 }
 
 var errTimedOut = errors.New("timed out")
@@ -49,7 +49,7 @@ func (j *job) run(ctx context.Context, a *attempt) {
 	// Not even Close may wait for an executor that is stuck.
 	defer context.AfterFunc(ctx, func() { hangUp(a.members) })()
 	var inputs []shuffle.Input
-	inputs, j.config.Placement = a.input.Placement(j.maps, len(a.members))
+	inputs, j.config.Placement = a.input.Placement(j.config.Maps, len(a.members))
 	workers := make([]engine.Worker, len(a.members))
 	j.tallies = make([]*tally, len(workers))
 	for e, m := range a.members {
@@ -65,18 +65,24 @@ func (j *job) judge(a *attempt) (measure.Sample, error) {
 	if errors.Is(j.err, errTimedOut) {
 		return measure.Sample{Status: harness.TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", j.timeout)}, nil
 	}
-	var total worker.Usage
+	var total unit.Usage
 	var shares []harness.Share
 	for e := 0; j.err == nil && e < len(a.exits); e++ {
 		var r report
 		if err := json.Unmarshal([]byte(a.exits[e].Line), &r); err != nil {
 			return measure.Sample{}, fmt.Errorf("the executor on %s ended without its report: %w", a.members[e].Host, err)
 		}
-		total.Add(r.Usage)
-		t := j.tallies[e]
-		shares = append(shares, harness.Share{Host: a.members[e].Host, InputBytes: a.inputBytes[e], Metrics: r.Usage.Metrics(t.counts, t.rows.Load())})
+		total = total.Plus(r.Usage)
+		share := harness.Share{Host: a.members[e].Host, InputBytes: a.inputBytes[e], Metrics: harness.Metrics{}}
+		observed := unit.Observed{Metrics: engine.Metrics{Counts: j.tallies[e].counts}, Usage: r.Usage, CheckedRows: j.tallies[e].rows.Load()}
+		for _, u := range unit.All {
+			if !u.WholeJob {
+				share.Metrics[harness.Unit(u.Name)] = u.Source(&observed)
+			}
+		}
+		shares = append(shares, share)
 	}
-	sample := worker.Judge(j.impl, j.config, a.input, j.result, j.err, total)
+	sample := worker.Judge(j.impl, j.config.Settings, a.input, j.result, j.err, unit.Observed{Usage: total})
 	if sample.Status == harness.OK {
 		sample.Shares = shares
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/measure/worker"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
@@ -43,7 +43,7 @@ type (
 		InputBytes int64
 	}
 
-	report struct{ Usage worker.Usage }
+	report struct{ Usage unit.Usage }
 )
 
 const (

@@ -13,6 +13,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
 	"github.com/shufflebench/shufflebench/internal/transport"
+	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
@@ -41,7 +42,7 @@ func (s *Sampler) stage(ctx context.Context, dir string, c harness.Case, job fun
 			return nil, err
 		}
 	}
-	endpoint, err := transport.Listen(transport.Config{Secret: t.Secret, Security: transport.TLS, Listen: func() (net.Listener, error) {
+	endpoint, err := transport.Listen(transport.Config{Secret: t.Secret, Security: shuffle.TLS, Listen: func() (net.Listener, error) {
 		return net.Listen("tcp", net.JoinHostPort(cmp.Or(s.BindAddress, s.Address), "0"))
 	}})
 	if err != nil {

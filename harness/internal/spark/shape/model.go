@@ -16,7 +16,6 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/spark/eventlog"
 	"github.com/shufflebench/shufflebench/internal/generate"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
 
 const (
@@ -52,9 +51,9 @@ func Choose(log *eventlog.Log, stages []int) ([]*eventlog.Shuffle, error) {
 		if !usable(s) {
 			return nil, fmt.Errorf("stage %d has no records, or the log lacks its number of reducers: choose another --stage", stage)
 		}
-		if reducers += s.Reducers; reducers > maxReducers || s.Maps > engine.MaxMaps || len(chosen) == maxChosen {
+		if reducers += s.Reducers; reducers > maxReducers || s.Maps > shuffle.MaxMaps || len(chosen) == maxChosen {
 			return nil, fmt.Errorf("stage %d does not fit a suite, which holds %d shuffles, %d reducers in all and %d maps each: choose others with --stage",
-				stage, maxChosen, maxReducers, engine.MaxMaps)
+				stage, maxChosen, maxReducers, shuffle.MaxMaps)
 		}
 		chosen = append(chosen, s)
 	}
@@ -123,7 +122,7 @@ func Fit(s *eventlog.Shuffle, size int64) Model {
 		middle = max(middle, s.Planned)
 	}
 	m.Reducers = slices.DeleteFunc([]int{max(middle/sweepFactor, 1), s.Reducers, s.Planned, middle * sweepFactor},
-		func(n int) bool { return n == 0 || n > engine.MaxReducers })
+		func(n int) bool { return n == 0 || n > shuffle.MaxReducers })
 	slices.Sort(m.Reducers)
 	m.Reducers = slices.Compact(m.Reducers)
 	return m
