@@ -10,11 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
+	"github.com/shufflebench/shufflebench/internal/textio"
 )
 
 // A saved run is a file in Go's benchmark format. benchstat splits its tables
@@ -113,12 +111,9 @@ var ErrNoRun = errors.New("was not saved by bench run --out")
 
 // Read loads a run that [Run.Write] saved. Its errors begin with name.
 func Read(r io.Reader, name string) (*Run, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	text, err := textio.ReadAll(r, maxFileSize)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("%s: a saved run may take at most 1 GiB", name)
 	}
 	file, err := benchfile.Read(bytes.NewReader(text), name)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/gate"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/acceptance"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/output"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
@@ -46,7 +47,7 @@ Exit status: 0 pass, 1 regression or wrong output, 2 could not measure, 3 inconc
 		if *base == "" {
 			return fmt.Errorf("--base is empty; name a commit, such as %q", "main")
 		}
-		if err := checkOutputs(nil, output{"--out", *out, true}); err != nil {
+		if err := output.Check(nil, output.Target{Flag: "--out", Path: *out, IsFolder: true}); err != nil {
 			return err
 		}
 		if *acceptFrom != "" {

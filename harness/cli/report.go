@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shufflebench/shufflebench/harness/internal/output"
 	"github.com/shufflebench/shufflebench/harness/internal/report"
 )
 
@@ -26,7 +27,7 @@ same cases give their history. Each machine's results are kept apart.`,
 			if len(paths) == 0 || out == "" {
 				return errors.New("report needs result files and a folder, as in: bench report quick.txt --out report")
 			}
-			if err := checkOutputs(paths, output{"--out", out, true}); err != nil {
+			if err := output.Check(paths, output.Target{Flag: "--out", Path: out, IsFolder: true}); err != nil {
 				return err
 			}
 			sources, err := report.Load(paths...)

@@ -14,6 +14,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
+	"github.com/shufflebench/shufflebench/harness/internal/output"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report"
 )
@@ -114,11 +115,11 @@ func saveRuns(root report.Published, runs []*harness.Run) error {
 			r.Case.Input.Inputs = baseNames(r.Case.Input.Inputs)
 		}
 		name := strings.TrimSuffix(filepath.Base(run.Suite), ".toml") + ".txt"
-		if err := writeWhole(filepath.Join(root.Raw(), name), run.Write); err != nil {
+		if err := output.Write(filepath.Join(root.Raw(), name), run.Write); err != nil {
 			return err
 		}
 	}
-	return writeWhole(filepath.Join(root.Raw(), "machine.json"), func(w io.Writer) error { return render.WriteJSON(w, runs[0].Machine) })
+	return output.Write(filepath.Join(root.Raw(), "machine.json"), func(w io.Writer) error { return render.WriteJSON(w, runs[0].Machine) })
 }
 
 // baseNames keeps the measuring machine's folders out of what is published. The
@@ -138,7 +139,7 @@ func (a *app) rebuild(root report.Published) error {
 	if err := files.Write(root.Dir()); err != nil {
 		return err
 	}
-	if err := writeWhole(root.Readme(), func(w io.Writer) error { _, err := io.WriteString(w, readme); return err }); err != nil {
+	if err := output.Write(root.Readme(), func(w io.Writer) error { _, err := io.WriteString(w, readme); return err }); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(a.stdout, "wrote %s and the headline in %s\n", root.Dir(), root.Readme())

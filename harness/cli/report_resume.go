@@ -15,6 +15,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/output"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/summary"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
@@ -95,5 +96,5 @@ func (a *app) measurePart(ctx context.Context, part *measure.Plan, title string,
 	if err != nil {
 		return nil, err
 	}
-	return run, writeWhole(path, run.Write)
+	return run, output.Write(path, run.Write)
 }

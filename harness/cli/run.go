@@ -15,6 +15,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
+	"github.com/shufflebench/shufflebench/harness/internal/output"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/claims"
@@ -76,7 +77,7 @@ func (a *app) run(ctx context.Context, o runOptions) error {
 		return err
 	}
 	w := a.stdout
-	if isStdout(o.out) || isStdout(o.emit) {
+	if output.IsStdout(o.out) || output.IsStdout(o.emit) {
 		w = a.stderr
 	}
 	if err = errors.Join(err, printRun(w, run, *o.format)); err != nil {
@@ -153,8 +154,8 @@ func (o runOptions) checkOutputs(plan *measure.Plan) error {
 		inputs = append(inputs, c.Case.Input.Inputs...)
 	}
 	inputs = slices.Compact(slices.Sorted(slices.Values(inputs)))
-	outputs := []output{{flag: "--out", path: o.out}, {flag: "--emit", path: o.emit}}
-	if err := checkOutputs(inputs, append(outputs, output{"--profile", o.profile, true}, output{"--dir", o.dir, true})...); err != nil {
+	outputs := []output.Target{{Flag: "--out", Path: o.out}, {Flag: "--emit", Path: o.emit}}
+	if err := output.Check(inputs, append(outputs, output.Target{Flag: "--profile", Path: o.profile, IsFolder: true}, output.Target{Flag: "--dir", Path: o.dir, IsFolder: true})...); err != nil {
 		return err
 	}
 	if o.profile == "" {
@@ -166,10 +167,10 @@ func (o runOptions) checkOutputs(plan *measure.Plan) error {
 	}
 	for _, c := range plan.Cases {
 		for _, kind := range profileKinds {
-			outputs = append(outputs, output{flag: "--profile", path: profilePath(o.profile, c.Case, kind)})
+			outputs = append(outputs, output.Target{Flag: "--profile", Path: profilePath(o.profile, c.Case, kind)})
 		}
 	}
-	return checkOutputs(inputs, outputs...)
+	return output.Check(inputs, outputs...)
 }
 
 // emit uses the first case that finished. Any other has the same rows.

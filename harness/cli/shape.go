@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/shufflebench/shufflebench/harness/internal/output"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/spark/eventlog"
 	"github.com/shufflebench/shufflebench/harness/internal/spark/shape"
@@ -57,7 +58,7 @@ log (Spark's eventlog_v2_* or Databricks'), or the zip that a history server off
 }
 
 func (a *app) shape(ctx context.Context, path string, o shapeOptions) error {
-	if isStdout(o.out) {
+	if output.IsStdout(o.out) {
 		o.out = "-"
 	}
 	size, err := o.check(path)
@@ -102,7 +103,7 @@ func (o shapeOptions) check(log string) (int64, error) {
 	case o.top < 0:
 		return 0, errors.New("--top must be from 0 up")
 	}
-	return int64(size), checkOutputs([]string{log}, output{flag: "--out", path: o.file()})
+	return int64(size), output.Check([]string{log}, output.Target{Flag: "--out", Path: o.file()})
 }
 
 // save replaces a file only if --out named it, since people edit their suites.
@@ -112,7 +113,7 @@ func (o shapeOptions) save(text string) error {
 			return fmt.Errorf("%[1]s holds another suite, and is left as it is: name a new file with --out, or replace it with --out %[1]s", defaultShapeFile)
 		}
 	}
-	return writeWhole(o.file(), func(w io.Writer) error {
+	return output.Write(o.file(), func(w io.Writer) error {
 		_, err := io.WriteString(w, text)
 		return err
 	})

@@ -11,8 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/shufflebench/shufflebench/internal/textio"
 )
 
 const (
@@ -51,7 +50,7 @@ type lines struct {
 
 func newLines(r io.Reader, file *File) *lines {
 	l := &lines{file: file, headerChanged: true, partial: map[string][]byte{}, named: map[string]bool{}}
-	l.scan = bufio.NewScanner(transform.NewReader(r, textunicode.BOMOverride(transform.Nop)))
+	l.scan = bufio.NewScanner(textio.Decode(r))
 	l.scan.Buffer(nil, maxLine)
 	l.scan.Split(l.split)
 	return l

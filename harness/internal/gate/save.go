@@ -3,13 +3,12 @@ package gate
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"math"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/output"
 )
 
 // NeedsBudget is NeedsSeconds rounded up, as one would give it to --budget.
@@ -28,7 +27,7 @@ func (o *Outcome) Save(dir string) error {
 		if err := o.sampler.experiment.Write(&samples, side); err != nil {
 			return err
 		}
-		if err := writeWhole(filepath.Join(dir, side.String()+".txt"), samples.Bytes()); err != nil {
+		if err := output.WriteBytes(filepath.Join(dir, side.String()+".txt"), samples.Bytes()); err != nil {
 			return err
 		}
 	}
@@ -36,17 +35,5 @@ func (o *Outcome) Save(dir string) error {
 	if err != nil {
 		return err
 	}
-	return writeWhole(filepath.Join(dir, "verdict.json"), append(text, '\n'))
-}
-
-func writeWhole(path string, data []byte) error {
-	partial := path + ".partial"
-	err := os.WriteFile(partial, data, 0o666)
-	if err == nil {
-		err = os.Rename(partial, path)
-	}
-	if err != nil {
-		return errors.Join(err, os.RemoveAll(partial))
-	}
-	return nil
+	return output.WriteBytes(filepath.Join(dir, "verdict.json"), append(text, '\n'))
 }

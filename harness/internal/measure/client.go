@@ -9,10 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
 // A Worker runs a bench binary, in a fresh process for each call. No process
@@ -42,8 +41,6 @@ func (w Worker) Prepare(ctx context.Context, entry Entry, dir string) (Prepared,
 	return call[Prepared](ctx, w, VerbPrepare, PrepareRequest{Entry: entry, Dir: dir})
 }
 
-var errTimedOut = errors.New("timed out")
-
 // Sample measures a case once. A case that crashes or takes too long gives a
 // sample with that status; an error means that it could not be measured.
 func (w Worker) Sample(ctx context.Context, request SampleRequest) (sample Sample, err error) {
@@ -51,17 +48,14 @@ func (w Worker) Sample(ctx context.Context, request SampleRequest) (sample Sampl
 		return Sample{}, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(request.Dir)) }()
-	if request.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, request.Timeout, errTimedOut)
-		defer cancel()
-	}
+	ctx, cancel := request.WithTimeout(ctx)
+	defer cancel()
 	sample, err = call[Sample](ctx, w, VerbSample, request)
 	if crash, ok := errors.AsType[*crashError](err); ok {
 		return Sample{Status: harness.Failed, Detail: crash.Error()}, nil
 	}
-	if errors.Is(err, errTimedOut) {
-		return Sample{Status: harness.TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", request.Timeout)}, nil
+	if errors.Is(err, ErrTimedOut) {
+		return Sample{Status: harness.TimedOut, Detail: err.Error()}, nil
 	}
 	return sample, err
 }
@@ -84,49 +78,23 @@ func call[T any](ctx context.Context, w Worker, verb string, request any) (resul
 	if err != nil {
 		return result, err
 	}
-	line, err := w.exchange(ctx, verb, message)
-	if err != nil {
+	lendDescriptorTable()
+	var stdout, stderr excerpt
+	command := proc.Command{Dir: w.Dir, Args: []string{w.Binary, WorkerCommand, verb}, Stdin: string(message), HoldStdin: true}
+	if err := command.Run(ctx, &stdout, &stderr); err != nil {
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+			err = &crashError{exit.String(), string(stderr.head)}
+		}
 		return result, err
 	}
 	var reply Reply[T]
-	if err := json.Unmarshal(line, &reply); err != nil {
+	if err := json.Unmarshal(stdout.last, &reply); err != nil {
 		return result, &crashError{status: "it exited without a reply"}
 	}
 	if reply.Error != "" {
 		return result, &replyError{reply.Error, reply.NoSuite}
 	}
 	return reply.Result, nil
-}
-
-// exchange returns the last line that the child prints.
-func (w Worker) exchange(ctx context.Context, verb string, request []byte) ([]byte, error) {
-	lendDescriptorTable()
-	cmd := exec.CommandContext(ctx, w.Binary, WorkerCommand, verb)
-	var stdout, stderr excerpt
-	cmd.Dir, cmd.Stdout, cmd.Stderr = w.Dir, &stdout, &stderr
-	// In a group of its own, the child is spared the terminal's Ctrl-C, which
-	// would look like a crash, and whatever it starts can be killed with it.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = 300 * time.Millisecond
-	stdin, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err == nil {
-		_, _ = stdin.Write(request) // if the child has died, Wait says why
-		if err = cmd.Wait(); errors.Is(err, exec.ErrWaitDelay) {
-			err = nil // something that it started still holds the pipes
-		}
-		_ = cmd.Cancel() // fails when, as usual, nothing is left
-	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = &crashError{exit.String(), string(stderr.head)}
-	}
-	if err != nil && ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	return stdout.last, err
 }
 
 // An excerpt keeps the start of a stream and its last line, however much an

@@ -1,8 +1,10 @@
 package measure
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
@@ -92,6 +94,17 @@ type SampleRequest struct {
 	Trace       string `json:"trace,omitempty"`
 	Timeline    string `json:"timeline,omitempty"`
 	Emit        string `json:"emit,omitempty"`
+}
+
+// ErrTimedOut matches the cause with which [SampleRequest.WithTimeout] ends a context.
+var ErrTimedOut = errors.New("raise --timeout")
+
+// WithTimeout bounds a context by the request's timeout, if it has one.
+func (r SampleRequest) WithTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if r.Timeout <= 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("a sample took over %v; %w", r.Timeout, ErrTimedOut))
 }
 
 // An AuditRequest asks for the audit of an implementation, in an empty folder

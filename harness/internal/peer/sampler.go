@@ -20,11 +20,11 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
-	"github.com/shufflebench/shufflebench/harness/internal/peer/child"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/duckdb"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/floor"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
@@ -50,7 +50,7 @@ type Sampler struct {
 	sparkMaster string
 	sparkConf   map[string]string
 
-	group   *child.Group
+	group   *proc.Group
 	engines map[string]engine
 	jobs    map[string]*job.Job
 }
@@ -187,7 +187,7 @@ func (s *Sampler) open(dir string) (err error) {
 	if s.group != nil {
 		return nil
 	}
-	if s.group, err = child.NewGroup(dir); err != nil {
+	if s.group, err = proc.NewGroup(dir); err != nil {
 		return err
 	}
 	jvm := spark.New(s.spark, s.group, s.sparkMemory)

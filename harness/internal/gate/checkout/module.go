@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shufflebench/shufflebench/harness/internal/gate/child"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
 // A Module is a folder of a tree, with the toolchain that the go command
@@ -78,7 +78,7 @@ func (t *Tree) Module(ctx context.Context, dir string) (*Module, error) {
 
 // Go runs the go command in the folder. A failure is a [BuildError].
 func (m *Module) Go(ctx context.Context, args ...string) ([]byte, error) {
-	out, err := child.Command{Dir: m.Dir, Env: m.env, Args: append([]string{m.command}, args...)}.Output(ctx)
+	out, err := proc.Command{Dir: m.Dir, Env: m.env, Args: append([]string{m.command}, args...)}.Output(ctx)
 	if exited(err) {
 		err = &BuildError{m.Tree, err}
 	}

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shufflebench/shufflebench/harness/internal/gate/child"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
 // A Repo is a git repository, seen from one of its folders.
@@ -40,7 +40,7 @@ func Open(ctx context.Context, dir string, logf func(format string, args ...any)
 }
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {
-	return child.Command{Dir: dir, Args: append([]string{"git"}, args...)}.Text(ctx)
+	return proc.Command{Dir: dir, Args: append([]string{"git"}, args...)}.Text(ctx)
 }
 
 // A Commit is one version in a repository's history.
@@ -137,7 +137,7 @@ func (r *Repo) fetchCommit(ctx context.Context, dir, ref string) error {
 
 func (r *Repo) fetch(ctx context.Context, dir, ref string, flags ...string) error {
 	args := slices.Concat([]string{"git", "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"}, flags, []string{"--end-of-options", "origin", ref})
-	_, err := child.Command{Dir: dir, Env: []string{"GIT_TERMINAL_PROMPT=0"}, Args: args}.Output(ctx)
+	_, err := proc.Command{Dir: dir, Env: []string{"GIT_TERMINAL_PROMPT=0"}, Args: args}.Output(ctx)
 	if err == nil {
 		r.logf("fetched %s from origin into %s", ref, dir)
 	}
@@ -146,7 +146,7 @@ func (r *Repo) fetch(ctx context.Context, dir, ref string, flags ...string) erro
 
 // exited tells a command's own "no" from a failure to run it.
 func exited(err error) bool {
-	_, ok := errors.AsType[*child.ExitError](err)
+	_, ok := errors.AsType[*proc.ExitError](err)
 	return ok
 }
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shufflebench/shufflebench/harness/internal/gate/child"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
 // A scratchGit runs git in a repository, with an index and an LFS store of its own.
@@ -56,7 +56,7 @@ func (e *exporter) newScratchGit(ctx context.Context, dir string) (*scratchGit, 
 
 // list runs a command whose output, if any, is items that each end in NUL.
 func (g *scratchGit) list(ctx context.Context, args ...string) ([]string, error) {
-	out, err := child.Command{Dir: g.dir, Env: g.env, Args: slices.Concat(g.args, args)}.Output(ctx)
+	out, err := proc.Command{Dir: g.dir, Env: g.env, Args: slices.Concat(g.args, args)}.Output(ctx)
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }
 
@@ -74,7 +74,7 @@ func (g *scratchGit) changed(ctx context.Context, hash string) ([]string, error)
 		}
 	}
 	args := slices.Concat(g.args, []string{"update-index", "--no-assume-unchanged", "-z", "--stdin"})
-	if _, err := (child.Command{Dir: g.dir, Env: g.env, Args: args, Stdin: assumed.String()}).Output(ctx); err != nil {
+	if _, err := (proc.Command{Dir: g.dir, Env: g.env, Args: args, Stdin: assumed.String()}).Output(ctx); err != nil {
 		return nil, err
 	}
 	return g.list(ctx, "diff", "-z", "--name-only", "--no-renames", "--ignore-submodules", hash, "--")
@@ -97,7 +97,7 @@ func (g *scratchGit) checkOut(ctx context.Context, paths []string, dest string) 
 		bySkip[pointer || err != nil && anyPointer] += path + "\x00"
 	}
 	for skip, list := range bySkip {
-		command := child.Command{Dir: g.dir, Env: append(g.env, fmt.Sprint("GIT_LFS_SKIP_SMUDGE=", skip)), Stdin: list}
+		command := proc.Command{Dir: g.dir, Env: append(g.env, fmt.Sprint("GIT_LFS_SKIP_SMUDGE=", skip)), Stdin: list}
 		command.Args = slices.Concat(g.args, []string{"checkout-index", "-z", "--stdin", "--prefix=" + dest + "/"})
 		if _, err := command.Output(ctx); err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
-	"github.com/shufflebench/shufflebench/harness/internal/gate/child"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
 // A Binary is a package's tests, built with [Overlay].
@@ -71,7 +71,7 @@ func (b *Binary) Run(ctx context.Context, r Request) (*Run, error) {
 	if r.Profile != "" {
 		args = append(args, "-test.cpuprofile="+r.Profile)
 	}
-	out, exit := child.Command{Dir: b.Dir, Env: append([]string{"SHUFFLEBENCH_GATE=" + stem}, tree.Env...), Args: args, Chatty: true}.Output(ctx)
+	out, exit := proc.Command{Dir: b.Dir, Env: append([]string{"SHUFFLEBENCH_GATE=" + stem}, tree.Env...), Args: args, Chatty: true}.Output(ctx)
 	log, err := os.ReadFile(stem + ".log")
 	if err != nil {
 		return nil, err

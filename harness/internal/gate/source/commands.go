@@ -10,8 +10,8 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 	"github.com/shufflebench/shufflebench/harness/internal/gate"
-	"github.com/shufflebench/shufflebench/harness/internal/gate/child"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
 // Commands measures two shell commands that print Go benchmark lines, each in
@@ -37,7 +37,7 @@ func (c Commands) Plan(_ context.Context, trees gate.Trees, _ time.Duration) (*g
 	sample := func(ctx context.Context, r gate.Request) (*benchfile.File, error) {
 		flag := fmt.Sprintf("--%s-cmd", r.Side)
 		script := [...]string{c.Base, c.Head}[r.Side]
-		out, err := child.Command{Dir: trees[r.Side].Dir, Env: trees[r.Side].Env, Args: []string{"sh", "-c", script}}.Output(ctx)
+		out, err := proc.Command{Dir: trees[r.Side].Dir, Env: trees[r.Side].Env, Args: []string{"sh", "-c", script}}.Output(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("%s failed: %w", flag, err)
 		}

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
-	"github.com/shufflebench/shufflebench/harness/internal/gate/child"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/gobench"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/testsource"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
 // A packagePair is one package on both sides.
@@ -157,7 +157,7 @@ func (p *planner) buildBase(ctx context.Context, pair *packagePair) error {
 	}}
 	for {
 		pair.runners[verdict.Base], err = p.link(ctx, verdict.Base, pkg)
-		exit, failed := errors.AsType[*child.ExitError](err)
+		exit, failed := errors.AsType[*proc.ExitError](err)
 		if !failed {
 			return err
 		}

@@ -5,10 +5,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/montanaflynn/stats"
+	summary "github.com/montanaflynn/stats"
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
 // An Experiment is two versions sampled in pairs. Its error rates hold only if
@@ -106,7 +107,7 @@ func median(values []float64) float64 {
 	if len(values) == 1 {
 		return values[0]
 	}
-	m, _ := stats.Median(values) // fails only without values, and a series has some
+	m, _ := summary.Median(values) // fails only without values, and a series has some
 	return m
 }
 
@@ -124,7 +125,7 @@ func (t *Trial) start(base, head *benchfile.Benchmark) {
 		}
 		u := describeUnit(s.Unit, t.experiment.units)
 		k := &track{
-			unit: u, written: s.Written, limits: limits, clipper: clipperFor(rule.Threshold), slower: weights, within: weights,
+			unit: u, written: s.Written, limits: limits, clipper: stats.ClipperFor(rule.Threshold), slower: stats.NewEProcess(), within: stats.NewEProcess(),
 			tested: u.directed && (!rule.TimeAndCounts || u.exact || u.name == benchfile.Time),
 		}
 		switch {
@@ -153,7 +154,7 @@ func (t *Trial) track(unit string) *track {
 	return nil
 }
 
-// alarm is the wealth that proves a regression: Bonferroni's bound over the
+// alarm is the e-value that proves a regression: Bonferroni's bound over the
 // benchmarks, and within each over its units.
 func (t *Trial) alarm() float64 {
 	return float64(t.experiment.family*cmp.Or(t.tests, 1)) / falseAlarmRate

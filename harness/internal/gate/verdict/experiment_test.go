@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
 // addPair parses each side's metrics as a line of the benchmark id.
@@ -95,7 +96,7 @@ func TestIntervalCoversTheTruth(t *testing.T) {
 		for i := range slowdowns {
 			slowdowns[i] = truth + 0.1*r.NormFloat64()
 		}
-		estimate, low, high := clipperFor(DefaultThreshold).interval(slowdowns)
+		estimate, low, high := stats.ClipperFor(DefaultThreshold).Interval(slowdowns)
 		if !(low < estimate && estimate < high && high-low < 0.15) {
 			t.Fatalf("estimate %v in [%v, %v]", estimate, low, high)
 		}

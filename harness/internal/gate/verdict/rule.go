@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
 const (
@@ -14,7 +16,7 @@ const (
 	falseAlarmRate = 0.01
 	// falsePassRate bounds the chance that one benchmark passes although it is
 	// slower by the threshold.
-	falsePassRate = 0.025
+	falsePassRate = stats.Tail
 )
 
 // DefaultThreshold is the slowdown that must not slip through, unless told otherwise.

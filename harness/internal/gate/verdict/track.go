@@ -3,7 +3,9 @@ package verdict
 import (
 	"math"
 
-	"github.com/montanaflynn/stats"
+	summary "github.com/montanaflynn/stats"
+
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
 const (
@@ -12,8 +14,8 @@ const (
 	// steadyPairs make an undeclared count constant. One that flips between
 	// two values at random looks like a change once in 1,024 runs at worst.
 	steadyPairs = 5
-	// suspectWealth is the evidence at which a benchmark looks slower.
-	suspectWealth = 2.5
+	// suspectEValue is the evidence at which a benchmark looks slower.
+	suspectEValue = 2.5
 )
 
 // A track is one unit of a trial.
@@ -21,7 +23,7 @@ type track struct {
 	unit
 	written string
 	limits  limits
-	clipper clipper
+	clipper stats.Clipper
 	// tested tells whether the paired test may decide. If not, only counting can.
 	tested bool
 	// allocs is the trial's count of allocations, if this unit is about them.
@@ -30,7 +32,7 @@ type track struct {
 	base, head         []float64 // of equal length, unless one side lacks the unit
 	baseSpan, headSpan span
 
-	slower, within wager
+	slower, within stats.EProcess
 	// Each sum of clipped pairs has the sign of the estimate less that limit.
 	overPass, overFail float64
 }
@@ -44,10 +46,10 @@ func (t *track) add(base, head float64) {
 	t.headSpan = span{min(t.headSpan.least, head), max(t.headSpan.most, head)}
 
 	d := t.slowdown(base, head)
-	t.slower.bet(t.clipper.clip(d - t.limits.exceed))
-	t.within.bet(t.clipper.clip(t.limits.ruleOut - d))
-	t.overPass += t.clipper.clip(d - t.limits.passEstimate)
-	t.overFail += t.clipper.clip(d - t.limits.failEstimate)
+	t.slower.Add(t.clipper.Clip(d - t.limits.exceed))
+	t.within.Add(t.clipper.Clip(t.limits.ruleOut - d))
+	t.overPass += t.clipper.Clip(d - t.limits.passEstimate)
+	t.overFail += t.clipper.Clip(d - t.limits.failEstimate)
 }
 
 func (t *track) oneSided() bool { return len(t.base) != len(t.head) }
@@ -68,10 +70,10 @@ func (t *track) partial() bool {
 	return moved > 0 && moved < wholeAllocation
 }
 
-func (t *track) suspect() bool { return t.tested && t.slower.wealth() >= suspectWealth }
+func (t *track) suspect() bool { return t.tested && t.slower.EValue() >= suspectEValue }
 
 // decide gives Pass for every kind of pass, and "" when the unit does not
-// decide. alarm is the wealth that proves a regression.
+// decide. alarm is the e-value that proves a regression.
 func (t *track) decide(alarm float64) Verdict {
 	switch {
 	case t.oneSided():
@@ -82,9 +84,9 @@ func (t *track) decide(alarm float64) Verdict {
 		return t.limits.exact(t.unit, float64(base), float64(head), t.partial()).Overall()
 	case !t.tested || t.negative():
 		return ""
-	case t.within.wealth() >= 1/falsePassRate && t.overPass <= 0:
+	case t.within.EValue() >= 1/falsePassRate && t.overPass <= 0:
 		return Pass
-	case t.slower.wealth() >= alarm && t.overFail >= 0:
+	case t.slower.EValue() >= alarm && t.overFail >= 0:
 		return Regression
 	case t.isAllocation() && len(t.base) >= steadyPairs && !t.suspect():
 		// A few bytes that come and go with the garbage collector have wild
@@ -120,9 +122,9 @@ func (t *track) row(id ID, alarm float64) Row {
 	for i := range slowdowns {
 		slowdowns[i] = t.slowdown(t.base[i], t.head[i])
 	}
-	estimate, low, high := t.clipper.interval(slowdowns)
+	estimate, low, high := t.clipper.Interval(slowdowns)
 	row.setChange(t.unit, estimate, low, high)
-	row.P = Number(min(1, 1/t.clipper.wealthAgainst(slowdowns, 0, 1)))
+	row.P = Number(min(1, 1/t.clipper.EValue(slowdowns, 0, 1)))
 	switch row.Verdict {
 	case Pass:
 		row.Verdict = t.limits.passed(estimate, high)
@@ -139,11 +141,11 @@ func (t *track) pairsNeeded(slowdowns []float64, estimate, alarm float64) int {
 		return exactPairs
 	}
 	noise := Noise(slowdowns)
-	pairs := func(wealth, distance float64) float64 {
+	pairs := func(eValue, distance float64) float64 {
 		distance = max(distance, t.limits.threshold/4)
 		// The second term is the speed limit that clipping sets without any noise.
-		perPair := 2*noise*noise/(distance*distance) + 1/math.Log1p(0.6*t.clipper.clip(distance))
-		return (math.Log(wealth) + 1) * perPair
+		perPair := 2*noise*noise/(distance*distance) + 1/math.Log1p(0.6*t.clipper.Clip(distance))
+		return (math.Log(eValue) + 1) * perPair
 	}
 	needed := min(pairs(1/falsePassRate, t.limits.ruleOut-estimate), pairs(alarm, estimate-t.limits.exceed))
 	return int(math.Ceil(min(1e7, max(needed, 1.5*float64(len(slowdowns))))))
@@ -152,7 +154,7 @@ func (t *track) pairsNeeded(slowdowns []float64, estimate, alarm float64) int {
 // Noise is the standard deviation of some log ratios, estimated so that a few
 // disturbed pairs do not count.
 func Noise(logRatios []float64) float64 {
-	deviation, err := stats.MedianAbsoluteDeviation(logRatios)
+	deviation, err := summary.MedianAbsoluteDeviation(logRatios)
 	if err != nil {
 		return 0
 	}

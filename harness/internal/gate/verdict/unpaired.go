@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"golang.org/x/perf/benchmath"
+
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
 const (
 	// steadySamples make an undeclared count constant in a file.
 	steadySamples = 3
-	// fewestSamples is where a rank test first reaches falsePassRate.
-	fewestSamples = 4
 )
 
 // A comparison is one unit of one benchmark, from samples that are not paired.
@@ -56,11 +56,11 @@ func (c comparison) row(l limits, rate float64) Row {
 		return row
 	}
 
-	shifts := differences{u.ascendingLogs(base.Values), u.ascendingLogs(head.Values)}
+	shifts := stats.Shifts{Base: u.ascendingLogs(base.Values), Head: u.ascendingLogs(head.Values)}
 	estimate := u.slowdown(float64(row.Base), float64(row.Head))
 	low, high := math.Inf(-1), math.Inf(1)
-	if row.N >= fewestSamples {
-		low, high = shifts.interval()
+	if row.N >= stats.FewestSamples {
+		low, high = shifts.Interval()
 		low, high = min(low, estimate), max(high, estimate)
 	}
 	row.setChange(u, estimate, low, high)
@@ -72,11 +72,11 @@ func (c comparison) row(l limits, rate float64) Row {
 		row.Note = NoDirection
 	case high < l.ruleOut && estimate <= l.passEstimate:
 		row.Verdict = l.passed(estimate, high)
-	case row.N >= fewestSamples && estimate >= l.failEstimate && shifts.pAbove(l.exceed) <= rate:
+	case row.N >= stats.FewestSamples && estimate >= l.failEstimate && shifts.PAbove(l.exceed) <= rate:
 		row.Verdict = Regression
 	default:
 		row.Verdict = Inconclusive
-		row.Needs = samplesToReach(rate)
+		row.Needs = stats.SamplesToReach(rate)
 		if row.N >= row.Needs {
 			// An interval narrows with the square root of the samples.
 			widths := (high - low) / l.threshold

@@ -15,30 +15,31 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/peer/child"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/locate"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
 // Find returns the program in the folder that `make peers` fills, or on PATH.
 func Find() (string, error) {
-	if path := child.Find("duckdb"); path != "" {
+	if path := locate.Program("duckdb"); path != "" {
 		return path, nil
 	}
-	return "", errors.New("duckdb is not installed: put the DuckDB 1.5 CLI on PATH, or " + child.Advice)
+	return "", errors.New("duckdb is not installed: put the DuckDB 1.5 CLI on PATH, or " + locate.Advice)
 }
 
 // A Peer races DuckDB.
 type Peer struct {
 	program  string
-	group    *child.Group
+	group    *proc.Group
 	version  string
 	loaded   map[*job.Job]database
 	sessions map[string]*session
 }
 
 // New returns a peer whose processes end with the group.
-func New(program string, group *child.Group) *Peer {
+func New(program string, group *proc.Group) *Peer {
 	return &Peer{program: program, group: group, loaded: map[*job.Job]database{}, sessions: map[string]*session{}}
 }
 
@@ -114,7 +115,7 @@ func (p *Peer) load(ctx context.Context, j *job.Job) (database, error) {
 		return db, err
 	}
 	if hash != job.Hash(shuffle.Layout{Key: 8, Value: shuffle.Variable}, []byte(key), []byte(value)) {
-		return db, fmt.Errorf("the hash() of DuckDB %s is not that of 1.5, so its output cannot be checked: %s", p.version, child.Advice)
+		return db, fmt.Errorf("the hash() of DuckDB %s is not that of 1.5, so its output cannot be checked: %s", p.version, locate.Advice)
 	}
 	if _, err := loader.run(ctx, loadScript(j)); err != nil {
 		return db, err

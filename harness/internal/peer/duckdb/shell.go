@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shufflebench/shufflebench/harness/internal/peer/child"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
 // A shell is a running DuckDB CLI.
-type shell struct{ *child.Process }
+type shell struct{ *proc.Process }
 
-func startShell(group *child.Group, program string, args ...string) (shell, error) {
+func startShell(group *proc.Group, program string, args ...string) (shell, error) {
 	options := []string{"-no-init", "-batch", "-list", "-noheader", "-separator", " ", "-cmd", ".timer on"}
 	process, err := group.Start(exec.Command(program, append(options, args...)...))
 	return shell{process}, err

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/shufflebench/shufflebench/harness/internal/peer/child"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/locate"
 )
 
 // ErrMissing matches the error for a Spark or a Java that is not installed.
@@ -43,11 +43,11 @@ func Find() (Install, error) {
 func findHome() (string, error) {
 	if home := os.Getenv("SPARK_HOME"); home != "" {
 		if !isHome(home) {
-			return "", fmt.Errorf("spark is %w in SPARK_HOME (%s): correct that, or unset it and %s", ErrMissing, home, child.Advice)
+			return "", fmt.Errorf("spark is %w in SPARK_HOME (%s): correct that, or unset it and %s", ErrMissing, home, locate.Advice)
 		}
 		return filepath.Abs(home)
 	}
-	if script, err := filepath.EvalSymlinks(child.Find("spark-class")); err == nil && filepath.IsAbs(script) {
+	if script, err := filepath.EvalSymlinks(locate.Program("spark-class")); err == nil && filepath.IsAbs(script) {
 		// A distribution, Homebrew's, or the pyspark package of a Python environment.
 		root := filepath.Dir(filepath.Dir(script))
 		homes := []string{root, filepath.Join(root, "libexec")}
@@ -61,7 +61,7 @@ func findHome() (string, error) {
 			return homes[at], nil
 		}
 	}
-	return "", fmt.Errorf("spark is %w: set SPARK_HOME to Spark 4.1, or %s", ErrMissing, child.Advice)
+	return "", fmt.Errorf("spark is %w: set SPARK_HOME to Spark 4.1, or %s", ErrMissing, locate.Advice)
 }
 
 func isHome(dir string) bool {

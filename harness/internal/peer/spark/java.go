@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/shufflebench/shufflebench/harness/internal/peer/child"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/locate"
 )
 
 // Spark 4.1 runs on these versions of Java. Later ones lack a call that Hadoop makes.
@@ -20,7 +20,7 @@ func findJava() (java, note string, err error) {
 	if home := os.Getenv("JAVA_HOME"); home != "" {
 		candidates = append(candidates, filepath.Join(home, "bin", "java"))
 	}
-	if found := child.Find("java"); found != "" {
+	if found := locate.Program("java"); found != "" {
 		candidates = append(candidates, found)
 	}
 	needs := fmt.Sprintf("spark needs a JDK of version %d to %d", oldestJava, newestJava)
@@ -36,7 +36,7 @@ func findJava() (java, note string, err error) {
 		java, err = filepath.Abs(java)
 		return java, note, err
 	}
-	return "", "", fmt.Errorf("%s, which is %w%s: set JAVA_HOME to one, or %s", needs, ErrMissing, unfit, child.Advice)
+	return "", "", fmt.Errorf("%s, which is %w%s: set JAVA_HOME to one, or %s", needs, ErrMissing, unfit, locate.Advice)
 }
 
 // javaVersion matches the major version in `openjdk version "21.0.2"` and in `java version "1.8.0"`.

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/peer/child"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
@@ -25,14 +25,14 @@ type Peer struct {
 	Conf map[string]string
 
 	install  Install
-	group    *child.Group
+	group    *proc.Group
 	heap     int64
 	compiled bool
 	drivers  map[jvm]*driver
 }
 
 // New returns a peer whose JVMs can hold a budget of mostMemory. They end with the group.
-func New(install Install, group *child.Group, mostMemory int64) *Peer {
+func New(install Install, group *proc.Group, mostMemory int64) *Peer {
 	return &Peer{install: install, group: group, heap: heapFor(mostMemory), drivers: map[jvm]*driver{}}
 }
 
@@ -43,7 +43,7 @@ type jvm struct {
 }
 
 type driver struct {
-	*child.Process
+	*proc.Process
 	// warm holds the queries that have run, and limits the memory that each case needed.
 	warm   map[string]bool
 	limits map[string]int64

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/peer/child"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
@@ -56,7 +56,7 @@ func TestJavaIsOneThatSparkRunsOn(t *testing.T) {
 
 func TestJVMsAreBuiltFor17AndStartedWithTheCodec(t *testing.T) {
 	java := filepath.Join(fakeJDK(t, "21"), "bin", "java")
-	group, err := child.NewGroup(t.TempDir())
+	group, err := proc.NewGroup(t.TempDir())
 	check(t, err)
 	defer func() { check(t, group.Close()) }()
 	p := New(Install{Home: t.TempDir(), Java: java}, group, 1<<20)

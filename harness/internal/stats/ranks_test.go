@@ -1,4 +1,4 @@
-package verdict
+package stats
 
 import (
 	"math"
@@ -27,7 +27,7 @@ func TestPValueAgreesWithBenchstatWithoutTies(t *testing.T) {
 			base := ascending(r, size[0], (*rand.Rand).Float64)
 			head := ascending(r, size[1], func(r *rand.Rand) float64 { return r.Float64() + shift/2 })
 			want := benchmath.AssumeNothing.Compare(benchmath.NewSample(base, &benchmath.DefaultThresholds), benchmath.NewSample(head, &benchmath.DefaultThresholds)).P
-			if got := 2 * (differences{base, head}).pAbove(0); math.Abs(got-want) > 1e-6*want+1e-15 {
+			if got := 2 * (Shifts{base, head}).PAbove(0); math.Abs(got-want) > 1e-6*want+1e-15 {
 				t.Errorf("%v, shift %v: p is %g, benchstat's %g", size, shift, got, want)
 			}
 		}
@@ -38,10 +38,10 @@ func TestNthDifference(t *testing.T) {
 	r := testseed.Rand(t)
 	tied := func(r *rand.Rand) float64 { return float64(r.IntN(6)) / 3 }
 	for range 50 {
-		d := differences{ascending(r, 1+r.IntN(8), tied), ascending(r, 1+r.IntN(8), tied)}
+		d := Shifts{ascending(r, 1+r.IntN(8), tied), ascending(r, 1+r.IntN(8), tied)}
 		var all []float64
-		for _, b := range d.base {
-			for _, h := range d.head {
+		for _, b := range d.Base {
+			for _, h := range d.Head {
 				all = append(all, h-b)
 			}
 		}

@@ -1,11 +1,15 @@
-// Package child runs other programs so that none outlives its context.
-package child
+// Package proc runs other programs, and leaves none of them behind.
+//
+// A [Command] runs to its end, or to that of its context. A [Group] holds programs that
+// stay to answer many requests, each a [Process].
+package proc
 
 import (
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -25,6 +29,8 @@ type Command struct {
 	Env   []string // added to this process's
 	Args  []string
 	Stdin string
+	// HoldStdin keeps the input open after Stdin, so that its end tells the program that this process has died.
+	HoldStdin bool
 	// Chatty says that output past the limit is dropped, and is no error.
 	Chatty bool
 }
@@ -52,42 +58,54 @@ func (e *ExitError) Error() string {
 	return e.Status + ": " + strings.Join(lines, "; ")
 }
 
-// Output runs c, and returns its standard output even if it fails. Whatever c
-// starts is killed with it. If ctx ends first, the error is its cause.
-func (c Command) Output(ctx context.Context) ([]byte, error) {
+// Run runs c in a process group of its own. That spares it the terminal's Ctrl-C, which
+// would look like a crash, and lets whatever it starts be killed with it. If ctx ends
+// first, the error is its cause. A failure is an [exec.ExitError].
+func (c Command) Run(ctx context.Context, stdout, stderr io.Writer) error {
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
-	cmd.Dir = c.Dir
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, stdout, stderr
 	cmd.Env = append(cmd.Environ(), c.Env...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = 300 * time.Millisecond // for something left running that holds the pipes
+	if c.HoldStdin {
+		stdin, err := cmd.StdinPipe()
+		if err != nil {
+			return err
+		}
+		go io.WriteString(stdin, c.Stdin) //nolint:errcheck // if the program has died, its exit says why
+	} else if c.Stdin != "" {
+		cmd.Stdin = strings.NewReader(c.Stdin)
+	}
+	err := cmd.Run()
+	if cmd.Process != nil {
+		_ = cmd.Cancel() // fails when, as usual, nothing is left
+	}
+	switch {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// Output is Run that returns the standard output, even if the program fails with an [ExitError].
+func (c Command) Output(ctx context.Context) ([]byte, error) {
 	stdout, stderr := &capped{limit: maxOutput}, &tail{}
 	if c.Chatty {
 		stdout.limit, stdout.drops = maxChatter, true
 	}
-	cmd.Stdout, cmd.Stderr = stdout, stderr
-	if c.Stdin != "" {
-		cmd.Stdin = strings.NewReader(c.Stdin)
-	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	killGroup := func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.Cancel = killGroup
-	cmd.WaitDelay = 500 * time.Millisecond // for something left running that holds the pipes
-	err := cmd.Run()
-	if cmd.Process != nil {
-		_ = killGroup() // fails when, as usual, nothing is left
-	}
-	exit, failed := errors.AsType[*exec.ExitError](err)
-	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case stdout.overflowed:
+	err := c.Run(ctx, stdout, stderr)
+	if stdout.overflowed {
 		return nil, fmt.Errorf("%s printed more than %d MiB", c.Args[0], maxOutput>>20)
-	case failed:
+	}
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
 		output := stderr.kept
 		if len(bytes.TrimSpace(output)) == 0 {
 			output = lastLines(stdout.kept, 3)
 		}
-		return stdout.kept, &ExitError{exit.String(), string(output)}
-	case errors.Is(err, exec.ErrWaitDelay):
-		err = nil
+		err = &ExitError{exit.String(), string(output)}
 	}
 	return stdout.kept, err
 }

@@ -1,4 +1,4 @@
-package cli
+package output
 
 import (
 	"cmp"
@@ -12,11 +12,11 @@ import (
 	"github.com/shufflebench/shufflebench/internal/folder"
 )
 
-// An output is a file or a folder that a flag names. An empty path is none.
-type output struct {
-	flag, path string
-	// isFolder says that the command makes files in path, and path too if need be.
-	isFolder bool
+// A Target is a file or a folder that a flag names. An empty path is none.
+type Target struct {
+	Flag, Path string
+	// IsFolder says that the command makes files in Path, and Path too if need be.
+	IsFolder bool
 }
 
 // A fileID is the same by every path to a file. One that does not exist yet has only its path.
@@ -33,9 +33,9 @@ func idOf(info fs.FileInfo) fileID {
 // An inputSet has the path of each file and folder that a command reads.
 type inputSet map[fileID]string
 
-// checkOutputs refuses, before any work, an output that cannot be written, that
+// Check refuses, before any work, an output that cannot be written, that
 // would replace an input or be read as one later, or that another output names too.
-func checkOutputs(inputs []string, outputs ...output) error {
+func Check(inputs []string, outputs ...Target) error {
 	read := inputSet{}
 	for _, input := range inputs {
 		entries, _ := folder.List(input) // Reading the input reports this error.
@@ -52,12 +52,12 @@ func checkOutputs(inputs []string, outputs ...output) error {
 	}
 	taken := map[fileID]string{}
 	for _, o := range outputs {
-		if o.path == "" {
+		if o.Path == "" {
 			continue
 		}
 		var err error
-		if o.isFolder {
-			err = read.checkFolder(o.path)
+		if o.IsFolder {
+			err = read.checkFolder(o.Path)
 		} else {
 			err = read.checkFile(o, taken)
 		}
@@ -65,14 +65,14 @@ func checkOutputs(inputs []string, outputs ...output) error {
 			err = fmt.Errorf("cannot be written (%w): choose a name in a folder that exists and is yours", errno)
 		}
 		if err != nil {
-			return fmt.Errorf("%s %s %w", o.flag, o.path, err)
+			return fmt.Errorf("%s %s %w", o.Flag, o.Path, err)
 		}
 	}
 	return nil
 }
 
-func (read inputSet) checkFile(o output, taken map[fileID]string) error {
-	d, err := destinationOf(o.path)
+func (read inputSet) checkFile(o Target, taken map[fileID]string) error {
+	d, err := destinationOf(o.Path)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (read inputSet) checkFile(o output, taken map[fileID]string) error {
 	case taken[id] != "" && (!d.isDevice() || d.fd >= 0):
 		return fmt.Errorf("is also written by %s: choose another name", taken[id])
 	}
-	taken[id] = o.flag
+	taken[id] = o.Flag
 	if err := read.checkOutside(filepath.Dir(d.path)); err != nil {
 		return err
 	}

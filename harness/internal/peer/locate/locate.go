@@ -1,4 +1,5 @@
-package child
+// Package locate finds the programs that `make peers` installs.
+package locate
 
 import (
 	"os"
@@ -9,11 +10,11 @@ import (
 // Advice says how to get a missing peer.
 const Advice = "run `make peers` in a shufflebench checkout, which installs it from conda-forge"
 
-// Find returns the absolute path of a program in the folder that `make peers`
+// Program returns the absolute path of a program in the folder that `make peers`
 // fills, or else on PATH, or "". The folder is looked for in the working
 // directory, in this binary's, and above both. It comes first since its
 // versions are the tested ones.
-func Find(name string) string {
+func Program(name string) string {
 	here, _ := os.Getwd()
 	binary, _ := os.Executable()
 	for _, dir := range []string{here, filepath.Dir(binary)} {

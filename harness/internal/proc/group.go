@@ -1,8 +1,4 @@
-// Package child keeps long-lived programs that answer over their standard streams.
-//
-// A [Group] has a folder, and [Group.Start] runs a [Process] in it. Neither the
-// folder nor the processes outlive this process, even if it is killed.
-package child
+package proc
 
 import (
 	"bufio"
@@ -19,7 +15,8 @@ import (
 // The janitor leads the process group. Its input closes when this process dies.
 const janitorScript = `trap '' TERM; read -r _; kill -TERM 0; sleep 1; rm -rf -- "$1"; kill -KILL 0`
 
-// A Group is a folder and the processes that work in it. One goroutine uses it.
+// A Group is a folder and the processes that work in it. Neither outlives this process,
+// even if it is killed. One goroutine uses it.
 type Group struct {
 	Dir string
 

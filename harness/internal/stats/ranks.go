@@ -1,4 +1,4 @@
-package verdict
+package stats
 
 import (
 	"math"
@@ -9,7 +9,7 @@ import (
 )
 
 // benchmath's U test gives a two-sided p-value that is off when ties meet
-// unequal sizes, and no interval for the change. A verdict needs one side and
+// unequal sizes, and no interval for the change. The gate needs one side and
 // an interval, so it works from the distribution of U itself.
 
 // A uDistribution is that of Mann and Whitney's U for two sample sizes, without
@@ -78,31 +78,32 @@ func (d *uDistribution) critical(rate float64) int {
 	return above - 1
 }
 
-// differences stands for every head[j]-base[i], without listing them. Both ascend.
-type differences struct{ base, head []float64 }
+// Shifts stands for every Head[j]-Base[i] of two samples that are not paired, without
+// listing them. Both ascend, and neither is empty.
+type Shifts struct{ Base, Head []float64 }
 
 // around counts the differences up to x, and finds the nearest on either side of it.
-func (d differences) around(x float64) (count int, below, above float64) {
+func (d Shifts) around(x float64) (count int, below, above float64) {
 	below, above = math.Inf(-1), math.Inf(1)
 	j := 0
-	for _, b := range d.base {
-		for j < len(d.head) && d.head[j]-b <= x {
+	for _, b := range d.Base {
+		for j < len(d.Head) && d.Head[j]-b <= x {
 			j++
 		}
 		count += j
-		if j > 0 && d.head[j-1]-b > below {
-			below = d.head[j-1] - b
+		if j > 0 && d.Head[j-1]-b > below {
+			below = d.Head[j-1] - b
 		}
-		if j < len(d.head) && d.head[j]-b < above {
-			above = d.head[j] - b
+		if j < len(d.Head) && d.Head[j]-b < above {
+			above = d.Head[j] - b
 		}
 	}
 	return count, below, above
 }
 
 // nth is the difference with n others below it.
-func (d differences) nth(n int) float64 {
-	from, to := d.head[0]-d.base[len(d.base)-1], d.head[len(d.head)-1]-d.base[0]
+func (d Shifts) nth(n int) float64 {
+	from, to := d.Head[0]-d.Base[len(d.Base)-1], d.Head[len(d.Head)-1]-d.Base[0]
 	for from < to {
 		mid := min(from+(to-from)/2, math.Nextafter(to, from))
 		if count, below, above := d.around(mid); count > n {
@@ -114,24 +115,24 @@ func (d differences) nth(n int) float64 {
 	return from
 }
 
-// interval is Hodges and Lehmann's, for the shift from base to head.
-func (d differences) interval() (low, high float64) {
-	u := distributionOfU(len(d.base), len(d.head)).critical(falsePassRate)
+// Interval is Hodges and Lehmann's, for the shift from base to head.
+func (d Shifts) Interval() (low, high float64) {
+	u := distributionOfU(len(d.Base), len(d.Head)).critical(Tail)
 	if u < 0 {
 		return math.Inf(-1), math.Inf(1)
 	}
-	return d.nth(u), d.nth(len(d.base)*len(d.head) - 1 - u)
+	return d.nth(u), d.nth(len(d.Base)*len(d.Head) - 1 - u)
 }
 
-// pAbove is the one-sided p-value of the shift being no more than bound.
-func (d differences) pAbove(bound float64) float64 {
+// PAbove is the one-sided p-value of the shift being no more than bound.
+func (d Shifts) PAbove(bound float64) float64 {
 	upTo, _, _ := d.around(bound)
 	under, _, _ := d.around(math.Nextafter(bound, math.Inf(-1)))
-	return distributionOfU(len(d.base), len(d.head)).atMost((upTo + under + 1) / 2)
+	return distributionOfU(len(d.Base), len(d.Head)).atMost((upTo + under + 1) / 2)
 }
 
-// samplesToReach is the fewest samples a side whose p-value can be within rate.
-func samplesToReach(rate float64) int {
+// SamplesToReach is the fewest samples a side whose p-value can be within rate.
+func SamplesToReach(rate float64) int {
 	n := 1
 	for distributionOfU(n, n).atMost(0) > rate {
 		n++

@@ -1,0 +1,81 @@
+// Package stats says whether a difference between two sets of samples is real. The tables,
+// the report and the gate all ask it, at the same level.
+//
+// For samples that are not paired, [Compare] gives the answer, or says that there are too
+// few to tell, and [Shifts] gives the size of the difference. For pairs that are judged
+// as they are taken, feed an [EProcess] through a [Clipper].
+package stats
+
+import (
+	"math"
+
+	"golang.org/x/perf/benchmath"
+)
+
+// Tail is the chance that a one-sided test or bound errs. An interval has two, and so covers 95%.
+const Tail = 0.025
+
+// FewestSamples is the least number a side with which a rank test can reach Tail.
+const FewestSamples = 4
+
+// A Difference is how one set of samples stands to another.
+type Difference int
+
+// The differences.
+const (
+	// TooFewSamples says that no values could have shown a difference.
+	TooFewSamples Difference = iota
+	WithinNoise
+	Lower
+	Higher
+)
+
+// Compare says how a stands to b, by Mann and Whitney's U test. Both ascend.
+func Compare(a, b []float64) Difference {
+	switch {
+	case min(len(a), len(b)) < FewestSamples:
+		return TooFewSamples
+	case Shifts{a, b}.PAbove(0) <= Tail:
+		return Lower
+	case Shifts{b, a}.PAbove(0) <= Tail:
+		return Higher
+	}
+	return WithinNoise
+}
+
+// Median takes ascending values, and is 0 if there are none.
+func Median(sorted []float64) float64 {
+	if len(sorted) == 0 {
+		return 0
+	}
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+// Spread is half the distance between the quartiles of ascending values, over their median.
+// It rounds outwards, so that up to four values give their whole range.
+func Spread(sorted []float64) float64 {
+	median := Median(sorted)
+	if median == 0 {
+		return 0
+	}
+	quartile := (len(sorted) - 1) / 4
+	return (sorted[len(sorted)-1-quartile] - sorted[quartile]) / 2 / median
+}
+
+// MedianInterval is the 95% interval of the median of ascending values. Fewer than six
+// have none, and give their range.
+func MedianInterval(sorted []float64) (low, high float64) {
+	// Past mostForExact, the normal approximation to the ranks is as good, and quick.
+	const fewestForInterval, mostForExact = 6, 1000
+	switch n := len(sorted); {
+	case n == 0:
+		return 0, 0
+	case n < fewestForInterval:
+		return sorted[0], sorted[n-1]
+	case n > mostForExact:
+		reach := int(math.Ceil(.98 * math.Sqrt(float64(n))))
+		return sorted[n/2-reach], sorted[n/2+reach]
+	}
+	s := benchmath.AssumeNothing.Summary(benchmath.NewSample(sorted, &benchmath.DefaultThresholds), 1-2*Tail)
+	return s.Lo, s.Hi
+}
