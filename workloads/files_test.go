@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
@@ -228,7 +229,7 @@ func TestFiles(t *testing.T) {
 
 func TestNoteGivesEveryDecision(t *testing.T) {
 	paths := save(t, "Sales\nk;v\n\"a\\\"\";1,5;\n;\n#b;\n", "a\t1\n")
-	d := must(builtin("sum").Prepare(t.Context(), specOf("key=1 value=2", paths), t.TempDir(), nil))
+	d := must(dataset.Prepare(t.Context(), builtin("sum"), specOf("key=1 value=2", paths), t.TempDir(), nil))
 	want := []string{
 		paths[0] + `: columns: 2, separator: ';', quotes: " escaped as \", header: line 2 (--header=false if it is a row), decimal mark: ',', ` +
 			"comment or title lines skipped: 1, rows of only separators skipped: 1, rows that start with # or % (--comment skips them): 1, " +
@@ -242,7 +243,7 @@ func TestNoteGivesEveryDecision(t *testing.T) {
 
 func TestFolderSkipsWhatIsNotText(t *testing.T) {
 	folder := filepath.Dir(save(t, "\x00PNG", "a a", "", gzipped("a"))[0])
-	d := must(builtin("wordcount").Prepare(t.Context(), workloads.Spec{Inputs: []string{folder}}, t.TempDir(), nil))
+	d := must(dataset.Prepare(t.Context(), builtin("wordcount"), workloads.Spec{Inputs: []string{folder}}, t.TempDir(), nil))
 	if d.Records != 3 || !slices.Contains(d.Notes, "skipped as not text: "+filepath.Join(folder, "f0")) {
 		t.Errorf("%d words, notes %q", d.Records, d.Notes)
 	}
@@ -279,8 +280,8 @@ func TestSampleKeepsTheSkew(t *testing.T) {
 		names += fmt.Sprintln(i, "x")
 	}
 	spec := workloads.Spec{Inputs: append(save(t, names), plain...), Keys: []string{"1"}, Sample: share}
-	d := must(builtin("join").Prepare(t.Context(), spec, t.TempDir(), nil))
-	estimate := float64(must(builtin("join").Estimate(spec)).Bytes) / float64(d.Bytes)
+	d := must(dataset.Prepare(t.Context(), builtin("join"), spec, t.TempDir(), nil))
+	estimate := float64(must(dataset.EstimateOf(builtin("join"), spec)).Bytes) / float64(d.Bytes)
 	if d.Files[0].Records != 1001 || d.Answer.Rows() != d.Files[1].Records || math.Abs(d.Share-share) > 0.01 || math.Abs(estimate-1) > 0.1 {
 		t.Errorf("%+v, estimated at %.2f of its size", d, estimate)
 	}

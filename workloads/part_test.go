@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/internal/dataset/answer"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
@@ -32,7 +33,7 @@ func TestPartsAddUpToTheWhole(t *testing.T) {
 		for _, maps := range []int{2, 7} {
 			spec := w.Defaults
 			spec.Records, spec.Distinct = 2000, 0
-			whole, err := w.Prepare(t.Context(), spec, t.TempDir(), nil)
+			whole, err := dataset.Prepare(t.Context(), w, spec, t.TempDir(), nil)
 			check(err)
 			inputs, done, err := whole.Open(maps)
 			check(err)
@@ -42,7 +43,7 @@ func TestPartsAddUpToTheWhole(t *testing.T) {
 
 			var sum answer.Answer
 			for e := range 3 {
-				p, err := w.PreparePart(t.Context(), spec, workloads.Cut{Executor: e, Executors: 3, Maps: maps}, t.TempDir())
+				p, err := dataset.PreparePart(t.Context(), w, spec, dataset.Cut{Executor: e, Executors: 3, Maps: maps}, t.TempDir())
 				check(err)
 				if p.Whole.Digest != whole.Digest || p.Whole.Records != whole.Records {
 					t.Errorf("%s: part %d describes another input", w.Name, e)

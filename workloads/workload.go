@@ -1,13 +1,10 @@
-// Package workloads says what to shuffle, and knows the right answer.
+// Package workloads says what to shuffle.
 //
-// Pick a [Workload] from [Builtin], or make one with [New]. Copy its Defaults
-// and change them into the [Spec] that you want. [Workload.Estimate] checks the
-// spec and says how much disk it needs. [Workload.Prepare] then makes the input,
-// once and before any timing, and returns a [Dataset], which is plain JSON.
+// A [Workload] is an operator and a way to make its input. [Builtin] lists ours. Make your
+// own with [New] and add it to the catalog that you pass to cli.Main. It is given a [Spec],
+// which is its Defaults under the user's flags. The harness works out the right answer.
 //
-// In the process that is timed, [Dataset.Open] gives the engine's inputs, and
-// [Dataset.Checker] an output whose Verify says whether the job was right.
-// [Dataset.Emitter] is an output that also prints the rows.
+// For two inputs, or to give records in batches, set [Workload.Sources]: see package source.
 package workloads
 
 import (

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/shufflebench/shufflebench/impls"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/workloads"
@@ -37,14 +38,14 @@ func builtin(name string) workloads.Workload { return must(workloads.Find(worklo
 func emit(t *testing.T, w workloads.Workload, spec workloads.Spec) ([]string, error) {
 	t.Helper()
 	dir := t.TempDir()
-	prepared, err := w.Prepare(t.Context(), spec, dir, nil)
+	prepared, err := dataset.Prepare(t.Context(), w, spec, dir, nil)
 	if err != nil {
 		if left := must(os.ReadDir(dir)); len(left) > 0 {
 			t.Errorf("a failed Prepare left %v", left)
 		}
 		return nil, err
 	}
-	var d workloads.Dataset
+	var d dataset.Dataset
 	if err := json.Unmarshal(must(json.Marshal(prepared)), &d); err != nil {
 		t.Fatal(err)
 	}
@@ -109,11 +110,11 @@ func TestExtremeSizes(t *testing.T) {
 
 func TestInputDependsOnlyOnTheSeed(t *testing.T) {
 	w := builtin("sum-zipf")
-	prepare := func(cores int, seed uint64) *workloads.Dataset {
+	prepare := func(cores int, seed uint64) *dataset.Dataset {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 		spec := w.Defaults
 		spec.Records, spec.Seed = 100_000, seed
-		return must(w.Prepare(t.Context(), spec, t.TempDir(), nil))
+		return must(dataset.Prepare(t.Context(), w, spec, t.TempDir(), nil))
 	}
 	one, many, other := prepare(1, 1), prepare(7, 1), prepare(1, 2)
 	if one.Digest != many.Digest || one.Answer != many.Answer || one.Digest == other.Digest {
@@ -127,7 +128,7 @@ func TestCancelLeavesNothing(t *testing.T) {
 		spec := w.Defaults
 		spec.Records = 100_000
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := w.Prepare(ctx, spec, dir, func(p workloads.Progress) {
+		_, err := dataset.Prepare(ctx, w, spec, dir, func(p dataset.Progress) {
 			if p.Stage == stage {
 				cancel()
 			}
@@ -186,7 +187,7 @@ func BenchmarkPrepare(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			w, dir := builtin(name), b.TempDir()
 			for b.Loop() {
-				d := must(w.Prepare(b.Context(), w.Defaults, dir, nil))
+				d := must(dataset.Prepare(b.Context(), w, w.Defaults, dir, nil))
 				b.SetBytes(d.Bytes)
 				must(0, d.Remove())
 			}

@@ -26,6 +26,8 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
+	"github.com/shufflebench/shufflebench/internal/dataset"
+	"github.com/shufflebench/shufflebench/internal/dataset/answer"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -124,8 +126,8 @@ func (s *Sampler) Sample(ctx context.Context, request measure.SampleRequest) (me
 		return sample, nil
 	case errors.Is(err, errTimedOut):
 		return measure.Sample{Status: harness.TimedOut, Detail: fmt.Sprintf("a sample took over %v; raise --timeout", request.Timeout)}, nil
-	case errors.Is(err, workloads.ErrWrong):
-		return measure.Sample{Status: harness.WrongOutput, Detail: strings.TrimPrefix(err.Error(), workloads.ErrWrong.Error()+": ")}, nil
+	case errors.Is(err, answer.ErrWrong):
+		return measure.Sample{Status: harness.WrongOutput, Detail: strings.TrimPrefix(err.Error(), answer.ErrWrong.Error()+": ")}, nil
 	case errors.Is(err, job.ErrRefused):
 		return measure.Sample{Status: harness.OutOfMemory, Detail: err.Error()}, nil
 	}
@@ -161,11 +163,11 @@ func (s *Sampler) ready(ctx context.Context, c harness.Case, request measure.Sam
 			return measure.Sample{Metrics: harness.Metrics{harness.WallNs: float64(took)}}, err
 		}, nil
 	}
-	var dataset workloads.Dataset
-	if err := json.Unmarshal(request.Input.Dataset, &dataset); err != nil {
+	var data dataset.Dataset
+	if err := json.Unmarshal(request.Input.Dataset, &data); err != nil {
 		return nil, err
 	}
-	j, err := s.export(ctx, &dataset, c.Maps)
+	j, err := s.export(ctx, &data, c.Maps)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +176,7 @@ func (s *Sampler) ready(ctx context.Context, c harness.Case, request measure.Sam
 		m, err := peer.Measure(ctx, c, j)
 		if err == nil {
 			// The peer's output has matched the answer, which counts a group as one row.
-			m.Metrics[harness.Rows] = float64(dataset.Answer.Rows())
+			m.Metrics[harness.Rows] = float64(data.Answer.Rows())
 			if s.sparkMaster == "" {
 				m.Settings[MemorySetting] = strconv.FormatInt(m.Memory, 10)
 			}
@@ -200,13 +202,13 @@ func (s *Sampler) open(dir string) (err error) {
 const defaultFiles = 16
 
 // export shares one copy of an input among peers and budgets.
-func (s *Sampler) export(ctx context.Context, dataset *workloads.Dataset, maps int) (*job.Job, error) {
+func (s *Sampler) export(ctx context.Context, data *dataset.Dataset, maps int) (*job.Job, error) {
 	maps = cmp.Or(maps, defaultFiles)
-	key := fmt.Sprint(maps, dataset.Dir)
+	key := fmt.Sprint(maps, data.Dir)
 	if j, ok := s.jobs[key]; ok {
 		return j, nil
 	}
-	j, err := job.Export(ctx, dataset, maps, s.group.Dir, fmt.Sprint("input", len(s.jobs)))
+	j, err := job.Export(ctx, data, maps, s.group.Dir, fmt.Sprint("input", len(s.jobs)))
 	if err != nil {
 		return nil, err
 	}

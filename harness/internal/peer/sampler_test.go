@@ -15,6 +15,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/peer/duckdb"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -63,13 +64,13 @@ func caseOf(impl, workload string, change func(*harness.Case)) harness.Case {
 	return c
 }
 
-func (b bench) prepare(t *testing.T, c harness.Case) (*workloads.Dataset, measure.SampleRequest) {
+func (b bench) prepare(t *testing.T, c harness.Case) (*dataset.Dataset, measure.SampleRequest) {
 	t.Helper()
 	w, err := workloads.Find(b.workloads, c.Workload)
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, err := w.Prepare(t.Context(), c.Input, t.TempDir(), nil)
+	d, err := dataset.Prepare(t.Context(), w, c.Input, t.TempDir(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +91,7 @@ func (b bench) expect(t *testing.T, request measure.SampleRequest, want harness.
 	return sample
 }
 
-func (b bench) job(t *testing.T, d *workloads.Dataset, c harness.Case) *job.Job {
+func (b bench) job(t *testing.T, d *dataset.Dataset, c harness.Case) *job.Job {
 	t.Helper()
 	if err := b.open(b.dir); err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
 	"github.com/shufflebench/shufflebench/workloads"
@@ -87,7 +88,7 @@ func sweep(points []harness.Case, s *setting, g given, room int) ([]harness.Case
 func finish(drafts []draft) ([]measure.Planned, error) {
 	label(drafts)
 	var planned []measure.Planned
-	estimates := map[string]workloads.Estimate{}
+	estimates := map[string]dataset.Estimate{}
 	for _, d := range merge(drafts) {
 		c := d.Case
 		c.Memory = cmp.Or(c.Memory, int64(c.Cores)*shuffle.DefaultSlotMemory)
@@ -100,7 +101,7 @@ func finish(drafts []draft) ([]measure.Planned, error) {
 			return nil, err
 		}
 		if _, ok := estimates[entry.Input]; !ok {
-			if estimates[entry.Input], err = d.workload.Estimate(c.Input); err != nil {
+			if estimates[entry.Input], err = dataset.EstimateOf(d.workload, c.Input); err != nil {
 				return nil, fmt.Errorf("%s: %w", c.Workload, err)
 			}
 		}

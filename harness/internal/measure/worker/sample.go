@@ -12,20 +12,21 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
+	"github.com/shufflebench/shufflebench/internal/dataset"
+	"github.com/shufflebench/shufflebench/internal/dataset/answer"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
-	"github.com/shufflebench/shufflebench/workloads"
 )
 
 // A job is a case that is ready to run.
 type job struct {
-	impl    shuffle.Implementation
-	config  engine.Config
-	dataset workloads.Dataset
-	inputs  []shuffle.Input
-	faults  faults.Spec
+	impl   shuffle.Implementation
+	config engine.Config
+	data   dataset.Dataset
+	inputs []shuffle.Input
+	faults faults.Spec
 }
 
 func (s server) sample(ctx context.Context, request measure.SampleRequest) (measure.Sample, error) {
@@ -42,11 +43,11 @@ func (s server) sample(ctx context.Context, request measure.SampleRequest) (meas
 	if j.faults, err = faults.Parse(c.Faults); err != nil {
 		return measure.Sample{}, err
 	}
-	if err := json.Unmarshal(request.Input.Dataset, &j.dataset); err != nil {
+	if err := json.Unmarshal(request.Input.Dataset, &j.data); err != nil {
 		return measure.Sample{}, err
 	}
 	var closeInputs func()
-	if j.inputs, closeInputs, err = j.dataset.Open(c.Maps); err != nil {
+	if j.inputs, closeInputs, err = j.data.Open(c.Maps); err != nil {
 		return measure.Sample{}, err
 	}
 	defer closeInputs()
@@ -80,7 +81,7 @@ func FitRuntime(c harness.Case) {
 
 func (j job) measure(ctx context.Context, timelinePath string) (measure.Sample, error) {
 	j.config.Timeline = timelinePath != ""
-	meter, checker := NewMeter(&j.config), j.dataset.Checker(j.config.Reducers)
+	meter, checker := NewMeter(&j.config), j.data.Checker(j.config.Reducers)
 	impl, config, struck := j.faults.Inject(j.impl, j.config)
 	meter.Start()
 	result, err := engine.Run(ctx, impl, config, j.inputs, checker)
@@ -88,12 +89,12 @@ func (j job) measure(ctx context.Context, timelinePath string) (measure.Sample, 
 	if err == nil && j.config.Timeline {
 		meterErr = errors.Join(meterErr, saveTimeline(timelinePath, result.Metrics.Timelines))
 	}
-	return Judge(j.impl, j.config.Settings, j.dataset, result, err, unit.Observed{Usage: usage, Faults: struck.Total()}), meterErr
+	return Judge(j.impl, j.config.Settings, j.data, result, err, unit.Observed{Usage: usage, Faults: struck.Total()}), meterErr
 }
 
 // emit writes the job's output, and has no metrics.
 func (j job) emit(ctx context.Context, path string) (measure.Sample, error) {
-	emitter, err := j.dataset.Emitter(j.config.Reducers)
+	emitter, err := j.data.Emitter(j.config.Reducers)
 	if err != nil {
 		return measure.Sample{}, err
 	}
@@ -111,11 +112,11 @@ func (j job) emit(ctx context.Context, path string) (measure.Sample, error) {
 }
 
 func (j job) outcome(err error) measure.Sample {
-	sample := measure.Sample{Status: harness.OK, InputDigest: j.dataset.Digest}
+	sample := measure.Sample{Status: harness.OK, InputDigest: j.data.Digest}
 	switch {
 	case err == nil:
-	case errors.Is(err, workloads.ErrWrong):
-		sample.Status, sample.Detail = harness.WrongOutput, strings.TrimPrefix(err.Error(), workloads.ErrWrong.Error()+": ")
+	case errors.Is(err, answer.ErrWrong):
+		sample.Status, sample.Detail = harness.WrongOutput, strings.TrimPrefix(err.Error(), answer.ErrWrong.Error()+": ")
 	case !errors.Is(err, memory.ErrOutOfMemory):
 		sample.Status, sample.Detail = harness.Failed, err.Error()
 	case j.impl.Spills:

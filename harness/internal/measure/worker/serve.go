@@ -13,6 +13,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
@@ -103,10 +104,10 @@ func (s server) prepare(ctx context.Context, request measure.PrepareRequest) (me
 	if err != nil {
 		return measure.Prepared{}, err
 	}
-	d, err := w.Prepare(ctx, c.Input, request.Dir, nil)
+	d, err := dataset.Prepare(ctx, w, c.Input, request.Dir, nil)
 	if err != nil {
 		return measure.Prepared{}, err
 	}
-	dataset, err := json.Marshal(d)
-	return measure.Prepared{Digest: d.Digest, Records: d.Records, Bytes: d.Bytes, Share: d.Share, Notes: d.Notes, Dataset: dataset}, err
+	data, err := json.Marshal(d)
+	return measure.Prepared{Digest: d.Digest, Records: d.Records, Bytes: d.Bytes, Share: d.Share, Notes: d.Notes, Dataset: data}, err
 }

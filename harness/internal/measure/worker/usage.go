@@ -7,10 +7,10 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/internal/rss"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
-	"github.com/shufflebench/shufflebench/workloads"
 )
 
 // A Meter measures this process's [unit.Usage].
@@ -43,15 +43,15 @@ func (m *Meter) Usage() (u unit.Usage, err error) {
 
 // Judge checks the output and the usage of a job that ended with this result or
 // error, and makes its sample. It fills in what observed lacks of the result.
-func Judge(impl shuffle.Implementation, settings shuffle.Settings, dataset workloads.Dataset, result engine.Result, err error, observed unit.Observed) measure.Sample {
-	observed.Metrics, observed.InputBytes = result.Metrics, dataset.Bytes
+func Judge(impl shuffle.Implementation, settings shuffle.Settings, data dataset.Dataset, result engine.Result, err error, observed unit.Observed) measure.Sample {
+	observed.Metrics, observed.InputBytes = result.Metrics, data.Bytes
 	if err == nil {
-		observed.CheckedRows, err = dataset.Checker(settings.Reducers).Verify(result.Summaries)
+		observed.CheckedRows, err = data.Checker(settings.Reducers).Verify(result.Summaries)
 	}
 	if err == nil {
 		err = checkUsage(settings, result.Metrics, observed.Usage)
 	}
-	sample := job{impl: impl, dataset: dataset}.outcome(err)
+	sample := job{impl: impl, data: data}.outcome(err)
 	if sample.Status != harness.OK {
 		return sample
 	}
@@ -60,7 +60,7 @@ func Judge(impl shuffle.Implementation, settings shuffle.Settings, dataset workl
 		sample.Metrics[harness.Unit(u.Name)] = u.Source(&observed)
 	}
 	// benchstat rescales MB/s unless it is zero, and would give a zero a table of its own.
-	if dataset.Bytes == 0 {
+	if data.Bytes == 0 {
 		delete(sample.Metrics, harness.Throughput)
 	}
 	const reducersKept = 10

@@ -17,9 +17,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/internal/dataset/answer"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/workloads"
 )
 
 // ErrRefused matches a peer's complaint that it has too little memory.
@@ -52,7 +52,7 @@ type Table struct {
 
 // Export writes a dataset's tables into new folders under dir, whose names
 // start with name, and works out the right output.
-func Export(ctx context.Context, d *workloads.Dataset, maps int, dir, name string) (*Job, error) {
+func Export(ctx context.Context, d *dataset.Dataset, maps int, dir, name string) (*Job, error) {
 	inputs, done, err := d.Open(maps)
 	if err != nil {
 		return nil, err
@@ -117,15 +117,15 @@ type Output struct {
 	Descents int64 `json:"descents"`
 }
 
-// Check returns an error that matches [workloads.ErrWrong] unless the output is right.
+// Check returns an error that matches [answer.ErrWrong] unless the output is right.
 func (j *Job) Check(got Output) error {
 	switch err := compare(got.Rows, j.want.Rows, got.Sum, j.want.Sum); {
 	case err != nil:
 		return err
 	case j.Op == shuffle.Sort && got.Descents > 0:
-		return fmt.Errorf("%w: keys are out of order in %d places", workloads.ErrWrong, got.Descents)
+		return fmt.Errorf("%w: keys are out of order in %d places", answer.ErrWrong, got.Descents)
 	case j.Op == shuffle.Group && got.Runs != j.keys:
-		return fmt.Errorf("%w: groups are split: %d keys came out in %d runs", workloads.ErrWrong, j.keys, got.Runs)
+		return fmt.Errorf("%w: groups are split: %d keys came out in %d runs", answer.ErrWrong, j.keys, got.Runs)
 	}
 	return nil
 }
@@ -137,11 +137,11 @@ func (j *Job) CheckXor(rows int64, xor uint64) error {
 
 func compare(rows, wantRows int64, digest, wantDigest uint64) error {
 	if rows != wantRows {
-		return fmt.Errorf("%w: %d records came out, not %d", workloads.ErrWrong, rows, wantRows)
+		return fmt.Errorf("%w: %d records came out, not %d", answer.ErrWrong, rows, wantRows)
 	}
 	if digest != wantDigest {
 		return fmt.Errorf("%w: the count of %d records is right, but keys or values differ (digest %016x, want %016x)",
-			workloads.ErrWrong, rows, digest, wantDigest)
+			answer.ErrWrong, rows, digest, wantDigest)
 	}
 	return nil
 }

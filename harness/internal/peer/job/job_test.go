@@ -4,6 +4,8 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/shufflebench/shufflebench/internal/dataset"
+	"github.com/shufflebench/shufflebench/internal/dataset/answer"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -25,11 +27,11 @@ func TestExportDigestsTheOutput(t *testing.T) {
 	w := workloads.New("test", "", shuffle.Combine, layout, func(_ workloads.Spec, add func(key, value []byte) error) error {
 		return errors.Join(add([]byte("a"), number(1)), add([]byte("b"), number(2)), add([]byte("a"), number(4)), add([]byte("a"), number(1)))
 	})
-	dataset, err := w.Prepare(t.Context(), w.Defaults, t.TempDir(), nil)
+	data, err := dataset.Prepare(t.Context(), w, w.Defaults, t.TempDir(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	j, err := Export(t.Context(), dataset, 1, t.TempDir(), "input")
+	j, err := Export(t.Context(), data, 1, t.TempDir(), "input")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +55,7 @@ func TestCheckCanFail(t *testing.T) {
 		{shuffle.Group, Output{Rows: 5, Sum: 7, Runs: 4}, true},
 	} {
 		j := Job{Op: test.op, want: Digest{5, 7, 9}, keys: 3}
-		if err := j.Check(test.got); errors.Is(err, workloads.ErrWrong) != test.wrong {
+		if err := j.Check(test.got); errors.Is(err, answer.ErrWrong) != test.wrong {
 			t.Errorf("%v %+v: %v", test.op, test.got, err)
 		}
 	}

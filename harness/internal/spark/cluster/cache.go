@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
@@ -36,9 +37,9 @@ func (c cache) held() (executors []int) {
 	return executors
 }
 
-func (c cache) get(ctx context.Context, w workloads.Workload, executor int) (part *workloads.Part, err error) {
+func (c cache) get(ctx context.Context, w workloads.Workload, executor int) (part *dataset.Part, err error) {
 	if text, err := os.ReadFile(c.path(executor)); err == nil {
-		part = new(workloads.Part)
+		part = new(dataset.Part)
 		return part, json.Unmarshal(text, part)
 	}
 	dir, err := os.MkdirTemp(c.dir, "part-")
@@ -50,7 +51,7 @@ func (c cache) get(ctx context.Context, w workloads.Workload, executor int) (par
 			err = errors.Join(err, os.RemoveAll(dir))
 		}
 	}()
-	if part, err = w.PreparePart(ctx, c.of.Input, workloads.Cut{Executor: executor, Executors: c.of.Executors, Maps: c.of.Maps}, dir); err != nil {
+	if part, err = dataset.PreparePart(ctx, w, c.of.Input, dataset.Cut{Executor: executor, Executors: c.of.Executors, Maps: c.of.Maps}, dir); err != nil {
 		return nil, err
 	}
 	text, err := json.Marshal(part)

@@ -13,6 +13,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/worker"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/internal/remote"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -121,7 +122,7 @@ func (e *executor) dial(ctx context.Context) (net.Conn, error) {
 	return endpoint.Dial(ctx, 0, driverService)
 }
 
-func (e *executor) work(ctx context.Context, conn io.ReadWriteCloser, w workloads.Workload, part *workloads.Part) error {
+func (e *executor) work(ctx context.Context, conn io.ReadWriteCloser, w workloads.Workload, part *dataset.Part) error {
 	c := e.ticket.Case.Scaled(part.Whole.Share)
 	impl, err := e.catalog.Lookup(c.Impl)
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
-	"github.com/shufflebench/shufflebench/workloads"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 )
 
 // An executor finds a ticket in its place, and dials the driver. It sends a
@@ -38,8 +38,8 @@ type (
 
 	ready struct {
 		Error string
-		// Whole is that of the executor's [workloads.Part].
-		Whole      workloads.Dataset
+		// Whole is that of the executor's [dataset.Part].
+		Whole      dataset.Dataset
 		InputBytes int64
 	}
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/workloads"
 )
 
 // An attempt is one of Spark's at a stage, with all its executors present.
@@ -24,7 +24,7 @@ type attempt struct {
 	inputBytes []int64
 	exits      []spark.Exit
 	// input has the answer of the whole job.
-	input workloads.Dataset
+	input dataset.Dataset
 	// err says why the executors did not all get ready.
 	err error
 }

@@ -1,4 +1,14 @@
-package workloads
+// Package dataset turns a workload into input files and their right answer, and checks a
+// job's output against that.
+//
+// [EstimateOf] checks a spec and says how much disk it needs. [Prepare] then makes the input,
+// once and before any timing, and returns a [Dataset], which is plain JSON. On a cluster, each
+// executor calls [PreparePart] instead.
+//
+// In the process that is timed, [Dataset.Open] gives the engine's inputs, and
+// [Dataset.Checker] an output whose Verify says whether the job was right.
+// [Dataset.Emitter] is an output that also prints the rows.
+package dataset
 
 import (
 	"fmt"
@@ -6,13 +16,10 @@ import (
 	"os"
 
 	"github.com/shufflebench/shufflebench/internal/dataset/answer"
+	"github.com/shufflebench/shufflebench/internal/dataset/batchfile"
 	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/workloads/internal/batchfile"
 )
-
-// ErrWrong matches the error of an output that differs from its answer.
-var ErrWrong = answer.ErrWrong
 
 // A Dataset is prepared input and its right answer. It survives a trip through
 // JSON, and serves any number of maps and reducers.

@@ -1,4 +1,4 @@
-package workloads
+package dataset
 
 import (
 	"context"
@@ -8,8 +8,10 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/shufflebench/shufflebench/internal/dataset/batchfile"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/workloads/internal/batchfile"
+	"github.com/shufflebench/shufflebench/workloads"
+	"github.com/shufflebench/shufflebench/workloads/source"
 )
 
 // A Cut names one executor's part of an input.
@@ -34,19 +36,19 @@ type Part struct {
 	Splits Dataset
 }
 
-// PreparePart is [Workload.Prepare] for one executor, into a folder that the
+// PreparePart is [Prepare] for one executor, into a folder that the
 // caller removes. It hears from no other executor, so that the answer owes
 // nothing to a shuffle. For that it reads the whole input twice: to solve its
 // share of the keys, and to keep its own splits.
-func (w Workload) PreparePart(ctx context.Context, spec Spec, cut Cut, dir string) (*Part, error) {
+func PreparePart(ctx context.Context, w workloads.Workload, spec workloads.Spec, cut Cut, dir string) (*Part, error) {
 	if cut.Maps < 1 || cut.Executor < 0 || cut.Executor >= cut.Executors {
 		return nil, fmt.Errorf("there is no part %d of %d in %d maps", cut.Executor, cut.Executors, cut.Maps)
 	}
-	whole, err := w.solveShare(ctx, spec, cut, dir)
+	whole, err := solveShare(ctx, w, spec, cut, dir)
 	if err != nil {
 		return nil, err
 	}
-	sources, err := w.sources(spec)
+	sources, err := sourcesOf(w, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -60,19 +62,19 @@ func (w Workload) PreparePart(ctx context.Context, spec Spec, cut Cut, dir strin
 	return p, p.Splits.write(ctx, sources, func(Progress) {})
 }
 
-func (w Workload) solveShare(ctx context.Context, spec Spec, cut Cut, dir string) (*Dataset, error) {
-	var sources []*Source
+func solveShare(ctx context.Context, w workloads.Workload, spec workloads.Spec, cut Cut, dir string) (*Dataset, error) {
+	var sources []*source.Source
 	var seen []batchfile.Info
 	share := w
-	share.Sources = func(spec Spec) (_ []*Source, err error) {
-		sources, err = w.sources(spec)
+	share.Sources = func(spec workloads.Spec) (_ []*source.Source, err error) {
+		sources, err = sourcesOf(w, spec)
 		seen = make([]batchfile.Info, len(sources))
 		for i, s := range sources {
 			keepKeys(s, cut, &seen[i])
 		}
 		return sources, err
 	}
-	solved, err := share.Prepare(ctx, spec, dir, nil)
+	solved, err := Prepare(ctx, share, spec, dir, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +84,7 @@ func (w Workload) solveShare(ctx context.Context, spec Spec, cut Cut, dir string
 }
 
 // keepKeys narrows a source to the executor's share of the keys, and describes all that it read.
-func keepKeys(s *Source, cut Cut, seen *batchfile.Info) {
+func keepKeys(s *source.Source, cut Cut, seen *batchfile.Info) {
 	// Any seed will do that is not the partitioner's or the solver's.
 	const seed = 0x5eed_0f_5a1e
 	read := s.Read
@@ -106,7 +108,7 @@ func keepKeys(s *Source, cut Cut, seen *batchfile.Info) {
 }
 
 // keepBytes narrows a source of size bytes to the records that end in (from, to].
-func keepBytes(s *Source, from, to, size int64) {
+func keepBytes(s *source.Source, from, to, size int64) {
 	read := s.Read
 	s.Read = func(ctx context.Context, emit func(shuffle.Batch) error) error {
 		var at int64

@@ -1,4 +1,4 @@
-package workloads
+package dataset
 
 import (
 	"cmp"
@@ -12,9 +12,10 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/shufflebench/shufflebench/internal/dataset/answer"
+	"github.com/shufflebench/shufflebench/internal/dataset/batchfile"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
-	"github.com/shufflebench/shufflebench/workloads/internal/batchfile"
+	"github.com/shufflebench/shufflebench/workloads"
 	"github.com/shufflebench/shufflebench/workloads/source"
 )
 
@@ -35,9 +36,9 @@ type Progress struct {
 	Share float64
 }
 
-// Estimate checks a spec, and reads no more than the start of its files.
-func (w Workload) Estimate(spec Spec) (Estimate, error) {
-	sources, err := w.sources(spec)
+// EstimateOf checks a spec, and reads no more than the start of its files.
+func EstimateOf(w workloads.Workload, spec workloads.Spec) (Estimate, error) {
+	sources, err := sourcesOf(w, spec)
 	if err != nil {
 		return Estimate{}, err
 	}
@@ -48,14 +49,14 @@ func (w Workload) Estimate(spec Spec) (Estimate, error) {
 	return Estimate{size, 2 * size}, nil
 }
 
-func estimatedBytes(sources []*Source) (size int64) {
+func estimatedBytes(sources []*source.Source) (size int64) {
 	for _, s := range sources {
 		size += s.Bytes
 	}
 	return size
 }
 
-func (w Workload) sources(spec Spec) ([]*Source, error) {
+func sourcesOf(w workloads.Workload, spec workloads.Spec) ([]*source.Source, error) {
 	if w.Sources == nil {
 		return nil, fmt.Errorf("workload %s has no Sources", w.Name)
 	}
@@ -84,8 +85,8 @@ func (w Workload) sources(spec Spec) ([]*Source, error) {
 // Prepare makes the input and its answer in a new folder under dir, which
 // [Dataset.Remove] removes. After an error or a cancellation nothing is left.
 // progress may be nil; it is called often, by one goroutine at a time.
-func (w Workload) Prepare(ctx context.Context, spec Spec, dir string, progress func(Progress)) (*Dataset, error) {
-	sources, err := w.sources(spec)
+func Prepare(ctx context.Context, w workloads.Workload, spec workloads.Spec, dir string, progress func(Progress)) (*Dataset, error) {
+	sources, err := sourcesOf(w, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +109,7 @@ func (w Workload) Prepare(ctx context.Context, spec Spec, dir string, progress f
 	return d, nil
 }
 
-func (d *Dataset) write(ctx context.Context, sources []*Source, progress func(Progress)) error {
+func (d *Dataset) write(ctx context.Context, sources []*source.Source, progress func(Progress)) error {
 	expected := float64(estimatedBytes(sources))
 	infos := make([]batchfile.Info, len(sources))
 	var before int64
@@ -135,7 +136,7 @@ func (d *Dataset) write(ctx context.Context, sources []*Source, progress func(Pr
 }
 
 // describe fills in what follows from the sources, once they have been read.
-func (d *Dataset) describe(sources []*Source, infos []batchfile.Info) {
+func (d *Dataset) describe(sources []*source.Source, infos []batchfile.Info) {
 	var identity []byte
 	var unsampled float64
 	for i, s := range sources {
