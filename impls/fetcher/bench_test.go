@@ -18,7 +18,7 @@ func BenchmarkFetch(b *testing.B) {
 	for _, store := range stores {
 		for _, size := range []int{30, 16 << 10, 1 << 20} {
 			for _, d := range designs {
-				b.Run(fmt.Sprintf("from=%s/size=%d/fetcher=%s", store.name, size, d.name), func(b *testing.B) {
+				b.Run(fmt.Sprintf("from=%s/size=%d/fetcher=%s", store.name, size, d.Name), func(b *testing.B) {
 					r := newRig(b, d, setup{})
 					frameSize := min(size, 64<<10)
 					ref := store.put(r, 1, r.frames(size/frameSize, frameSize))

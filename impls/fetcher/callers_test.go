@@ -38,19 +38,19 @@ func unwelcomeCallers(r *rig) {
 	}
 	oversized := append(wire.Header{Kind: wire.KindRequest, Size: 1 << 30}.Append(nil), make([]byte, 256)...)
 
-	stalled := []net.Conn{kept(net.Dial("tcp", addr)), kept(net.Dial("tcp", addr)), kept(r.hosts[2].Network.Dial(r.Context(), 1, r.design.name))}
+	stalled := []net.Conn{kept(net.Dial("tcp", addr)), kept(net.Dial("tcp", addr)), kept(r.hosts[2].Network.Dial(r.Context(), 1, r.design.Name))}
 	for _, conn := range stalled[1:] {
 		_, err := conn.Write(oversized[:3])
 		r.must(err)
 	}
 	wantRefusal("a caller with no secret", kept(net.Dial("tcp", addr)), oversized)
 	wantRefusal("a TLS caller with no key", tls.Client(kept(net.Dial("tcp", addr)), &tls.Config{InsecureSkipVerify: true}), oversized)
-	wantRefusal("a peer with an oversized frame", kept(r.hosts[2].Network.Dial(r.Context(), 1, r.design.name)), oversized)
+	wantRefusal("a peer with an oversized frame", kept(r.hosts[2].Network.Dial(r.Context(), 1, r.design.Name)), oversized)
 	for _, security := range []shuffle.Security{shuffle.PlainText, shuffle.TLS} {
 		outsider, err := transport.Listen(transport.Config{Secret: transport.NewSecret(), Security: security})
 		r.must(err)
 		outsider.SetPeers(r.addrs)
-		if conn, err := outsider.Dial(r.Context(), 1, r.design.name); err == nil || errors.Is(err, context.DeadlineExceeded) {
+		if conn, err := outsider.Dial(r.Context(), 1, r.design.Name); err == nil || errors.Is(err, context.DeadlineExceeded) {
 			r.Errorf("a caller with the wrong secret got %v and %v", conn, err)
 		}
 		r.must(outsider.Close())

@@ -23,7 +23,7 @@ func rightBytes(r *rig) {
 }
 
 func opaqueConnections(r *rig) {
-	if r.design.name != "nio" {
+	if r.design.Name != "nio" {
 		rightBytes(r)
 	} else if err := r.fetch(r.mixed()...); err == nil || !strings.Contains(err.Error(), "nio needs a socket") {
 		r.Errorf("got %v, want a refusal that says why", err)
@@ -44,7 +44,7 @@ func (sendOnlyFile) ReadAt([]byte, int64) (int, error) { return 0, errors.ErrUns
 
 func zeroCopy(r *rig) {
 	ref := r.inFile(1, r.frames(32, 64<<10))
-	if err := r.fetch(ref); r.design.name == "nio" {
+	if err := r.fetch(ref); r.design.Name == "nio" {
 		r.wantFailure(err, ref, nil)
 	} else {
 		r.must(err)
@@ -62,7 +62,7 @@ func noBlocks(r *rig) {
 func tinyBlocks(r *rig) {
 	const size = 30
 	count, requests := 10_000, int64(2)
-	if r.design.name == "oio" {
+	if r.design.Name == "oio" {
 		count, requests = 1000, 1000
 	}
 	data := r.frames(count, size)
@@ -142,7 +142,7 @@ func countersMatchWire(r *rig) {
 		r.Errorf("counted %d requests on %d connections, and the wire had %d on %d",
 			c.Requests.Load(), c.Connections.Load(), p.requests.Load(), p.connections.Load())
 	}
-	if r.design.name == "nio" && p.widest.Load() != 64<<10 {
+	if r.design.Name == "nio" && p.widest.Load() != 64<<10 {
 		r.Errorf("the largest chunk had %d bytes, want 64 KB", p.widest.Load())
 	}
 }

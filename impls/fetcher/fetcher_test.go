@@ -7,10 +7,8 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/shufflebench/shufflebench/impls/fetcher"
 	"github.com/shufflebench/shufflebench/impls/fetcher/netty"
-	"github.com/shufflebench/shufflebench/impls/fetcher/nio"
-	"github.com/shufflebench/shufflebench/impls/fetcher/oio"
-	"github.com/shufflebench/shufflebench/impls/fetcher/stream"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/part"
@@ -20,18 +18,17 @@ import (
 var large = flag.Bool("large", false, "also fetch a block past 4 GiB and a frame of 256 MiB")
 
 type design struct {
-	name        string
-	withTimeout func(time.Duration) part.FetcherDesign
-	retries     bool
+	part.FetcherDesign
+	retries bool
 	// perPeer bounds the connections to a peer while every slot fetches.
 	perPeer int64
 }
 
 var designs = []design{
-	{"oio", oio.WithTimeout, false, 6 * slots},
-	{"nio", nio.WithTimeout, false, 1},
-	{"netty", netty.WithTimeout, true, slots},
-	{"stream", stream.WithTimeout, true, slots},
+	{fetcher.OIO, false, 6 * slots},
+	{fetcher.NIO, false, 1},
+	{netty.Design, true, slots},
+	{fetcher.Stream, true, slots},
 }
 
 const (
@@ -83,7 +80,7 @@ var behaviours = []struct {
 func TestBehaviours(t *testing.T) {
 	for _, d := range designs {
 		for _, b := range behaviours {
-			t.Run(d.name+"/"+b.name, func(t *testing.T) {
+			t.Run(d.Name+"/"+b.name, func(t *testing.T) {
 				before := openDescriptors(t)
 				t.Cleanup(func() {
 					goleak.VerifyNone(t)

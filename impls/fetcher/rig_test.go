@@ -58,7 +58,7 @@ func newRig(t testing.TB, d design, s setup) *rig {
 	var endpoints []*transport.Endpoint
 	for id := range 3 {
 		env := &shuffle.Env{
-			ID: id, Slots: slots, Counters: new(shuffle.Counters),
+			ID: id, Slots: slots, PeerTimeout: s.timeout, Counters: new(shuffle.Counters),
 			Memory: memory.NewPool(slots*s.share, memory.Pooled, slots), Scratch: vfs.NewScratch(fs, dir, 8),
 		}
 		config := transport.Config{ID: id, Secret: secret, Counters: env.Counters, Link: s.link, Security: s.security}
@@ -72,7 +72,7 @@ func newRig(t testing.TB, d design, s setup) *rig {
 			env.Network = opaqueNetwork{endpoint}
 		}
 		host := part.Host{Env: env, Job: &shuffle.Job{Settings: shuffle.Settings{Executors: 3}}, Store: new(block.Store)}
-		f, err := d.withTimeout(s.timeout).Start(t.Context(), host)
+		f, err := d.Start(t.Context(), host)
 		r.must(err)
 		t.Cleanup(func() {
 			if held := env.Memory.Used(); held != 0 {

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/shufflebench/shufflebench/impls/fetcher/stream"
+	"github.com/shufflebench/shufflebench/impls/fetcher"
 	"github.com/shufflebench/shufflebench/impls/internal/overlap"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
@@ -62,7 +62,7 @@ func start(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (shuffle.Exe
 	e.buckets = job.Partitioning.Refined(e.pieces)
 	e.gatherer.Host = e.Host
 	if env.Network != nil {
-		fetcher, err := stream.Design.Start(ctx, e.Host)
+		fetcher, err := fetcher.Stream.Start(ctx, e.Host)
 		if err != nil {
 			return nil, err
 		}

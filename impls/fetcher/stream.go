@@ -1,9 +1,4 @@
-// Package stream is the fetcher with the least between a socket and a reducer.
-//
-// One request names all of a peer's blocks, and the server sends them back in
-// order. The kernel's socket buffers do the reading ahead and the flow control,
-// and the reducer's own goroutine reads and cuts the frames.
-package stream
+package fetcher
 
 import (
 	"cmp"
@@ -11,7 +6,6 @@ import (
 	"io"
 	"math"
 	"net"
-	"time"
 
 	"github.com/shufflebench/shufflebench/impls/internal/blocking"
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
@@ -21,7 +15,7 @@ import (
 )
 
 const (
-	name = "stream"
+	streamName = "stream"
 	// maxCalls bounds a fetch's open requests, and so its connections.
 	maxCalls = 8
 	// maxRead keeps what a read has copied in the core's cache until it is consumed.
@@ -30,28 +24,27 @@ const (
 	maxInlineBlocks = 512
 )
 
-// Design is the fetcher with the default timeout.
-var Design = WithTimeout(wire.DefaultTimeout)
-
-// WithTimeout is the fetcher that waits so long on a quiet peer.
-func WithTimeout(timeout time.Duration) part.FetcherDesign {
-	return part.FetcherDesign{
-		Name:    name,
-		Summary: "one request per peer on a pooled connection, read by the reducer itself",
-		Start: func(_ context.Context, host part.Host) (part.Fetcher, error) {
-			// Beside the slots, an early fetch may be open while maps run.
-			return &fetcher{blocking.Start(host, name, cmp.Or(host.PeerTimeout, timeout), host.Slots+1), host}, nil
-		},
-	}
+// Stream is the fetcher with the least between a socket and a reducer.
+//
+// One request names all of a peer's blocks, and the server sends them back in
+// order. The kernel's socket buffers do the reading ahead and the flow control,
+// and the reducer's own goroutine reads and cuts the frames.
+var Stream = part.FetcherDesign{
+	Name:    streamName,
+	Summary: "one request per peer on a pooled connection, read by the reducer itself",
+	Start: func(_ context.Context, host part.Host) (part.Fetcher, error) {
+		// Beside the slots, an early fetch may be open while maps run.
+		return &streamFetcher{blocking.Start(host, streamName, cmp.Or(host.PeerTimeout, wire.DefaultTimeout), host.Slots+1), host}, nil
+	},
 }
 
-type fetcher struct {
+type streamFetcher struct {
 	*blocking.Node
 	host part.Host
 }
 
-func (f *fetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Ref) part.Stream {
-	s := &fetch{fetcher: f, queued: wire.ByPeer(blocks, math.MaxInt64)}
+func (f *streamFetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Ref) part.Stream {
+	s := &fetch{streamFetcher: f, queued: wire.ByPeer(blocks, math.MaxInt64)}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	most := min(wire.InFlight(mem), maxRead)
 	for i := range s.queued {
@@ -64,7 +57,7 @@ func (f *fetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Re
 }
 
 type fetch struct {
-	*fetcher
+	*streamFetcher
 	ctx    context.Context
 	cancel context.CancelFunc
 

@@ -15,9 +15,9 @@ import (
 
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/impls/aggregator"
-	"github.com/shufflebench/shufflebench/impls/fetcher/oio"
+	"github.com/shufflebench/shufflebench/impls/fetcher"
 	"github.com/shufflebench/shufflebench/impls/internal/jobtest"
-	"github.com/shufflebench/shufflebench/impls/writer/push"
+	"github.com/shufflebench/shufflebench/impls/internal/push"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -51,7 +51,7 @@ func (tr trial) run(t *testing.T) (fetched int64, metrics engine.Metrics) {
 	}
 	var count atomic.Int64
 	f := part.FetcherDesign{Start: func(ctx context.Context, host part.Host) (part.Fetcher, error) {
-		fetcher, err := oio.Design.Start(ctx, host)
+		fetcher, err := fetcher.OIO.Start(ctx, host)
 		return countingFetcher{fetcher, &count}, err
 	}}
 	cfg := engine.Config{Dir: t.TempDir(), Settings: shuffle.Settings{Reducers: reducers, Executors: 2, Cores: 4, Memory: 64 << 20}}

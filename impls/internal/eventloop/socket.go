@@ -1,4 +1,4 @@
-package nio
+package eventloop
 
 import (
 	"net"
@@ -58,12 +58,12 @@ func (t *plainText) flush() error {
 
 func (t *plainText) backlog() int { return len(t.pending) }
 
-// A socket is one connection of a loop. Any goroutine may write it or shut it
+// A Socket is one connection of a loop. Any goroutine may write it or shut it
 // down. Only the loop reads or closes it, so its number is never used once free.
-type socket struct {
+type Socket struct {
 	fd      int
 	poller  *poller
-	handler handler
+	handler Handler
 
 	mu        sync.Mutex
 	transform transform
@@ -71,14 +71,14 @@ type socket struct {
 	closed    bool
 }
 
-func (s *socket) handle(readable bool) error {
+func (s *Socket) handle(readable bool) error {
 	s.mu.Lock()
 	err := s.transform.flush()
 	s.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	more, err := s.handler.ready(s, readable || s.transform.unread())
+	more, err := s.handler.Ready(s, readable || s.transform.unread())
 	if err != nil {
 		return err
 	}
@@ -88,9 +88,9 @@ func (s *socket) handle(readable bool) error {
 	return s.watch(more || s.transform.unread())
 }
 
-func (s *socket) read(p, spill []byte) (int, error) { return s.transform.read(p, spill) }
+func (s *Socket) Read(p, spill []byte) (int, error) { return s.transform.read(p, spill) }
 
-func (s *socket) write(buffers ...[]byte) error {
+func (s *Socket) Write(buffers ...[]byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -102,13 +102,13 @@ func (s *socket) write(buffers ...[]byte) error {
 	return s.watch(s.watched)
 }
 
-func (s *socket) backlogged() bool {
+func (s *Socket) Backlogged() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.transform.backlog() > 0
 }
 
-func (s *socket) watch(more bool) error {
+func (s *Socket) watch(more bool) error {
 	want := more || s.transform.backlog() > 0
 	if want == s.watched {
 		return nil
@@ -117,8 +117,8 @@ func (s *socket) watch(more bool) error {
 	return s.poller.watchWrites(s.fd, want)
 }
 
-// shutdown makes the loop find the socket at its end.
-func (s *socket) shutdown() {
+// Shutdown makes the loop find the socket at its end.
+func (s *Socket) Shutdown() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.closed {
@@ -126,11 +126,11 @@ func (s *socket) shutdown() {
 	}
 }
 
-func (s *socket) close(cause error) {
+func (s *Socket) close(cause error) {
 	s.mu.Lock()
 	s.closed = true
 	s.poller.remove(s.fd)
 	_ = unix.Close(s.fd) // the cause is the error to report
 	s.mu.Unlock()
-	s.handler.closed(cause)
+	s.handler.Closed(cause)
 }

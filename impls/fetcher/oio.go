@@ -1,14 +1,10 @@
-// Package oio is the blocking fetcher, after Spark 0.8's opt-in Netty path and
-// Hadoop's copiers: each of six copiers asks for one block, reads it, and only
-// then asks for the next.
-package oio
+package fetcher
 
 import (
 	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/shufflebench/shufflebench/impls/internal/blocking"
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
@@ -18,33 +14,32 @@ import (
 )
 
 const (
-	name       = "oio"
+	oioName    = "oio"
 	maxCopiers = 6
 	// roundTripCost is the bytes that take about as long as asking for a block.
 	roundTripCost = 32 << 10
 )
 
-// Design is the fetcher with the default timeout.
-var Design = WithTimeout(wire.DefaultTimeout)
-
-// WithTimeout is the fetcher that waits so long on a quiet peer.
-func WithTimeout(timeout time.Duration) part.FetcherDesign {
-	return part.FetcherDesign{
-		Name:    name,
-		Summary: "six blocking copiers, one block per round trip",
-		Start: func(_ context.Context, host part.Host) (part.Fetcher, error) {
-			timeout := cmp.Or(host.PeerTimeout, timeout)
-			// Under a low limit on open files there are fewer copiers: each of them may
-			// come to hold a connection, with two ends, to every peer.
-			copiers := min(maxCopiers, vfs.DescriptorShare(4*host.Job.Executors*host.Slots))
-			f := &fetcher{Node: blocking.Start(host, name, timeout, copiers*(host.Slots+1)), copiers: copiers}
-			f.inflow = wire.Inflow{Timeout: timeout, Arrived: &host.Counters.RemoteBytes, Open: f.startCopier}
-			return f, nil
-		},
-	}
+// OIO is the blocking fetcher, after Spark 0.8's opt-in Netty path and Hadoop's
+// copiers: each of six copiers asks for one block, reads it, and only then asks
+// for the next.
+var OIO = part.FetcherDesign{
+	Name:    oioName,
+	Summary: "six blocking copiers, one block per round trip",
+	Start:   startOIO,
 }
 
-type fetcher struct {
+func startOIO(_ context.Context, host part.Host) (part.Fetcher, error) {
+	timeout := cmp.Or(host.PeerTimeout, wire.DefaultTimeout)
+	// Under a low limit on open files there are fewer copiers: each of them may
+	// come to hold a connection, with two ends, to every peer.
+	copiers := min(maxCopiers, vfs.DescriptorShare(4*host.Job.Executors*host.Slots))
+	f := &oioFetcher{Node: blocking.Start(host, oioName, timeout, copiers*(host.Slots+1)), copiers: copiers}
+	f.inflow = wire.Inflow{Timeout: timeout, Arrived: &host.Counters.RemoteBytes, Open: f.startCopier}
+	return f, nil
+}
+
+type oioFetcher struct {
 	*blocking.Node
 	copiers int
 	inflow  wire.Inflow
@@ -52,7 +47,7 @@ type fetcher struct {
 
 // Fetch gives each block to the copier with the least to do. They start at a
 // random block, so that reducers do not all start on one peer.
-func (f *fetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Ref) part.Stream {
+func (f *oioFetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Ref) part.Stream {
 	spans := slices.Repeat([]wire.Span{wire.NewSpan(blocks)}, f.copiers)
 	work := make([]int64, f.copiers)
 	first := rand.IntN(max(len(blocks), 1))
@@ -74,7 +69,7 @@ type copier struct {
 	cancel context.CancelFunc
 }
 
-func (f *fetcher) startCopier(span wire.Span, pipe *wire.Pipe) wire.Feed {
+func (f *oioFetcher) startCopier(span wire.Span, pipe *wire.Pipe) wire.Feed {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &copier{node: f.Node, pipe: pipe, more: make(chan struct{}, 1), done: make(chan struct{}), cancel: cancel}
 	go func() {

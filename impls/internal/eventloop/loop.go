@@ -1,4 +1,5 @@
-package nio
+// Package eventloop drives many non-blocking sockets from one goroutine, with epoll or kqueue.
+package eventloop
 
 import (
 	"errors"
@@ -22,30 +23,31 @@ type event struct {
 	readable bool
 }
 
-// A handler is a socket's protocol. Only the loop calls it.
-type handler interface {
-	// ready moves some bytes without blocking, and reports whether it has more to write.
-	ready(s *socket, readable bool) (more bool, err error)
-	closed(cause error)
+// A Handler is a socket's protocol. Only the loop calls it.
+type Handler interface {
+	// Ready moves some bytes without blocking, and reports whether it has more to write.
+	Ready(s *Socket, readable bool) (more bool, err error)
+	Closed(cause error)
 }
 
-// A loop is one goroutine that drives many sockets.
-type loop struct {
+// A Loop is one goroutine that drives many sockets.
+type Loop struct {
 	poller *poller
 	done   chan struct{}
-	close  func() error // ends the loop and closes its sockets
+	Close  func() error // ends the loop and closes its sockets
 
 	mu      sync.Mutex
-	sockets map[int]*socket // nil once the loop has ended
+	sockets map[int]*Socket // nil once the loop has ended
 }
 
-func startLoop() (*loop, error) {
+// Start starts a loop with no sockets.
+func Start() (*Loop, error) {
 	p, err := newPoller()
 	if err != nil {
 		return nil, fmt.Errorf("start nio's loop: %w", err)
 	}
-	l := &loop{poller: p, done: make(chan struct{}), sockets: map[int]*socket{}}
-	l.close = sync.OnceValue(func() error {
+	l := &Loop{poller: p, done: make(chan struct{}), sockets: map[int]*Socket{}}
+	l.Close = sync.OnceValue(func() error {
 		if err := p.interrupt(); err != nil {
 			return err
 		}
@@ -56,7 +58,7 @@ func startLoop() (*loop, error) {
 	return l, nil
 }
 
-func (l *loop) run() {
+func (l *Loop) run() {
 	defer close(l.done)
 	var events []event
 	var err error
@@ -75,7 +77,7 @@ func (l *loop) run() {
 	}
 }
 
-func (l *loop) dispatch(e event) {
+func (l *Loop) dispatch(e event) {
 	l.mu.Lock()
 	s := l.sockets[e.fd]
 	l.mu.Unlock()
@@ -90,8 +92,8 @@ func (l *loop) dispatch(e event) {
 	}
 }
 
-// adopt moves a connection's socket from Go's poller to the loop, and closes conn.
-func (l *loop) adopt(conn net.Conn, h handler) (*socket, error) {
+// Adopt moves a connection's socket from Go's poller to the loop, and closes conn.
+func (l *Loop) Adopt(conn net.Conn, h Handler) (*Socket, error) {
 	secure, _ := conn.(*transport.SecureConn)
 	if secure != nil {
 		conn = secure.Socket()
@@ -110,7 +112,7 @@ func (l *loop) adopt(conn net.Conn, h handler) (*socket, error) {
 	if err != nil {
 		return nil, errors.Join(err, unix.Close(fd))
 	}
-	s := &socket{fd: fd, poller: l.poller, handler: h, transform: &plainText{fd: fd}}
+	s := &Socket{fd: fd, poller: l.poller, handler: h, transform: &plainText{fd: fd}}
 	if secure != nil {
 		s.transform = newEncrypted(fd, secure)
 	}
