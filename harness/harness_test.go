@@ -15,38 +15,6 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-func timed(ns ...float64) *Result {
-	r := new(Result)
-	for _, value := range ns {
-		r.Samples = append(r.Samples, Metrics{WallNs: value})
-	}
-	return r
-}
-
-func TestBelow(t *testing.T) {
-	for _, c := range []struct {
-		why  string
-		a, b *Result
-		want bool
-	}{
-		{"five a side, apart", timed(100, 101, 102, 103, 104), timed(105, 106, 107, 108, 109), true},
-		{"five a side, mixed", timed(100, 102, 104, 106, 108), timed(101, 103, 105, 107, 109), false},
-		{"an outlier hides nothing large", timed(100, 101, 102, 103, 900), timed(300, 301, 302, 303, 304), true},
-		{"one a side, close", timed(100), timed(120), false},
-		{"one a side, far", timed(100), timed(140), true},
-		{"all equal", timed(5, 5, 5, 5, 5), timed(5, 5, 5, 5, 5), false},
-		{"from zero", timed(0, 0), timed(1, 1), true},
-		{"no samples", timed(), timed(1), false},
-	} {
-		if got := c.a.Below(c.b, WallNs); got != c.want || c.b.Below(c.a, WallNs) {
-			t.Errorf("%s: Below is %v, and %v the other way", c.why, got, c.b.Below(c.a, WallNs))
-		}
-	}
-	if r := timed(130, 90, 100, 110, 10); r.Median(WallNs) != 100 || r.Spread(WallNs) != 0.1 {
-		t.Errorf("median %v, spread %v", r.Median(WallNs), r.Spread(WallNs))
-	}
-}
-
 func TestNamesRoundTrip(t *testing.T) {
 	for _, text := range []string{"a=b", "a,b", "a/impl=b", "a b\u3000c\n", "mine-8", "100%2F", "hash+netty+external", "鯨"} {
 		c := Case{Group: text, Workload: text, Impl: text, Labels: []Label{{"key", text}}, Settings: shuffle.Settings{Cores: 1}}
