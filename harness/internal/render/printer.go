@@ -1,21 +1,14 @@
-// Package render prints results for people, as terminal text or as Markdown.
-//
-// Make a [Printer], give it headings, paragraphs and a [Table] or several, and
-// then ask for [Printer.Err]. All that it is given is text, never markup: it is
-// escaped in Markdown, and stripped of control characters in both forms.
-// [Duration], [Bytes], [Count] and [Percent] write figures.
 package render
 
 import (
 	"encoding/json"
 	"io"
 	"os"
-	"strings"
 
 	"golang.org/x/term"
 )
 
-// Width is the most columns that a line takes.
+// Width is the most columns that a line takes on a terminal.
 const Width = 100
 
 // A Format is a value of the --format flag.
@@ -29,26 +22,14 @@ const (
 	Go       Format = "go"
 )
 
-// A Tone colours text on a terminal. The words must make sense without it.
-type Tone string
-
-// The tones, as parameters of the terminal's escape sequence.
-const (
-	Plain  Tone = ""
-	Strong Tone = "1"
-	Faint  Tone = "2"
-	Bad    Tone = "31"
-	Good   Tone = "32"
-	Warn   Tone = "33"
-)
-
 // IsTerminal reports whether w is a terminal that can move its cursor.
 func IsTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-// A Printer writes blocks, with an empty line between them. It stops at its first error.
+// A Printer writes blocks, with an empty line between them. It stops at its first
+// error, which [Printer.Err] returns.
 type Printer struct {
 	w        io.Writer
 	markdown bool
@@ -59,8 +40,7 @@ type Printer struct {
 
 // NewPrinter writes Markdown if format says so, and otherwise terminal text.
 func NewPrinter(w io.Writer, format Format) *Printer {
-	markdown := format == Markdown
-	return &Printer{w: w, markdown: markdown, colour: !markdown && IsTerminal(w) && os.Getenv("NO_COLOR") == ""}
+	return &Printer{w: w, markdown: format == Markdown, colour: IsTerminal(w) && os.Getenv("NO_COLOR") == ""}
 }
 
 // Err is the first error in writing.
@@ -68,55 +48,38 @@ func (p *Printer) Err() error { return p.err }
 
 // Heading starts a section.
 func (p *Printer) Heading(text string) {
-	if p.markdown {
-		p.block("### " + EscapeMarkdown(text))
-		return
-	}
-	p.Paragraph(Strong, text)
-	p.gap = false
+	p.print(Strong, Heading(text))
+	p.gap = p.markdown // on a terminal, a heading sits right above its section
 }
 
 // Paragraph writes running text.
-func (p *Printer) Paragraph(tone Tone, text string) {
-	if p.markdown {
-		p.block(EscapeMarkdown(text))
-		return
-	}
-	p.block(p.paint(tone, wrap(Clean(text), Width)))
-}
+func (p *Printer) Paragraph(tone Tone, text string) { p.print(tone, Paragraph(text)) }
 
 // List writes a bullet for each item, and nothing if there are none.
-func (p *Printer) List(items ...string) {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		if p.markdown {
-			lines[i] = "- " + EscapeMarkdown(item)
-		} else {
-			lines[i] = "- " + strings.Join(wrap(Clean(item), Width-2), "\n  ")
-		}
-	}
-	p.block(strings.Join(lines, "\n"))
-}
+func (p *Printer) List(items ...string) { p.print(Plain, List(items)) }
 
 // Code writes lines as they are, unwrapped, so that a command can be copied.
-func (p *Printer) Code(text string) {
-	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = Clean(line)
-	}
-	if !p.markdown {
-		p.block("    " + strings.Join(lines, "\n    "))
-		return
-	}
-	text = strings.Join(lines, "\n")
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	p.block(fence + "\n" + text + "\n" + fence)
+func (p *Printer) Code(text string) { p.print(Plain, code(text)) }
+
+// Table writes t, or nothing if it has no rows. If t is wider than [Width], it loses
+// optional columns, from the right. On a terminal, its widest columns then wrap.
+func (p *Printer) Table(t Table) { p.print(Plain, t.dropOptionalColumns()) }
+
+type code string
+
+// A printable is a block that a terminal can show.
+type printable interface {
+	terminal(*Printer) string
+	markdown(*markdownWriter) string
 }
 
-func (p *Printer) block(text string) {
+func (p *Printer) print(tone Tone, block printable) {
+	var text string
+	if p.markdown {
+		text = block.markdown(new(markdownWriter))
+	} else {
+		text = p.paint(tone, block.terminal(p))
+	}
 	if p.err != nil || text == "" {
 		return
 	}
@@ -125,16 +88,6 @@ func (p *Printer) block(text string) {
 	}
 	p.gap = true
 	_, p.err = io.WriteString(p.w, text+"\n")
-}
-
-// paint colours each line by itself, so that a table's other cells keep their own tone.
-func (p *Printer) paint(tone Tone, lines []string) string {
-	for i, line := range lines {
-		if p.colour && tone != Plain && line != "" {
-			lines[i] = "\x1b[" + string(tone) + "m" + line + "\x1b[0m"
-		}
-	}
-	return strings.Join(lines, "\n")
 }
 
 // WriteJSON writes v as --format json does.

@@ -28,10 +28,10 @@ func TestTable(t *testing.T) {
 a|<b>[2J   1 s
 short
 `,
-		Markdown: `| impl             | time |
-|:-----------------|-----:|
-| a\|&lt;b&gt;\[2J |  1 s |
-| short            |      |
+		Markdown: `| impl | time |
+|:--|--:|
+| a\|&lt;b&gt;\[2J | 1 s |
+| short |  |
 `} {
 		if got := printed(t, format, func(p *Printer) { p.Table(table) }); got != want {
 			t.Errorf("%s:\n%s\nwant:\n%s", format, got, want)
@@ -68,8 +68,8 @@ func TestTextStaysText(t *testing.T) {
 		"- *x* `y`\u202e": "\\- \\*x\\* \\`y\\`",
 		"-5.0%":           "-5.0%",
 	} {
-		if got := EscapeMarkdown(text); got != want {
-			t.Errorf("EscapeMarkdown(%q) = %q, want %q", text, got, want)
+		if got := escapeMarkdown(text); got != want {
+			t.Errorf("escapeMarkdown(%q) = %q, want %q", text, got, want)
 		}
 	}
 	if got := printed(t, Markdown, func(p *Printer) { p.Code("```\nx") }); got != "````\n```\nx\n````\n" {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness/internal/render"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -13,20 +12,20 @@ func (s *study) held() int {
 	return len(where(s.judged, func(c claim) bool { return c.Outcome == summary.Held }))
 }
 
-func (s *study) claims() page.Section {
-	section := page.Section{Name: "Claims", Title: "The claims, tested"}
+func (s *study) claims() render.Section {
+	section := render.Section{Name: "Claims", Title: "The claims, tested"}
 	if len(s.judged) == 0 {
 		return section
 	}
-	section.Blocks = []page.Block{page.Text(fmt.Sprintf("%d of %s held. Open one for its evidence.", s.held(), counted(len(s.judged), "claim")))}
+	section.Blocks = []render.Block{render.Paragraph(fmt.Sprintf("%d of %s held. Open one for its evidence.", s.held(), counted(len(s.judged), "claim")))}
 	for _, c := range s.judged {
-		fold := page.Fold{Badge: render.Cell{Text: string(c.Outcome), Tone: render.Warn}, Summary: strings.TrimPrefix(c.Group, "claim") + ". " + c.Statement}
+		fold := render.Details{Badge: render.Cell{Text: string(c.Outcome), Tone: render.Warn}, Summary: strings.TrimPrefix(c.Group, "claim") + ". " + c.Statement}
 		if c.Outcome == summary.Held {
 			fold.Badge.Tone = render.Good
 		}
-		fold.Blocks = []page.Block{page.Text("The evidence: " + c.Reason + ".")}
+		fold.Blocks = []render.Block{render.Paragraph("The evidence: " + c.Reason + ".")}
 		for _, f := range c.fields {
-			fold.Blocks = append(fold.Blocks, append(s.sweepCharts(f, wall), s.sweepCharts(f, c.Units[0])...), page.Table(f.rows.Table(c.Units)), page.Note(f.name+": "+f.shape()+"."))
+			fold.Blocks = append(fold.Blocks, append(s.sweepCharts(f, wall), s.sweepCharts(f, c.Units[0])...), f.rows.Table(c.Units), render.Note(f.name+": "+f.shape()+"."))
 		}
 		section.Blocks = append(section.Blocks, fold)
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
 	"github.com/shufflebench/shufflebench/impls"
 )
@@ -25,8 +24,8 @@ func ascending(rows summary.Section, u harness.Unit) summary.Section {
 }
 
 // matrix is implementations by workloads.
-func (s *study) matrix() page.Section {
-	section := page.Section{Name: "Designs", Title: "Every design on every workload"}
+func (s *study) matrix() render.Section {
+	section := render.Section{Name: "Designs", Title: "Every design on every workload"}
 	if len(s.contests) == 0 {
 		return section
 	}
@@ -34,8 +33,8 @@ func (s *study) matrix() page.Section {
 		Caption: chart.Caption{Title: "Time over the fastest design's", Note: "Lower is better. Blue is the fastest or a tie; OOM is out of memory."},
 		Columns: distinct(s.contestRows(), implOf),
 	}
-	times := page.Table{Columns: columns("workload", "impl", ">time", ">interval", ">vs best", ">MB/s", ">CPU", ">map", ">reduce", ">fetch wait")}
-	shapes := page.Table{Columns: columns("workload", "data and job")}
+	times := render.Table{Columns: columns("workload", "impl", ">time", ">interval", ">vs best", ">MB/s", ">CPU", ">map", ">reduce", ">fetch wait")}
+	shapes := render.Table{Columns: columns("workload", "data and job")}
 	for _, f := range s.contests {
 		row := chart.HeatRow{Name: f.name, Cells: make([]chart.HeatCell, len(heat.Columns))}
 		for _, r := range f.rows {
@@ -46,20 +45,20 @@ func (s *study) matrix() page.Section {
 		heat.Rows, shapes.Rows = append(heat.Rows, row), append(shapes.Rows, render.Cells(f.name, f.shape()))
 	}
 	if len(heat.Columns) > 1 {
-		section.Blocks = []page.Block{s.survivors(), page.Charts{heat}}
+		section.Blocks = []render.Block{s.survivors(), render.Charts{heat}}
 	}
 	section.Blocks = append(section.Blocks,
-		folded("Times and intervals of "+counted(len(times.Rows), "case"), times, page.Note(intervalNote)),
+		folded("Times and intervals of "+counted(len(times.Rows), "case"), times, render.Note(intervalNote)),
 		folded("What each design and workload is", designs(heat.Columns), shapes))
 	for _, f := range s.contests {
-		section.Blocks = append(section.Blocks, page.Table(f.rows.SparkTable()))
+		section.Blocks = append(section.Blocks, f.rows.SparkTable())
 	}
 	return section
 }
 
 // designs describes those of the names that are built in.
-func designs(names []string) page.Table {
-	t := page.Table{Columns: columns("impl", "design")}
+func designs(names []string) render.Table {
+	t := render.Table{Columns: columns("impl", "design")}
 	for _, impl := range impls.Builtin().Implementations {
 		if slices.Contains(names, impl.Name) {
 			t.Rows = append(t.Rows, render.Cells(impl.Name, impl.Summary))
@@ -68,8 +67,8 @@ func designs(names []string) page.Table {
 	return t
 }
 
-func folded(summary string, blocks ...page.Block) page.Fold {
-	return page.Fold{Summary: summary, Blocks: blocks}
+func folded(summary string, blocks ...render.Block) render.Details {
+	return render.Details{Summary: summary, Blocks: blocks}
 }
 
 func figures(r summary.Row, units ...harness.Unit) []render.Cell {
@@ -102,7 +101,7 @@ func heatCell(r summary.Row) chart.HeatCell {
 	return chart.HeatCell{Text: summary.Figure(r.Result, wall)}
 }
 
-func (s *study) survivors() page.Text {
+func (s *study) survivors() render.Paragraph {
 	var text string
 	var widest summary.Section
 	var on string
@@ -116,10 +115,10 @@ func (s *study) survivors() page.Text {
 		text = fmt.Sprintf("The choice matters most on %s, where %s takes %s as long as %s. ", on, implOf(last), render.Ratio(last.Ratio), implOf(widest[0]))
 	}
 	if starved := where(s.contestRows(), func(r summary.Row) bool { return r.Status == harness.OutOfMemory }); len(starved) > 0 {
-		return page.Text(text + fmt.Sprintf("%s ran out of memory, on %s.", listed(distinct(starved, implOf)),
+		return render.Paragraph(text + fmt.Sprintf("%s ran out of memory, on %s.", listed(distinct(starved, implOf)),
 			listed(distinct(starved, func(r summary.Row) string { return r.Case.Workload }))))
 	}
-	return page.Text(text + "No design ran out of memory.")
+	return render.Paragraph(text + "No design ran out of memory.")
 }
 
 // bars has a bar for each row, in one unit.
@@ -137,16 +136,16 @@ func (s *study) bars(caption chart.Caption, rows summary.Section, u harness.Unit
 }
 
 // some shows the first few charts, and folds the rest.
-func some(charts page.Charts, shown int, noun string) []page.Block {
+func some(charts render.Charts, shown int, noun string) []render.Block {
 	if len(charts) <= shown+1 {
-		return []page.Block{charts}
+		return []render.Block{charts}
 	}
-	return []page.Block{charts[:shown], folded(counted(len(charts)-shown, "more "+noun), charts[shown:])}
+	return []render.Block{charts[:shown], folded(counted(len(charts)-shown, "more "+noun), charts[shown:])}
 }
 
-func (s *study) phases() page.Section {
-	section := page.Section{Name: "Phases", Title: "Where the time goes"}
-	var charts page.Charts
+func (s *study) phases() render.Section {
+	section := render.Section{Name: "Phases", Title: "Where the time goes"}
+	var charts render.Charts
 	var mapBound, reduceBound []string
 	for _, f := range s.contests {
 		timed := podium(f.ours())
@@ -179,7 +178,7 @@ func (s *study) phases() page.Section {
 		}
 		return phase + " is the longer phase on " + listed(names)
 	}
-	text := page.Text("For the fastest design, " + joined("; ", longer("map", mapBound), longer("reduce", reduceBound)) + ".")
-	section.Blocks = append([]page.Block{text}, some(charts, 4, "workload")...)
+	text := render.Paragraph("For the fastest design, " + joined("; ", longer("map", mapBound), longer("reduce", reduceBound)) + ".")
+	section.Blocks = append([]render.Block{text}, some(charts, 4, "workload")...)
 	return section
 }

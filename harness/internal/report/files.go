@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 // Files holds a report's contents by their slash-separated paths.
@@ -38,9 +38,9 @@ func isOurs(dir, name string) bool {
 
 // leftovers lists the charts in dir that an earlier report wrote, and that this one lacks.
 func (f Files) leftovers(dir string) (names []string) {
-	entries, _ := os.ReadDir(filepath.Join(dir, page.ChartFolder)) // with no folder there are none
+	entries, _ := os.ReadDir(filepath.Join(dir, render.ChartFolder)) // with no folder there are none
 	for _, entry := range entries {
-		name := path.Join(page.ChartFolder, entry.Name())
+		name := path.Join(render.ChartFolder, entry.Name())
 		if _, current := f[name]; !current && entry.Type().IsRegular() && path.Ext(name) == ".svg" && isOurs(dir, name) {
 			names = append(names, name)
 		}

@@ -10,15 +10,14 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
-func (s *study) findings() page.Section {
-	var figures page.Figures
+func (s *study) findings() render.Section {
+	var figures render.Highlights
 	leader, onTop, contested := s.leader()
 	if contested > 0 {
-		figures = append(figures, page.Figure{Before: "The leader is", Value: leader, After: fmt.Sprintf("(fastest or tied on %d of %s).", onTop, counted(contested, "workload"))})
+		figures = append(figures, render.Highlight{Before: "The leader is", Value: leader, After: fmt.Sprintf("(fastest or tied on %d of %s).", onTop, counted(contested, "workload"))})
 	}
 	for _, races := range groupBy(s.rivalries(leader), func(r summary.Race) string { return r.Against }) {
 		if figure, ok := meanFigure(races); ok {
@@ -26,9 +25,9 @@ func (s *study) findings() page.Section {
 		}
 	}
 	if len(s.judged) > 0 {
-		figures = append(figures, page.Figure{Before: "Put to the test,", Value: fmt.Sprintf("%d of %d", s.held(), len(s.judged)), After: "claims about shuffle designs held."})
+		figures = append(figures, render.Highlight{Before: "Put to the test,", Value: fmt.Sprintf("%d of %d", s.held(), len(s.judged)), After: "claims about shuffle designs held."})
 	}
-	var blocks []page.Block
+	var blocks []render.Block
 	if len(figures) > 0 {
 		blocks = append(blocks, figures)
 	}
@@ -36,10 +35,10 @@ func (s *study) findings() page.Section {
 		blocks = append(blocks, warnings)
 	}
 	if contested > 0 {
-		blocks = append(blocks, s.standouts(leader), s.winners(), page.Note(
+		blocks = append(blocks, s.standouts(leader), s.winners(), render.Note(
 			"A lead is the runner-up's median time over the winner's, and a tie is a difference within the noise. Overall speeds are geometric means"+apartNote(s.contests)+"."))
 	}
-	return page.Section{Name: "Findings", Title: "Findings", Blocks: blocks}
+	return render.Section{Name: "Findings", Title: "Findings", Blocks: blocks}
 }
 
 // leader is the implementation that is most often fastest or tied.
@@ -81,10 +80,10 @@ func (s *study) rivalries(impl string) (races []summary.Race) {
 }
 
 // meanFigure sums up the races against one rival: the first in large type, and the others after it.
-func meanFigure(races []summary.Race) (page.Figure, bool) {
+func meanFigure(races []summary.Race) (render.Highlight, bool) {
 	impl := races[0].Impl
 	if races = where(races, func(r summary.Race) bool { return r.Mean > 0 && r.Impl == impl }); len(races) == 0 {
-		return page.Figure{}, false
+		return render.Highlight{}, false
 	}
 	pace := func(race summary.Race) (value, word string) {
 		if allTied(race) {
@@ -98,7 +97,7 @@ func meanFigure(races []summary.Race) (page.Figure, bool) {
 		also, _ := pace(other)
 		after += fmt.Sprintf(", and %s (%s)", also, cmp.Or(other.Group, "in another run"))
 	}
-	return page.Figure{Before: races[0].Impl + " is", Value: value, After: after + "."}, true
+	return render.Highlight{Before: races[0].Impl + " is", Value: value, After: after + "."}, true
 }
 
 func allTied(race summary.Race) bool {
@@ -106,7 +105,7 @@ func allTied(race summary.Race) bool {
 }
 
 // standouts names the second choice for speed, and the first for memory.
-func (s *study) standouts(leader string) page.Text {
+func (s *study) standouts(leader string) render.Paragraph {
 	var second, leanest summary.Section
 	for _, f := range s.contests {
 		rows := podium(f.ours())
@@ -124,7 +123,7 @@ func (s *study) standouts(leader string) page.Text {
 		most := mostOnTop(rows)
 		return fmt.Sprintf(format, implOf(most[0]), len(most), counted(len(rows), "workload"))
 	}
-	return page.Text(joined(" ",
+	return render.Paragraph(joined(" ",
 		mostOften("Among the other designs, %s has the lowest median time on %d of %s.", second),
 		mostOften("Of all designs, %s holds the least memory on %d of %s.", leanest)))
 }
@@ -137,8 +136,8 @@ func rivalName(race summary.Race) string {
 	return name
 }
 
-func (s *study) winners() page.Table {
-	t := page.Table{Columns: columns("workload", "fastest", ">time", ">lead", "over", "slowest", ">behind by")}
+func (s *study) winners() render.Table {
+	t := render.Table{Columns: columns("workload", "fastest", ">time", ">lead", "over", "slowest", ">behind by")}
 	for _, f := range s.contests {
 		rows := podium(f.rows)
 		if len(rows) == 0 || len(f.rows) < 2 {
@@ -160,7 +159,7 @@ func (s *study) winners() page.Table {
 }
 
 // warnings are what a reader must know before trusting any figure.
-func (s *study) warnings() (all page.List) {
+func (s *study) warnings() (all render.List) {
 	for _, source := range s.sources {
 		run := source.run
 		broken := where(run.Results, func(r *harness.Result) bool {
@@ -180,9 +179,9 @@ func (s *study) warnings() (all page.List) {
 	return all
 }
 
-func (s *study) method() page.Section {
-	t := page.Table{Columns: columns("file", "suite", ">cases", ">samples each", "commit", "Go", "measured (UTC)")}
-	var problems page.List
+func (s *study) method() render.Section {
+	t := render.Table{Columns: columns("file", "suite", ">cases", ">samples each", "commit", "Go", "measured (UTC)")}
+	var problems render.List
 	for _, source := range s.sources {
 		run := source.run
 		t.Rows = append(t.Rows, render.Cells(source.name, filepath.Base(run.Suite), fmt.Sprint(len(run.Results)), fmt.Sprint(run.Count),
@@ -193,13 +192,13 @@ func (s *study) method() page.Section {
 			}
 		}
 	}
-	blocks := []page.Block{
-		page.Text(fmt.Sprintf("The machine: %v. Cases took turns in a random order on the same input, and every sample's output was checked. %s",
+	blocks := []render.Block{
+		render.Paragraph(fmt.Sprintf("The machine: %v. Cases took turns in a random order on the same input, and every sample's output was checked. %s",
 			s.sources[0].machine, intervalNote)),
 		t,
 	}
 	if len(problems) > 0 {
-		blocks = append(blocks, page.Fold{Summary: "Why " + counted(len(problems), "case") + " had no time", Blocks: []page.Block{problems}})
+		blocks = append(blocks, render.Details{Summary: "Why " + counted(len(problems), "case") + " had no time", Blocks: []render.Block{problems}})
 	}
-	return page.Section{Name: "Method", Title: "How this was measured", Blocks: blocks}
+	return render.Section{Name: "Method", Title: "How this was measured", Blocks: blocks}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -72,9 +71,9 @@ type shift struct {
 }
 
 // history follows each case that one machine measured more than once.
-func history(sources []Source, colors map[string]string) page.Section {
-	section := page.Section{Name: "History", Title: "History"}
-	var stepped, steady page.Charts
+func history(sources []Source, colors map[string]string) render.Section {
+	section := render.Section{Name: "History", Title: "History"}
+	var stepped, steady render.Charts
 	var shifts []shift
 	cases := 0
 	for _, job := range groupBy(allBenchmarks(sources), func(b benchmark) string { return b.job }) {
@@ -97,7 +96,7 @@ func history(sources []Source, colors map[string]string) page.Section {
 	slices.SortStableFunc(shifts, func(a, b shift) int {
 		return cmp.Compare(math.Abs(math.Log1p(b.change)), math.Abs(math.Log1p(a.change)))
 	})
-	t := page.Table{Columns: columns("case", "from", "to", ">before", ">after", ">change")}
+	t := render.Table{Columns: columns("case", "from", "to", ">before", ">after", ">change")}
 	for _, s := range shifts {
 		cells := render.Cells(s.after.name, sources[s.before.source].version(), sources[s.after.source].version(),
 			summary.Figure(s.before.Result, wall), summary.Figure(s.after.Result, wall), render.Percent(s.change))
@@ -116,7 +115,7 @@ func history(sources []Source, colors map[string]string) page.Section {
 		note += fmt.Sprintf(" Only %d of %d charts are drawn, those with a step first.", maxCharts, len(charts))
 		charts = charts[:maxCharts]
 	}
-	section.Blocks = append([]page.Block{page.Text(text), page.Note(note)}, some(charts, 4, "chart")...)
+	section.Blocks = append([]render.Block{render.Paragraph(text), render.Note(note)}, some(charts, 4, "chart")...)
 	if len(shifts) > 12 {
 		section.Blocks = append(section.Blocks, folded("All "+counted(len(shifts), "step"), t))
 	} else {

@@ -10,12 +10,11 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
-func (s *study) peers() page.Section {
-	section := page.Section{Name: "Peers", Title: "Peers and the machine's limits"}
+func (s *study) peers() render.Section {
+	section := render.Section{Name: "Peers", Title: "Peers and the machine's limits"}
 	var races, limits []summary.Race
 	for _, race := range s.races {
 		if peer.IsFloor(race.Against) {
@@ -25,19 +24,19 @@ func (s *study) peers() page.Section {
 		}
 	}
 	if len(races) > 0 {
-		var charts page.Charts
-		var tables []page.Block
+		var charts render.Charts
+		var tables []render.Block
 		for _, race := range races {
 			charts = append(charts, s.raceChart(race))
-			tables = append(tables, page.Heading(race.Impl+" against "+rivalName(race)), page.Table(race.Table()))
+			tables = append(tables, render.Heading(race.Impl+" against "+rivalName(race)), race.Table())
 		}
-		section.Blocks = []page.Block{scoreboard(races), page.Note(scoreboardNote(races)), charts, folded("The times of each race", tables...)}
+		section.Blocks = []render.Block{scoreboard(races), render.Note(scoreboardNote(races)), charts, folded("The times of each race", tables...)}
 		if settings := s.peerSettings(); len(settings.Rows) > 0 {
 			section.Blocks = append(section.Blocks, folded("How the peers were set up", settings))
 		}
 	}
 	if len(limits) > 0 {
-		section.Blocks = append(section.Blocks, page.Heading("How far from the machine's limits"), limitTable(limits))
+		section.Blocks = append(section.Blocks, render.Heading("How far from the machine's limits"), limitTable(limits))
 	}
 	return section
 }
@@ -52,8 +51,8 @@ func leadName(race summary.Race, lead summary.Lead) string {
 }
 
 // scoreboard has a row for each race, with its extremes, so that a loss is as plain as a win.
-func scoreboard(races []summary.Race) page.Table {
-	t := page.Table{Columns: columns(races[0].Impl+" against", ">speed-up", ">won–tied–lost", "at worst", "at best")}
+func scoreboard(races []summary.Race) render.Table {
+	t := render.Table{Columns: columns(races[0].Impl+" against", ">speed-up", ">won–tied–lost", "at worst", "at best")}
 	for _, race := range races {
 		name := rivalName(race)
 		if race.Impl != races[0].Impl {
@@ -147,8 +146,8 @@ func (s *study) raceChart(race summary.Race) chart.Bars {
 	return bars
 }
 
-func limitTable(races []summary.Race) page.Table {
-	t := page.Table{Columns: columns("limit", "its job", "workload", ">limit's time", ">"+races[0].Impl, ">over the limit")}
+func limitTable(races []summary.Race) render.Table {
+	t := render.Table{Columns: columns("limit", "its job", "workload", ">limit's time", ">"+races[0].Impl, ">over the limit")}
 	for _, race := range races {
 		about, _ := peer.Find(race.Against)
 		for _, lead := range race.Leads {
@@ -162,8 +161,8 @@ func limitTable(races []summary.Race) page.Table {
 	return t
 }
 
-func (s *study) peerSettings() page.Table {
-	t := page.Table{Columns: columns("peer", "setting", "value", "on")}
+func (s *study) peerSettings() render.Table {
+	t := render.Table{Columns: columns("peer", "setting", "value", "on")}
 	var all []*harness.Result
 	for _, source := range s.sources {
 		all = append(all, where(source.run.Results, func(r *harness.Result) bool { return len(r.Settings) > 0 })...)

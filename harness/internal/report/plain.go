@@ -12,7 +12,6 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -86,7 +85,7 @@ func plainFigure(value float64, unit harness.Unit) string {
 
 // plainSections shows the newest samples of each benchmark. It names no winner,
 // since nothing says that two benchmarks do the same job.
-func plainSections(sources []Source) []page.Section {
+func plainSections(sources []Source) []render.Section {
 	var all []benchmark
 	for _, versions := range groupBy(allBenchmarks(sources), func(b benchmark) string { return b.id }) {
 		all = append(all, versions[len(versions)-1])
@@ -99,7 +98,7 @@ func plainSections(sources []Source) []page.Section {
 	}
 	delete(present, wall)
 	units := slices.Sorted(maps.Keys(present))
-	t := page.Table{Columns: columns("benchmark", ">time", ">interval", ">samples")}
+	t := render.Table{Columns: columns("benchmark", ">time", ">interval", ">samples")}
 	for _, unit := range units {
 		t.Columns = append(t.Columns, render.Column{Title: string(unit), Right: true})
 	}
@@ -119,11 +118,11 @@ func plainSections(sources []Source) []page.Section {
 		t.Rows = append(t.Rows, append(cells, render.Cell{Text: sources[b.source].version()}))
 	}
 	timed := where(all, benchmark.timed)
-	blocks := []page.Block{plainFindings(len(all), timed), t, page.Note(intervalNote)}
-	return []page.Section{{Name: "Benchmarks", Title: "Benchmarks", Blocks: append(blocks, some(plainCharts(timed), 6, "chart")...)}}
+	blocks := []render.Block{plainFindings(len(all), timed), t, render.Note(intervalNote)}
+	return []render.Section{{Name: "Benchmarks", Title: "Benchmarks", Blocks: append(blocks, some(plainCharts(timed), 6, "chart")...)}}
 }
 
-func plainFindings(n int, timed []benchmark) page.Text {
+func plainFindings(n int, timed []benchmark) render.Paragraph {
 	text := counted(n, "benchmark") + "."
 	if len(timed) > 1 {
 		byTime := func(a, b benchmark) int { return cmp.Compare(a.Median(wall), b.Median(wall)) }
@@ -133,11 +132,11 @@ func plainFindings(n int, timed []benchmark) page.Text {
 			text += fmt.Sprintf(" The noisiest is %s, at ±%.0f%%.", noisy.name, 100*noisy.Spread(wall))
 		}
 	}
-	return page.Text(text)
+	return render.Paragraph(text)
 }
 
 // plainCharts draws each benchmark's sub-benchmarks together, and then all that have none.
-func plainCharts(timed []benchmark) (charts page.Charts) {
+func plainCharts(timed []benchmark) (charts render.Charts) {
 	const mostBars = 24
 	parent := func(b benchmark) string {
 		at := strings.LastIndexByte(b.name, ' ') + 1

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 const (
@@ -109,9 +109,9 @@ func headline(sources []Source) string {
 	if len(s.judged) > 0 {
 		text += fmt.Sprintf(" %d of %s about shuffle designs held.", s.held(), counted(len(s.judged), "claim"))
 	}
-	blocks := []page.Block{page.Text(text), s.warnings()}
+	blocks := []render.Block{render.Paragraph(text), s.warnings()}
 	if races := s.rivalries(flagship); len(races) > 0 {
-		blocks = append(blocks, scoreboard(races), page.Text(scoreboardNote(races)))
+		blocks = append(blocks, scoreboard(races), render.Paragraph(scoreboardNote(races)))
 	}
-	return page.Fragment(blocks...) + "[The full report](results/README.md) has every table and chart.\n\n"
+	return render.MarkdownFragment(blocks...) + "[The full report](results/README.md) has every table and chart.\n\n"
 }

@@ -14,8 +14,9 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
 	"github.com/shufflebench/shufflebench/harness/internal/report/claims"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -27,26 +28,26 @@ func Build(sources []Source) Files {
 	return signed(files)
 }
 
-func document(sources []Source) page.Document {
-	doc := page.Document{Title: "Benchmark results", Colors: colorsOf(sources)}
+func document(sources []Source) render.Document {
+	doc := render.Document{Title: "Benchmark results", Colors: colorsOf(sources), ChartStyle: chart.Style}
 	if len(doc.Colors) > 0 {
 		doc.Title = "Which shuffle, when, and why"
 	}
 	groups := byMachine(sources)
 	var machines []string
 	for i, group := range groups {
-		var sections []page.Section
+		var sections []render.Section
 		if group[0].run == nil {
 			sections = append(plainSections(group), history(group, doc.Colors))
 		} else {
 			s := newStudy(group, doc.Colors)
-			sections = []page.Section{
+			sections = []render.Section{
 				s.findings(), s.matrix(), s.steps(), s.phases(), s.resources(), s.sweeps(), s.skew(), s.peers(), s.claims(),
 				history(group, doc.Colors), s.method(),
 			}
 		}
 		name := group[0].machine.String()
-		sections = where(sections, func(s page.Section) bool { return len(s.Blocks) > 0 })
+		sections = where(sections, func(s render.Section) bool { return len(s.Blocks) > 0 })
 		if len(groups) > 1 {
 			name = fmt.Sprintf("machine %d (%s)", i+1, name)
 			for j := range sections {

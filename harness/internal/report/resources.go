@@ -8,7 +8,6 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -22,8 +21,8 @@ func unitName(u harness.Unit) string {
 	}[u], string(u))
 }
 
-func (s *study) resources() page.Section {
-	section := page.Section{Name: "Resources", Title: "Files, memory and network"}
+func (s *study) resources() render.Section {
+	section := render.Section{Name: "Resources", Title: "Files, memory and network"}
 	if len(s.contests) == 0 {
 		return section
 	}
@@ -35,8 +34,8 @@ func (s *study) resources() page.Section {
 	if len(rows) == 0 {
 		return section
 	}
-	var charts page.Charts
-	var ranges page.List
+	var charts render.Charts
+	var ranges render.List
 	for _, u := range []harness.Unit{harness.Files, harness.PeakBytes, harness.RemoteBytes, harness.Requests} {
 		sorted := ascending(rows, u)
 		least, most := sorted[0], sorted[len(sorted)-1]
@@ -52,7 +51,7 @@ func (s *study) resources() page.Section {
 			ranges = append(ranges, fmt.Sprintf("%s: from %s to %s.", unitName(u), at(least), at(most)))
 		}
 	}
-	t := page.Table{Columns: columns("workload", "impl", ">files", ">buffers", ">peak", ">peak RSS", ">spilled", ">shuffled", ">remote", ">requests", ">connections")}
+	t := render.Table{Columns: columns("workload", "impl", ">files", ">buffers", ">peak", ">peak RSS", ">spilled", ">shuffled", ">remote", ">requests", ">connections")}
 	for _, f := range s.contests {
 		for _, r := range where(f.ours(), finished) {
 			t.Rows = append(t.Rows, append(render.Cells(f.name, r.Case.Impl), figures(r, harness.Files, harness.BufferBytes, harness.PeakBytes, harness.PeakRSS,
@@ -60,7 +59,7 @@ func (s *study) resources() page.Section {
 		}
 	}
 	if len(charts) > 0 {
-		section.Blocks = []page.Block{page.Text(fmt.Sprintf("On %s (%s):", focus.name, focus.shape())), ranges, charts}
+		section.Blocks = []render.Block{render.Paragraph(fmt.Sprintf("On %s (%s):", focus.name, focus.shape())), ranges, charts}
 	}
 	section.Blocks = append(section.Blocks, folded("Files, memory and network of "+counted(len(t.Rows), "case"), t))
 	return section

@@ -8,14 +8,13 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
 func skewOf(r summary.Row) float64 { return r.Median(harness.Skew) }
 
 // skew shows the workloads on which most designs' reducers were uneven.
-func (s *study) skew() page.Section {
+func (s *study) skew() render.Section {
 	const uneven = 1.5
 	type skewed struct {
 		field
@@ -27,13 +26,13 @@ func (s *study) skew() page.Section {
 			all = append(all, skewed{f, sorted[len(sorted)/2]})
 		}
 	}
-	section := page.Section{Name: "Skew", Title: "Reducer sizes under skew"}
+	section := render.Section{Name: "Skew", Title: "Reducer sizes under skew"}
 	if len(all) == 0 {
 		return section
 	}
 	slices.SortStableFunc(all, func(a, b skewed) int { return cmp.Compare(skewOf(b.typical), skewOf(a.typical)) })
-	var charts page.Charts
-	t := page.Table{Columns: columns("workload", ">largest over the mean", "designs that differ")}
+	var charts render.Charts
+	t := render.Table{Columns: columns("workload", ">largest over the mean", "designs that differ")}
 	for _, w := range all {
 		usual := skewOf(w.typical)
 		unusual := where(w.ours(), func(r summary.Row) bool { return finished(r) && max(skewOf(r), usual) > 1.1*min(skewOf(r), usual) })
@@ -50,7 +49,7 @@ func (s *study) skew() page.Section {
 			charts = append(charts, bars)
 		}
 	}
-	text := page.Text(fmt.Sprintf("The most uneven workload is %s, whose largest reducer receives %s the records of the mean one.", all[0].name, t.Rows[0][1].Text))
-	section.Blocks = append([]page.Block{text, t}, some(charts, 2, "workload")...)
+	text := render.Paragraph(fmt.Sprintf("The most uneven workload is %s, whose largest reducer receives %s the records of the mean one.", all[0].name, t.Rows[0][1].Text))
+	section.Blocks = append([]render.Block{text, t}, some(charts, 2, "workload")...)
 	return section
 }

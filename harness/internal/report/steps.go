@@ -7,7 +7,6 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -79,13 +78,13 @@ func (c *climb) add(workload string, from, to *harness.Result) chart.HeatCell {
 	return chart.HeatCell{Text: render.Ratio(lead.Ratio), Shade: 1.5 * shade(lead.Ratio)}
 }
 
-func (s *study) steps() page.Section {
-	section := page.Section{Name: "Steps", Title: "What each step bought"}
+func (s *study) steps() render.Section {
+	section := render.Section{Name: "Steps", Title: "What each step bought"}
 	heat := chart.Heat{Caption: chart.Caption{Title: "Speed-up from one design to the next", Note: "From the upper name to the lower. Above 1× is faster."}}
 	for _, f := range s.contests {
 		heat.Rows = append(heat.Rows, chart.HeatRow{Name: f.name})
 	}
-	t := page.Table{Columns: columns("step", ">speed-up", ">won–tied–lost", "the idea", "what else changed most")}
+	t := render.Table{Columns: columns("step", ">speed-up", ">won–tied–lost", "the idea", "what else changed most")}
 	var best climb
 	bestMean := 1.0
 	for _, st := range ladder {
@@ -122,8 +121,8 @@ func (s *study) steps() page.Section {
 		text = fmt.Sprintf("The step from %s to %s bought the most time: it is %s overall, and wins on %d of %s.",
 			best.from, best.to, speed(bestMean), best.faster, counted(len(best.pairs), "workload"))
 	}
-	section.Blocks = []page.Block{page.Text(text), t,
-		page.Note("A speed-up is the geometric mean over the workloads that both designs finished" + apartNote(s.contests) + "."), page.Charts{heat}}
+	section.Blocks = []render.Block{render.Paragraph(text), t,
+		render.Note("A speed-up is the geometric mean over the workloads that both designs finished" + apartNote(s.contests) + "."), render.Charts{heat}}
 	return section
 }
 

@@ -10,22 +10,21 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/internal/report/page"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
-func (s *study) sweeps() page.Section {
-	section := page.Section{Name: "Sweeps", Title: "Sweeps"}
+func (s *study) sweeps() render.Section {
+	section := render.Section{Name: "Sweeps", Title: "Sweeps"}
 	for _, f := range s.swept {
 		keys := distinct(f.rows[0].Case.Labels, func(l harness.Label) string { return settingName(l.Key) })
 		companion := companionOf(f.axis())
 		section.Blocks = append(section.Blocks,
-			page.Heading(f.rows[0].Case.Workload+" by "+listed(keys)), page.Text(joined(" ", f.sweepWinners(), f.sweepCost())),
+			render.Heading(f.rows[0].Case.Workload+" by "+listed(keys)), render.Paragraph(joined(" ", f.sweepWinners(), f.sweepCost())),
 			append(s.sweepCharts(f, wall), s.sweepCharts(f, companion)...),
-			f.sweepExtremes(), page.Note(f.shape()+"."), page.Table(f.rows.SparkTable()),
+			f.sweepExtremes(), render.Note(f.shape()+"."), f.rows.SparkTable(),
 			folded("The figures of "+counted(len(f.rows), "case"),
-				page.Table(f.rows.Table(slices.Compact([]harness.Unit{companion, harness.PeakBytes, harness.MapSec, harness.ReduceSec})))))
+				render.Table(f.rows.Table(slices.Compact([]harness.Unit{companion, harness.PeakBytes, harness.MapSec, harness.ReduceSec})))))
 	}
 	return section
 }
@@ -95,7 +94,7 @@ func (f field) axis() (key string) {
 
 // sweepCharts has a line for each implementation, in a chart for each value of
 // any other setting. A lone implementation gets a line for each of those values.
-func (s *study) sweepCharts(f field, u harness.Unit) (charts page.Charts) {
+func (s *study) sweepCharts(f field, u harness.Unit) (charts render.Charts) {
 	if !slices.ContainsFunc(f.rows, func(r summary.Row) bool { return r.Median(u) > 0 }) {
 		return nil
 	}
@@ -214,8 +213,8 @@ func (f field) sweepCost() string {
 	return text
 }
 
-func (f field) sweepExtremes() page.Table {
-	t := page.Table{Columns: columns("impl", "fastest at", ">time", "slowest at", ">slower by")}
+func (f field) sweepExtremes() render.Table {
+	t := render.Table{Columns: columns("impl", "fastest at", ">time", "slowest at", ">slower by")}
 	for _, s := range f.spans() {
 		cells := render.Cells(implOf(s.best), settingOf(s.best), summary.Figure(s.best.Result, wall), settingOf(s.worst), render.Ratio(s.factor()))
 		if s.best.Result == s.worst.Result {

@@ -1,5 +1,7 @@
 package chart
 
+import "github.com/shufflebench/shufflebench/harness/internal/render"
+
 // Bars compares values from zero, a row each.
 type Bars struct {
 	Caption
@@ -28,18 +30,20 @@ func (b Bar) total() (sum float64) {
 	return sum
 }
 
-func (b Bars) draw(c *canvas) size {
+// Draw implements [render.Chart].
+func (b Bars) Draw(asFile bool) render.Image {
+	c := new(canvas)
 	const pitch, thickness = 21, 14
 	opacity := [...]float64{1, .55, .22}
 	nameRoom := min(widest(b.Rows, func(r Bar) string { return r.Name }), 170)
-	left, most, textRoom := margin+nameRoom+10, b.Guide, 0.0
-	highest := 0.0
+	left, most := margin+nameRoom+10, b.Guide
+	var highest, textRoom float64
 	for _, r := range b.Rows {
 		if most, highest = max(most, r.total()), max(highest, r.High); len(r.Values) > 0 {
 			textRoom = max(textRoom, widthOf(r.Text))
 		}
 	}
-	// One outlier may not squash every bar: its interval runs off the end instead.
+	// An interval that one outlier stretched ends in an arrow, so that it does not shrink every bar.
 	most = min(max(most, highest), 1.2*most)
 	scale := 0.0
 	if most > 0 {
@@ -78,7 +82,7 @@ func (b Bars) draw(c *canvas) size {
 		c.line("guide", left+b.Guide*scale, top-5, left+b.Guide*scale, bottom-2)
 	}
 	if len(b.Parts) == 0 {
-		return size{narrow, bottom + 8}
+		return b.frame(c, narrow, bottom+8, asFile)
 	}
 	x := left
 	for part, name := range b.Parts {
@@ -86,5 +90,5 @@ func (b Bars) draw(c *canvas) size {
 		c.text(x+14, bottom+13, "soft", name)
 		x += widthOf(name) + 26
 	}
-	return size{narrow, bottom + 26}
+	return b.frame(c, narrow, bottom+26, asFile)
 }

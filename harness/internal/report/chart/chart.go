@@ -1,36 +1,23 @@
 // Package chart draws the report's three kinds of chart as SVG: [Bars], [Lines]
 // and [Heat].
 //
-// [Inline] gives an element for a page that includes [Style], and [File] gives
-// an image that stands alone. Both follow the reader's light or dark scheme.
+// Each is a [render.Chart]. A page that holds one must include [Style], and a chart
+// in a file of its own does. Both follow the reader's light or dark scheme.
 // Every string is text, never markup, and colour is never the only cue.
 package chart
 
 import (
 	"fmt"
-	"html"
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
-// A Chart is one of [Bars], [Lines] and [Heat].
-type Chart interface {
-	Head() Caption
-	// draw gives the size that the chart took.
-	draw(*canvas) size
-}
-
 // A Caption is the two lines above a chart.
 type Caption struct{ Title, Note string }
 
-// Head makes a chart's caption known through [Chart].
-func (c Caption) Head() Caption { return c }
-
-func (c Caption) String() string { return strings.TrimSuffix(c.Title+": "+c.Note, ": ") }
-
-// Style gives each chart its own background, so that it stays legible where a
-// site's scheme is not the system's.
+// Style is the charts' CSS. It gives each chart its own background, so that it stays
+// legible on a dark site when the system's scheme is light, and the reverse.
 const Style = `.chart{--paper:#fff;--ink:#1f2328;--soft:#59636e;--rule:#dde2e7;--gain:#2f7de1;--loss:#e8702a;` +
 	`font:12px -apple-system,BlinkMacSystemFont,"Segoe UI",Helvetica,Arial,sans-serif}` +
 	`@media(prefers-color-scheme:dark){.chart{--paper:#151b23;--ink:#e6edf3;--soft:#a2acb8;--rule:#333b45;--gain:#2a6fcb;--loss:#c4561a}}` +
@@ -47,36 +34,20 @@ const (
 	glyph  = 6.3 // a guess at a character's width, since the font is the reader's
 )
 
-// Inline is the chart as an element of a page.
-func Inline(c Chart) string { return svg(c, "") }
-
-// File is the chart as an image.
-func File(c Chart) string { return svg(c, "<style>"+Style+"</style>\n") }
-
-func svg(c Chart, style string) string {
-	var body canvas
-	took := c.draw(&body)
-	width, height := took.width, took.height
+// frame puts a drawn chart on its background, under its caption.
+func (c Caption) frame(body *canvas, width, height float64, asFile bool) render.Image {
+	altText, style := strings.TrimSuffix(c.Title+": "+c.Note, ": "), ""
+	if asFile {
+		style = "<style>" + Style + "</style>\n"
+	}
 	var out canvas
-	out.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="chart" role="img" aria-label="%s" width="%.0f" height="%.0f" viewBox="0 0 %.0[2]f %.0[3]f">`,
-		Escape(c.Head().String()), width, height)
+	out.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="chart" role="img" aria-label="%s" `+
+		`width="%.0f" height="%.0f" viewBox="0 0 %.0[2]f %.0[3]f">`, render.EscapeHTML(altText), width, height)
 	out.printf(`%s<rect class="paper" x=".5" y=".5" width="%.0f" height="%.0f" rx="8"/>`, style, width-1, height-1)
-	out.fitted(margin, 24, "title", c.Head().Title, (width-2*margin)/1.15)
-	out.fitted(margin, 41, "soft", c.Head().Note, (width-2*margin)*1.18)
-	return out.String() + body.String() + "</svg>"
+	out.fitted(margin, 24, "title", c.Title, (width-2*margin)/1.15)
+	out.fitted(margin, 41, "soft", c.Note, (width-2*margin)*1.18)
+	return render.Image{Title: c.Title, AltText: altText, SVG: out.String() + body.String() + "</svg>"}
 }
-
-// Escape makes text one line that HTML and XML show as it is.
-func Escape(text string) string {
-	return html.EscapeString(strings.Map(func(r rune) rune {
-		if r == 0xFFFE || r == 0xFFFF { // XML has no way to write these
-			return -1
-		}
-		return r
-	}, render.Clean(text)))
-}
-
-type size struct{ width, height float64 }
 
 type canvas struct{ strings.Builder }
 
@@ -84,18 +55,19 @@ func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(c, format+"\n"
 
 func (c *canvas) text(x, y float64, class, text string) {
 	if text != "" {
-		c.printf(`<text x="%.1f" y="%.1f" class="%s">%s</text>`, x, y, class, Escape(text))
+		c.printf(`<text x="%.1f" y="%.1f" class="%s">%s</text>`, x, y, class, render.EscapeHTML(text))
 	}
 }
 
-// fitted cuts the middle out of a long text, since names tend to differ at their ends.
+// fitted writes text within room pixels. It cuts the middle out of a long text, since names
+// tend to differ at their ends, and keeps the whole as a tooltip.
 func (c *canvas) fitted(x, y float64, class, text string, room float64) {
 	runes, most := []rune(text), max(int(room/glyph+.01), 3)
 	if len(runes) <= most {
 		c.text(x, y, class, text)
 		return
 	}
-	c.printf(`<g><title>%s</title>`, Escape(text))
+	c.printf(`<g><title>%s</title>`, render.EscapeHTML(text))
 	c.text(x, y, class, string(runes[:most/2])+"…"+string(runes[len(runes)-(most-1)/2:]))
 	c.printf(`</g>`)
 }

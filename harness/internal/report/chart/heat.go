@@ -1,6 +1,10 @@
 package chart
 
-import "math"
+import (
+	"math"
+
+	"github.com/shufflebench/shufflebench/harness/internal/render"
+)
 
 // Heat is a grid of figures, each shaded by how good or bad it is.
 type Heat struct {
@@ -25,7 +29,9 @@ type HeatCell struct {
 	Bold  bool
 }
 
-func (h Heat) draw(c *canvas) size {
+// Draw implements [render.Chart].
+func (h Heat) Draw(asFile bool) render.Image {
+	c := new(canvas)
 	const pitch, page = 25, 2*narrow + 4
 	nameRoom := min(widest(h.Rows, func(r HeatRow) string { return r.Name }), 220)
 	left := margin + nameRoom + 8
@@ -69,5 +75,7 @@ func (h Heat) draw(c *canvas) size {
 		}
 		y += pitch
 	}
-	return size{math.Ceil(max(left+cell*float64(len(h.Columns))+margin, narrow)), y + 12}
+	image := h.frame(c, math.Ceil(max(left+cell*float64(len(h.Columns))+margin, narrow)), y+12, asFile)
+	image.Wide = true
+	return image
 }

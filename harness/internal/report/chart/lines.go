@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
 // Lines follows series over evenly spaced steps. Its axis starts at zero, or is
@@ -36,7 +38,9 @@ type Point struct {
 	Mark string
 }
 
-func (l Lines) draw(c *canvas) size {
+// Draw implements [render.Chart].
+func (l Lines) Draw(asFile bool) render.Image {
+	c := new(canvas)
 	const labelPitch = 14
 	l.Series = slices.DeleteFunc(slices.Clone(l.Series), func(s Series) bool { return len(s.Points) == 0 })
 	plotTop, plotBottom := float64(top+12), top+12+max(160, labelPitch*float64(len(l.Series)))
@@ -77,7 +81,7 @@ func (l Lines) draw(c *canvas) size {
 		l.drawSeries(c, s, xOf, yOf)
 		labels = append(labels, label{s, yOf(s.Points[len(s.Points)-1].Value)})
 	}
-	// Push the names apart downwards, and then back up from the axis.
+	// Names must not overlap: move each down below the one above, then move back up any that passed the axis.
 	slices.SortStableFunc(labels, func(a, b label) int { return cmp.Compare(a.y, b.y) })
 	for i := 1; i < len(labels); i++ {
 		labels[i].y = max(labels[i].y, labels[i-1].y+labelPitch)
@@ -91,7 +95,7 @@ func (l Lines) draw(c *canvas) size {
 			c.fitted(right+20, y+4, "name", name.Name, nameRoom)
 		}
 	}
-	return size{narrow, plotBottom + 44}
+	return l.frame(c, narrow, plotBottom+44, asFile)
 }
 
 func (s Series) stroke() string {
@@ -115,7 +119,7 @@ func (l Lines) drawSeries(c *canvas, s Series, xOf func(int) float64, yOf func(f
 			c.printf(`<path d="M%.1f %.1fV%.1f" stroke="%s" stroke-width="4" opacity=".3"/>`, x, yOf(p.Low), yOf(p.High), s.Color)
 		}
 		c.printf(`<circle cx="%.1f" cy="%.1f" r="%.1f" fill="%s"><title>%s</title></circle>`, x, y, min(3.2, 48/float64(len(l.Steps))+1), s.Color,
-			Escape(fmt.Sprintf("%s at %s: %s", cmp.Or(s.Name, l.Title), l.Steps[p.Step], l.Format(p.Value))))
+			render.EscapeHTML(fmt.Sprintf("%s at %s: %s", cmp.Or(s.Name, l.Title), l.Steps[p.Step], l.Format(p.Value))))
 		if p.Mark != "" {
 			c.printf(`<circle class="mark" cx="%.1f" cy="%.1f" r="6.5"/>`, x, y)
 			c.text(x, y-10, "mid bold", p.Mark)

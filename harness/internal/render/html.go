@@ -1,12 +1,9 @@
-package page
+package render
 
 import (
 	_ "embed"
 	"fmt"
 	"strings"
-
-	"github.com/shufflebench/shufflebench/harness/internal/render"
-	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
 )
 
 var (
@@ -21,21 +18,21 @@ type htmlWriter struct {
 	colors map[string]string
 }
 
-// HTML renders the document as one file that asks for no other.
+// HTML renders the document as one file that needs no other file and no network.
 func (d Document) HTML() string {
 	w := htmlWriter{colors: d.Colors}
 	w.line(`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
 <link rel="icon" href="data:,">`)
 	w.element("title", d.Title)
-	w.line("<style>\n%s%s\n</style></head><body><header>", style, chart.Style)
+	w.line("<style>\n%s%s\n</style></head><body><header>", style, d.ChartStyle)
 	w.element("h1", d.Title)
 	w.element("p", d.Subtitle)
 	w.line(`</header><nav aria-label="Sections"><div>`)
 	ids, taken := make([]string, len(d.Sections)), slugs{}
 	for i, s := range d.Sections {
 		ids[i] = taken.of(s.Name)
-		w.line(`<a href="#%s">%s</a>`, ids[i], chart.Escape(s.Name))
+		w.line(`<a href="#%s">%s</a>`, ids[i], EscapeHTML(s.Name))
 	}
 	w.line("</div></nav><main>")
 	for i, s := range d.Sections {
@@ -50,10 +47,10 @@ func (d Document) HTML() string {
 
 func (w *htmlWriter) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
 
-// element takes a tag with any attributes, and writes nothing for no text.
+// element writes text inside a tag, which may have attributes. It writes nothing if text is empty.
 func (w *htmlWriter) element(tag, text string) {
 	if name, _, _ := strings.Cut(tag, " "); text != "" {
-		w.line("<%s>%s</%s>", tag, chart.Escape(text), name)
+		w.line("<%s>%s</%s>", tag, EscapeHTML(text), name)
 	}
 }
 
@@ -63,9 +60,9 @@ func (w *htmlWriter) blocks(blocks []Block) {
 	}
 }
 
-func (h Heading) html(w *htmlWriter) { w.element("h3", string(h)) }
-func (t Text) html(w *htmlWriter)    { w.element("p", string(t)) }
-func (n Note) html(w *htmlWriter)    { w.element(`p class="note"`, string(n)) }
+func (h Heading) html(w *htmlWriter)   { w.element("h3", string(h)) }
+func (t Paragraph) html(w *htmlWriter) { w.element("p", string(t)) }
+func (n Note) html(w *htmlWriter)      { w.element(`p class="note"`, string(n)) }
 
 func (l List) html(w *htmlWriter) {
 	if len(l) == 0 {
@@ -78,13 +75,13 @@ func (l List) html(w *htmlWriter) {
 	w.line("</ul>")
 }
 
-func (f Figures) html(w *htmlWriter) {
+func (f Highlights) html(w *htmlWriter) {
 	if len(f) == 0 {
 		return
 	}
 	w.line(`<div class="figures">`)
 	for _, figure := range f {
-		w.line("<p>%s <b>%s</b> %s</p>", chart.Escape(figure.Before), chart.Escape(figure.Value), chart.Escape(figure.After))
+		w.line("<p>%s <b>%s</b> %s</p>", EscapeHTML(figure.Before), EscapeHTML(figure.Value), EscapeHTML(figure.After))
 	}
 	w.line("</div>")
 }
@@ -95,26 +92,26 @@ func (t Table) html(w *htmlWriter) {
 	}
 	w.WriteString(`<div class="table"><div class="scroll"><table><thead><tr>`)
 	for _, column := range t.Columns {
-		fmt.Fprintf(w, `<th scope="col"%s>%s</th>`, classes(column, render.Cell{}), chart.Escape(column.Title))
+		fmt.Fprintf(w, `<th scope="col"%s>%s</th>`, classes(column, Cell{}), EscapeHTML(column.Title))
 	}
 	w.line("</tr></thead><tbody>")
-	for row := range t.Rows {
+	for _, row := range t.Rows {
 		w.WriteString("<tr>")
 		for i, column := range t.Columns {
-			cell, swatch := t.cell(row, i), ""
+			cell, swatch := cellAt(row, i), ""
 			if color := w.colors[cell.Text]; color != "" {
 				swatch = `<i style="background:` + color + `"></i>`
 			}
-			fmt.Fprintf(w, "<td%s>%s%s</td>", classes(column, cell), swatch, chart.Escape(cell.Text))
+			fmt.Fprintf(w, "<td%s>%s%s</td>", classes(column, cell), swatch, EscapeHTML(cell.Text))
 		}
 		w.line("</tr>")
 	}
 	w.line("</tbody></table></div></div>")
 }
 
-func classes(column render.Column, cell render.Cell) string {
+func classes(column Column, cell Cell) string {
 	const longText = 32
-	names := toneClass(cell.Tone)
+	names := string(cell.Tone)
 	if column.Right {
 		names += " n"
 	} else if len(cell.Text) > longText {
@@ -126,43 +123,26 @@ func classes(column render.Column, cell render.Cell) string {
 	return ` class="` + strings.TrimSpace(names) + `"`
 }
 
-func toneClass(tone render.Tone) string {
-	switch tone {
-	case render.Good:
-		return "good"
-	case render.Bad:
-		return "bad"
-	case render.Warn:
-		return "warn"
-	case render.Faint:
-		return "faint"
-	case render.Strong:
-		return "strong"
-	default:
-		return ""
-	}
-}
-
 func (c Charts) html(w *htmlWriter) {
 	if len(c) == 0 {
 		return
 	}
 	w.line(`<div class="charts">`)
-	for _, one := range c {
-		class := ""
-		if _, ok := one.(chart.Heat); ok {
+	for _, chart := range c {
+		image, class := chart.Draw(false), ""
+		if image.Wide {
 			class = ` class="wide"`
 		}
-		w.line("<figure%s>%s</figure>", class, chart.Inline(one))
+		w.line("<figure%s>%s</figure>", class, image.SVG)
 	}
 	w.line("</div>")
 }
 
-func (f Fold) html(w *htmlWriter) {
+func (d Details) html(w *htmlWriter) {
 	w.line("<details><summary>")
-	w.element(`b class="badge `+toneClass(f.Badge.Tone)+`"`, f.Badge.Text)
-	w.element("span", f.Summary)
+	w.element(`b class="badge `+string(d.Badge.Tone)+`"`, d.Badge.Text)
+	w.element("span", d.Summary)
 	w.line("</summary>")
-	w.blocks(f.Blocks)
+	w.blocks(d.Blocks)
 	w.line("</details>")
 }
