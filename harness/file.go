@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
@@ -15,9 +14,9 @@ import (
 	"github.com/shufflebench/shufflebench/internal/textio"
 )
 
-// A saved run is a file in Go's benchmark format. benchstat splits its tables
-// on every header key, so only the machine is in those. What differs between
-// commits or between cases is in comments, which it ignores:
+// A saved run is a file in Go's benchmark format. benchstat starts a new table whenever
+// a header's value differs, so the headers describe only the machine. What differs
+// between commits or between cases is in comments, which benchstat ignores:
 //
 //	goos: linux
 //	# shufflebench-run-v1: {"suite": ..., "build": {"commit": ...}, ...}
@@ -27,13 +26,8 @@ import (
 //
 // A case with no samples gets the "--- SKIP" or "--- FAIL" line of go test, so
 // that a comparison does not take it for one that was removed.
-const (
-	runFamily   = "# shufflebench-run-"
-	runComment  = runFamily + "v1: "
-	caseComment = "# case: "
 
-	maxFileSize = 1 << 30
-)
+const maxFileSize = 1 << 30
 
 // The counts let Read tell a whole file from one that lost lines.
 type (
@@ -49,20 +43,22 @@ type (
 
 // Write saves the run in Go's benchmark format.
 func (r *Run) Write(w io.Writer) error {
-	text := fmt.Appendf(nil, "goos: %s\ngoarch: %s\ncpu: %s\n", r.Machine.OS, r.Machine.Arch, r.Machine.CPU)
-	text, err := appendComment(text, runComment, savedRun{r, len(r.Results)})
+	text := benchfile.AppendHeader(nil, "goos", r.Machine.OS)
+	text = benchfile.AppendHeader(text, "goarch", r.Machine.Arch)
+	text = benchfile.AppendHeader(text, "cpu", r.Machine.CPU)
+	text, err := benchfile.AppendComment(text, benchfile.RunKey, savedRun{r, len(r.Results)})
 	if err != nil {
 		return err
 	}
 	for _, u := range unit.All {
-		text = fmt.Appendf(text, "Unit %s better=%s", u.Name, u.Better)
+		properties := []string{"better=" + string(u.Better)}
 		if u.Exact && !r.varies(Unit(u.Name)) {
-			text = append(text, " assume=exact"...)
+			properties = append(properties, "assume=exact")
 		}
-		text = append(text, '\n')
+		text = benchfile.AppendUnit(text, u.Name, properties...)
 	}
 	for _, result := range r.Results {
-		if text, err = appendComment(text, caseComment, savedResult{result, len(result.Samples)}); err != nil {
+		if text, err = benchfile.AppendComment(text, benchfile.CaseKey, savedResult{result, len(result.Samples)}); err != nil {
 			return err
 		}
 		name := result.Case.Name()
@@ -72,34 +68,28 @@ func (r *Run) Write(w io.Writer) error {
 		switch result.Status {
 		case OK:
 		case OutOfMemory, Unsupported, NotRun:
-			text = fmt.Appendf(text, "--- SKIP: Benchmark%s (%s)\n", name, result.Status)
+			text = benchfile.AppendNoResult(text, "SKIP", name, string(result.Status))
 		default:
-			text = fmt.Appendf(text, "--- FAIL: Benchmark%s (%s)\n", name, result.Status)
+			text = benchfile.AppendNoResult(text, "FAIL", name, string(result.Status))
 		}
 	}
 	_, err = w.Write(text)
 	return err
 }
 
-func appendComment(dst []byte, prefix string, v any) ([]byte, error) {
-	text, err := json.Marshal(v)
-	// A detail may quote a test's "--- FAIL:", which readers of the file look for.
-	text = bytes.ReplaceAll(text, []byte("--- "), []byte(`---\u0020`))
-	return fmt.Appendf(dst, "%s%s\n", prefix, text), err
-}
-
-// appendLine appends the sample as a line of Go's benchmark format.
+// appendLine appends the sample's result line, with its units in the table's order.
 func (m Metrics) appendLine(dst []byte, name string) []byte {
-	dst = fmt.Appendf(dst, "Benchmark%s\t1", name)
+	var sample []benchfile.Measurement
 	for _, u := range unit.All {
 		if value, ok := m[Unit(u.Name)]; ok {
-			dst = fmt.Appendf(dst, "\t%s %s", strconv.FormatFloat(value, 'f', -1, 64), u.Name)
+			sample = append(sample, benchfile.Measurement{Value: value, Unit: u.Name})
 		}
 	}
-	return append(dst, '\n')
+	return benchfile.AppendResult(dst, name, 1, sample)
 }
 
-// varies reports whether any case, such as a user's own design, has two values in a unit.
+// varies reports whether any case has two different values in a unit. A user's own design may do so
+// even in a count that is otherwise exact.
 func (r *Run) varies(u Unit) bool {
 	return slices.ContainsFunc(r.Results, func(result *Result) bool {
 		return len(slices.Compact(result.Values(u))) > 1
@@ -119,7 +109,7 @@ func Read(r io.Reader, name string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, saved, err := readComments(string(text), name)
+	run, saved, err := decodeComments(file)
 	if err != nil {
 		return nil, err
 	}
@@ -139,29 +129,30 @@ func Read(r io.Reader, name string) (*Run, error) {
 	return run, nil
 }
 
-func readComments(text, name string) (*Run, []savedResult, error) {
+func decodeComments(file *benchfile.File) (*Run, []savedResult, error) {
 	var run savedRun
 	var saved []savedResult
-	for i, line := range strings.Split(text, "\n") {
+	for _, comment := range file.Comments {
 		var err error
-		if body, ok := strings.CutPrefix(line, runComment); ok && run.Run == nil {
+		switch {
+		case comment.Key == benchfile.RunKey && run.Run == nil:
 			run.Run = new(Run)
-			err = json.Unmarshal([]byte(body), &run)
-		} else if strings.HasPrefix(line, runFamily) {
-			return nil, nil, fmt.Errorf("%s:%d: a second run, or one that a newer bench saved; give one run a file, or update bench", name, i+1)
-		} else if body, ok := strings.CutPrefix(line, caseComment); ok {
+			err = json.Unmarshal([]byte(comment.Value), &run)
+		case strings.HasPrefix(comment.Key, benchfile.RunKeyPrefix):
+			return nil, nil, fmt.Errorf("%s:%d: a second run, or one that a newer bench saved; give one run a file, or update bench", file.Name, comment.Line)
+		case comment.Key == benchfile.CaseKey:
 			saved = append(saved, savedResult{Result: new(Result)})
-			err = json.Unmarshal([]byte(body), &saved[len(saved)-1])
+			err = json.Unmarshal([]byte(comment.Value), &saved[len(saved)-1])
 		}
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s:%d: damaged comment: %w", name, i+1, err)
+			return nil, nil, fmt.Errorf("%s:%d: damaged comment: %w", file.Name, comment.Line, err)
 		}
 	}
 	if run.Run == nil {
-		return nil, nil, fmt.Errorf("%s %w", name, ErrNoRun)
+		return nil, nil, fmt.Errorf("%s %w", file.Name, ErrNoRun)
 	}
 	if len(saved) != run.Cases {
-		return nil, nil, fmt.Errorf("%s has %d of its %d cases; the file was cut short or edited", name, len(saved), run.Cases)
+		return nil, nil, fmt.Errorf("%s has %d of its %d cases; the file was cut short or edited", file.Name, len(saved), run.Cases)
 	}
 	return run.Run, saved, nil
 }
@@ -170,12 +161,11 @@ func readComments(text, name string) (*Run, []savedResult, error) {
 func samplesOf(b *benchfile.Benchmark) []Metrics {
 	var samples []Metrics
 	for _, series := range b.Series {
-		_, factor := benchfile.Tidy(series.Written)
 		for i, value := range series.Values {
 			if i == len(samples) {
 				samples = append(samples, Metrics{})
 			}
-			samples[i][Unit(series.Written)] = value / factor
+			samples[i][Unit(series.Written)] = benchfile.Untidy(value, series.Written)
 		}
 	}
 	return samples

@@ -2,14 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/spf13/cobra"
 
-	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/source"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
@@ -43,7 +40,7 @@ Exit status: 0 pass, 1 regression, 2 bad input, 3 inconclusive.`,
 		if !cmd.Flags().Changed("threshold") {
 			opts.Rule.Threshold = 0 // a gate's files bring their own
 		}
-		report, err := compareFiles(paths[0], paths[1], opts)
+		report, err := source.CompareFiles(paths[0], paths[1], opts)
 		if err != nil {
 			return err
 		}
@@ -62,22 +59,4 @@ Exit status: 0 pass, 1 regression, 2 bad input, 3 inconclusive.`,
 		return cmp.Or(p.Err(), verdictStatus(report.Verdict))
 	}
 	return cmd
-}
-
-func compareFiles(basePath, headPath string, opts verdict.Options) (*verdict.Report, error) {
-	var base *benchfile.File
-	var baseErr error
-	var loading sync.WaitGroup
-	loading.Go(func() { base, baseErr = benchfile.Load(basePath) })
-	head, headErr := benchfile.Load(headPath)
-	loading.Wait()
-	if err := cmp.Or(baseErr, headErr); err != nil {
-		return nil, err
-	}
-	opts.NotComparable = harness.Incomparable(base, head)
-	report, err := verdict.Compare(base, head, opts)
-	if errors.As(err, new(*verdict.MachineError)) {
-		return nil, fmt.Errorf("%w; measure both on one, or pass --ignore-machine", err)
-	}
-	return report, err
 }

@@ -1,16 +1,18 @@
-// Package benchfile reads Go benchmark result files as people save them: plain
-// or from "go test -json", in UTF-8 or UTF-16, with any line ends, among logs.
+// Package benchfile reads and writes Go's benchmark format. It reads files as people save
+// them: plain or from "go test -json", in UTF-8 or UTF-16, with any line ends, among logs.
 //
-// [Load] reads a file and refuses one that is empty, torn or from a failed
+// [Load] reads a file and refuses one that is empty, damaged or from a failed
 // run. [Read] parses only, and leaves that judgement to [File.Check]. A [File]
 // holds a [Benchmark] for each name under each configuration, and a Benchmark
-// holds a [Series] of samples for each unit.
+// holds a [Series] of samples for each unit. [AppendResult] and the other Append
+// functions each write one kind of line.
 package benchfile
 
 import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/perf/benchfmt"
@@ -31,9 +33,21 @@ type File struct {
 	Failures   []Failure
 	// NotFinite lists the units of which a NaN or an infinity was left out.
 	NotFinite []string
-	// Comments are the lines that start with "# " and hold a JSON object.
-	Comments []string
+	Comments  []Comment
 }
+
+// A Comment is a line of the form "# KEY: VALUE". benchstat ignores it.
+type Comment struct {
+	Line       int
+	Key, Value string
+}
+
+// The keys of the comments in which bench run describes itself and each of its cases.
+const (
+	RunKeyPrefix = "shufflebench-run-"
+	RunKey       = RunKeyPrefix + "v1"
+	CaseKey      = "case"
+)
 
 // A Failure is a line that says that a benchmark, or the whole run, failed.
 type Failure struct {
@@ -94,7 +108,7 @@ func (f *File) Declare(written, key, value string) {
 	f.Units[at] = &benchfmt.UnitMetadata{UnitMetadataKey: at, OrigUnit: written, Value: value}
 }
 
-// Skips tells whether the run skipped that benchmark, or one above it.
+// Skips tells whether the run skipped that benchmark, or one of which it is a sub-benchmark.
 func (f *File) Skips(name string) bool {
 	return slices.ContainsFunc(f.Skipped, func(skipped string) bool {
 		rest, ok := strings.CutPrefix(name, skipped)
@@ -103,8 +117,8 @@ func (f *File) Skips(name string) bool {
 	})
 }
 
-// Tidy gives the base unit of a written one, and the factor that converts to
-// it. It knows the units of time that other tools than "go test" print.
+// Tidy gives the base unit of a written one ("sec/op" for "ns/op"), and the factor that converts to
+// it. It also knows the units of time that tools other than "go test" print.
 func Tidy(written string) (unit string, factor float64) {
 	switch written {
 	case "s/op":
@@ -116,6 +130,20 @@ func Tidy(written string) (unit string, factor float64) {
 	}
 	factor, unit = benchunit.Tidy(1, written)
 	return unit, factor
+}
+
+// Untidy converts a value back to its written unit, and rounds away the error of the two conversions.
+func Untidy(value float64, written string) float64 {
+	if _, factor := Tidy(written); factor != 1 {
+		value, _ = strconv.ParseFloat(strconv.FormatFloat(value/factor, 'g', 15, 64), 64) // any formatted float parses
+	}
+	return value
+}
+
+// IsTime tells whether a tidied unit is in seconds, as "sec/op" and "map-sec/op" are.
+func IsTime(unit string) bool {
+	numerator, _, _ := strings.Cut(unit, "/")
+	return slices.Contains(strings.Split(numerator, "-"), "sec")
 }
 
 // Check reports a file that records a failure or holds no result.

@@ -23,15 +23,15 @@ var (
 	benchmarkPrefix = []byte("Benchmark")
 	// resultStart is how go test starts a result: the name, padding, and a tab.
 	resultStart = regexp.MustCompile(`Benchmark([^a-z\s]\S*)? *\t`)
-	// resultEnd is the rest of a result, parted from its name by other output.
+	// resultEnd is the rest of a result, on a line of its own because other output came after the name.
 	resultEnd = regexp.MustCompile(`^\s*\d+\s+[\d.]+ ns/op`)
 	// quoted is a comment, or a line from b.Log. Either may quote a result.
 	quoted = regexp.MustCompile(`^\s*(#|//|\S+\.go:\d+: )`)
 )
 
-// lines is the reader that benchfmt parses. It unwraps "go test -json" events,
-// notes the failures and skips that benchfmt ignores, and gives out one line a
-// Read, so that its fields describe the line that benchfmt has just parsed.
+// lines is the reader that benchfmt parses. It unwraps "go test -json" events, and notes
+// the comments, failures and skips that benchfmt ignores. Each Read returns at most one
+// line, so that the fields describe the line that benchfmt has just parsed.
 type lines struct {
 	file *File
 	scan *bufio.Scanner
@@ -179,8 +179,10 @@ func (l *lines) classify(line []byte) ([]byte, error) {
 		l.fail("")
 	case resultEnd.Match(line):
 		return nil, l.errorf("%.60q is a result without its name; %s", trimmed, tornAdvice)
-	case bytes.HasPrefix(line, []byte("# ")) && bytes.HasSuffix(line, []byte("}")):
-		l.file.Comments = append(l.file.Comments, string(line))
+	case bytes.HasPrefix(line, []byte("# ")):
+		if key, value, ok := bytes.Cut(line[2:], []byte(": ")); ok {
+			l.file.Comments = append(l.file.Comments, Comment{l.number, string(key), string(value)})
+		}
 	case len(line) <= maxResultLine:
 		l.headerChanged = true
 		return bytes.TrimRight(line, " \t"), nil
@@ -188,8 +190,8 @@ func (l *lines) classify(line []byte) ([]byte, error) {
 	return nil, nil
 }
 
-// isProse tells a title or a log line from a result, given what follows
-// "Benchmark". Where the name could be a word, a result must go on with a count.
+// isProse tells a title or a log line from a result, given what follows "Benchmark". A line
+// that could be a sentence ("Benchmarks: nightly") is a result only if a count follows the name.
 func isProse(rest []byte, indented bool) bool {
 	first, _ := utf8.DecodeRune(rest)
 	if !indented && !unicode.IsLower(first) && !unicode.IsSpace(first) && first != ':' {
@@ -235,8 +237,8 @@ func (l *lines) fail(name string) {
 	}
 }
 
-// A lineError already names its place, so Read takes it out of the wrapping in
-// which benchfmt would give a line number of its own.
+// A lineError already names its file and line. [Read] unwraps it, because benchfmt would
+// add a line number of its own, which does not count the lines that were kept from it.
 type lineError struct{ message string }
 
 func (e *lineError) Error() string { return e.message }

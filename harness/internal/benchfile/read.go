@@ -28,7 +28,7 @@ func Load(path string) (*File, error) {
 	return f, f.Check()
 }
 
-// Read parses results. A line that is torn, or a time that is not a finite
+// Read parses results. A result that is split or cut short, or a time that is not a finite
 // number, is an error that gives name and the line.
 func Read(r io.Reader, name string) (*File, error) {
 	file := &File{Name: name}
@@ -99,7 +99,7 @@ func (c *collector) add(r *benchfmt.Result) error {
 	if len(b.Series) == 0 {
 		return c.lines.errorf("no value of this line is a measurement; fix the benchmark or remove the line")
 	}
-	// A cut inside a unit, or between two, leaves a line that parses.
+	// A last line that was cut inside a unit, or between two, still parses, but its units differ from earlier lines'.
 	if c.lines.unterminated && known && (len(b.Series) != units || len(r.Values) != units) {
 		return c.lines.cutShort()
 	}

@@ -8,10 +8,9 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/montanaflynn/stats"
-
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
 const (
@@ -43,7 +42,7 @@ type CaseNoise struct {
 	Name   string  `json:"name"`
 	Pairs  int     `json:"pairs"`
 	Median float64 `json:"median"` // seconds an operation
-	Noise  float64 `json:"noise"`  // see [verdict.Noise]
+	Noise  float64 `json:"noise"`  // see [stats.Noise]
 }
 
 // Calibrate samples two builds of one version for duration, or for ten pairs a
@@ -96,7 +95,7 @@ func Calibrate(ctx context.Context, source Source, trees Trees, opts Options, du
 }
 
 // caseNoise also returns each pair's head over base.
-func caseNoise(t *verdict.Trial, name string) (CaseNoise, []float64) {
+func caseNoise(t *verdict.Comparison, name string) (CaseNoise, []float64) {
 	base, head := t.Samples(benchfile.Time)
 	var ratios, logs []float64
 	for i := range base {
@@ -104,8 +103,7 @@ func caseNoise(t *verdict.Trial, name string) (CaseNoise, []float64) {
 			ratios, logs = append(ratios, head[i]/base[i]), append(logs, math.Log(head[i]/base[i]))
 		}
 	}
-	median, _ := stats.Median(base) // fails only without pairs, and then there are no ratios
-	return CaseNoise{name, len(ratios), median, verdict.Noise(logs)}, ratios
+	return CaseNoise{name, len(ratios), stats.MedianOfUnsorted(base), stats.Noise(logs)}, ratios
 }
 
 // resample draws a recorded pair each time, and tosses the coin again for

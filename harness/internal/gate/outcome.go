@@ -28,7 +28,7 @@ func (s *sampler) outcome() *Outcome {
 		o.Stopped = o.Stopped || j.open && s.regressed && !s.KeepGoing
 		if j.open && j.pairs == 0 {
 			for _, id := range j.IDs {
-				s.experiment.Settle(verdict.Finding{ID: id, Verdict: verdict.Inconclusive, Note: "the run ended before its first pair"})
+				s.experiment.AddFinding(verdict.Finding{ID: id, Verdict: verdict.Inconclusive, Note: "the run ended before its first pair"})
 			}
 			unsampled++
 		}

@@ -43,8 +43,8 @@ func (r replay) rates(ctx context.Context, seed uint64, runs int, slowdown float
 			return Rates{}, err
 		}
 		result := verdict.Pass
-		for c, t := range s.experiment.Trials() {
-			v := t.Standing().Verdict
+		for c, t := range s.experiment.Comparisons() {
+			v := t.Status().Verdict
 			if v == verdict.Regression && (slowdown == 0 || c == slow) {
 				result = v
 				break

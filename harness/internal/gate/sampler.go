@@ -36,7 +36,7 @@ const (
 // A job is a case and what is known of it.
 type job struct {
 	Case
-	trials  []*verdict.Trial
+	trials  []*verdict.Comparison
 	layouts int
 	pairs   int
 	spent   time.Duration
@@ -72,7 +72,7 @@ func newSampler(plan *Plan, opts Options, rand *rand.Rand, now func() time.Time)
 	for _, c := range plan.Cases {
 		s.jobs = append(s.jobs, &job{Case: c, open: true})
 		for _, id := range c.IDs {
-			s.experiment.Trial(id) // rows keep the plan's order, not that of sampling
+			s.experiment.Comparison(id) // rows keep the plan's order, not that of sampling
 		}
 	}
 	for _, f := range plan.Findings {
@@ -82,7 +82,7 @@ func newSampler(plan *Plan, opts Options, rand *rand.Rand, now func() time.Time)
 }
 
 func (s *sampler) settle(f verdict.Finding) {
-	s.experiment.Settle(f)
+	s.experiment.AddFinding(f)
 	if f.Verdict == verdict.Regression {
 		s.regressed = true
 		if !s.KeepGoing {
@@ -251,7 +251,7 @@ func (s *sampler) startTrials(j *job, files [2]*benchfile.File) error {
 		case find(base, id, i) == nil:
 			s.settle(verdict.Finding{ID: id, Verdict: verdict.Added})
 		default:
-			j.trials = append(j.trials, s.experiment.Trial(id))
+			j.trials = append(j.trials, s.experiment.Comparison(id))
 		}
 		for _, key := range [...]string{"goos", "goarch", "cpu"} {
 			if value := b.Config[key]; value != "" {
@@ -280,10 +280,10 @@ func (s *sampler) startTrials(j *job, files [2]*benchfile.File) error {
 // one that is decided takes no more pairs, so that its verdict stands.
 func (s *sampler) review(j *job) {
 	j.suspect, j.far = false, false
-	j.trials = slices.DeleteFunc(j.trials, func(t *verdict.Trial) bool {
-		standing := t.Standing()
+	j.trials = slices.DeleteFunc(j.trials, func(t *verdict.Comparison) bool {
+		standing := t.Status()
 		if s.endless || standing.Verdict == verdict.Inconclusive {
-			j.suspect = j.suspect || standing.Suspect
+			j.suspect = j.suspect || standing.LooksSlower
 			if base, head := t.Samples(benchfile.Time); len(base) > 0 {
 				j.far = j.far || head[len(head)-1] > farSlower*base[len(base)-1]
 			}

@@ -72,8 +72,8 @@ func (c Clipper) EValue(slowdowns []float64, bound, side float64) float64 {
 	return e.EValue()
 }
 
-// Interval gives the slowdown at which the clipped pairs balance, and the
-// bounds beyond which every slowdown is ruled out.
+// Interval estimates the true slowdown, as the one at which the clipped pairs sum to zero.
+// Its bounds hold every slowdown that the e-process has not ruled out.
 func (c Clipper) Interval(slowdowns []float64) (estimate, low, high float64) {
 	balance := func(bound float64) (sum float64) {
 		for _, d := range slowdowns {
@@ -95,6 +95,14 @@ func (c Clipper) Interval(slowdowns []float64) (estimate, low, high float64) {
 	low = firstTrue(from, to, func(b float64) bool { return c.EValue(slowdowns, b, 1) < 1/Tail })
 	high = firstTrue(from, to, func(b float64) bool { return c.EValue(slowdowns, b, -1) >= 1/Tail })
 	return estimate, low, high
+}
+
+// PairsToReach is about how many pairs bring an e-process to eValue, if the true
+// slowdown is that distance from the bound and the pairs have that [Noise].
+func (c Clipper) PairsToReach(eValue, distance, noise float64) float64 {
+	// The second term is the fewest that it takes without any noise, because of clipping.
+	perUnitOfLog := 2*noise*noise/(distance*distance) + 1/math.Log1p(0.6*c.Clip(distance))
+	return (math.Log(eValue) + 1) * perUnitOfLog
 }
 
 // firstTrue finds where a condition that is false at from becomes true.

@@ -3,11 +3,13 @@
 //
 // For samples that are not paired, [Compare] gives the answer, or says that there are too
 // few to tell, and [Shifts] gives the size of the difference. For pairs that are judged
-// as they are taken, feed an [EProcess] through a [Clipper].
+// as they are taken, feed an [EProcess] through a [Clipper]. [Median], [Spread], [Noise]
+// and [MedianInterval] describe one set, and [Summarize] does so as benchstat would.
 package stats
 
 import (
 	"math"
+	"slices"
 
 	"golang.org/x/perf/benchmath"
 )
@@ -51,6 +53,32 @@ func Median(sorted []float64) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
+// Sorted returns a copy of values in ascending order.
+func Sorted(values []float64) []float64 {
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
+	return sorted
+}
+
+// MedianOfUnsorted is [Median] for values in any order.
+func MedianOfUnsorted(values []float64) float64 {
+	if len(values) == 1 { // as nearly every sample of the gate has
+		return values[0]
+	}
+	return Median(Sorted(values))
+}
+
+// Noise estimates the standard deviation from the median absolute deviation, so that a
+// few outliers do not count.
+func Noise(values []float64) float64 {
+	deviations := Sorted(values)
+	median := Median(deviations)
+	for i, value := range deviations {
+		deviations[i] = math.Abs(value - median)
+	}
+	return 1.4826 * MedianOfUnsorted(deviations)
+}
+
 // Spread is half the distance between the quartiles of ascending values, over their median.
 // It rounds outwards, so that up to four values give their whole range.
 func Spread(sorted []float64) float64 {
@@ -76,6 +104,28 @@ func MedianInterval(sorted []float64) (low, high float64) {
 		reach := int(math.Ceil(.98 * math.Sqrt(float64(n))))
 		return sorted[n/2-reach], sorted[n/2+reach]
 	}
-	s := benchmath.AssumeNothing.Summary(benchmath.NewSample(sorted, &benchmath.DefaultThresholds), 1-2*Tail)
+	s := Summarize(sorted, false)
 	return s.Lo, s.Hi
+}
+
+// A Summary is the centre of some samples, with its 95% interval.
+type Summary = benchmath.Summary
+
+// Summarize gives benchstat's figures for ascending values: their median or, for a count
+// that should be exact, their mode and range. The interval may be unbounded.
+func Summarize(sorted []float64, exact bool) Summary {
+	if exact {
+		return benchmath.AssumeExact.Summary(benchstatSample(sorted), 1-2*Tail)
+	}
+	return benchmath.AssumeNothing.Summary(benchstatSample(sorted), 1-2*Tail)
+}
+
+// BenchstatP is the two-sided p-value that benchstat prints for two sets of ascending
+// values. It is for display: [Shifts.PAbove] is the one to decide by.
+func BenchstatP(a, b []float64) float64 {
+	return min(1, benchmath.AssumeNothing.Compare(benchstatSample(a), benchstatSample(b)).P)
+}
+
+func benchstatSample(sorted []float64) *benchmath.Sample {
+	return &benchmath.Sample{Values: sorted, Thresholds: &benchmath.DefaultThresholds}
 }

@@ -33,3 +33,10 @@ func TestSummaries(t *testing.T) {
 		t.Errorf("median %v from %v to %v, spread %v", Median(values), low, high, Spread(values))
 	}
 }
+
+func TestNoiseIgnoresAnOutlier(t *testing.T) {
+	values := []float64{3, 1000, 1, 2, 4}
+	if noise, median := Noise(values), MedianOfUnsorted(values); noise != 1.4826 || median != 3 || values[1] != 1000 {
+		t.Errorf("noise %v and median %v of %v", noise, median, values)
+	}
+}

@@ -14,10 +14,10 @@ import (
 
 // Options adjust [Compare].
 type Options struct {
-	// Rule's threshold may be zero, for that of the gate which saved the files,
+	// If Rule's threshold is zero, Compare takes the one that a gate saved in the files,
 	// or else the default.
 	Rule Rule
-	// IgnoreMachine compares files that would give a [MachineError].
+	// IgnoreMachine compares files even if their CPU, system or GOMAXPROCS differ.
 	IgnoreMachine bool
 	// NotComparable gives, by name, why a benchmark of unpaired files must not be judged.
 	NotComparable map[string]string
@@ -69,7 +69,7 @@ func Compare(base, head *benchfile.File, opts Options) (*Report, error) {
 			report.Counts.Skipped++ // a file does not say in which package, so it has no row
 		}
 	}
-	return report.finish(append(judge(comparisons(matches, base, head), rule), setAside...)), nil
+	return report.finish(append(judge(unpairedTests(matches, base, head), rule), setAside...)), nil
 }
 
 // NotFiniteNotes says which units had values that were left out, if any did.
@@ -80,7 +80,8 @@ func NotFiniteNotes(units []string) []string {
 	return []string{fmt.Sprintf("Values of %s that are not finite were left out.", abridge.List(units, 8))}
 }
 
-func comparisons(matches []*match, base, head *benchfile.File) []comparison {
+// unpairedTests lists a test for each unit of each benchmark.
+func unpairedTests(matches []*match, base, head *benchfile.File) []unpairedTest {
 	units := map[string]unit{}
 	describe := func(name string) unit {
 		u, ok := units[name]
@@ -90,32 +91,32 @@ func comparisons(matches []*match, base, head *benchfile.File) []comparison {
 		}
 		return u
 	}
-	all := make([]comparison, 0, len(matches))
+	all := make([]unpairedTest, 0, len(matches))
 	absent := &benchfile.Benchmark{}
 	for _, m := range matches {
 		b, h := cmp.Or(m.sides[Base], absent), cmp.Or(m.sides[Head], absent)
 		for _, s := range b.Series {
-			c := comparison{id: m.id, unit: describe(s.Unit), base: s.Values}
+			c := unpairedTest{id: m.id, unit: describe(s.Unit), base: s.Values}
 			if other := h.Find(s.Unit); other != nil {
-				c.head, c.mirror = other.Values, c.unit.mirrorsTime(b) && c.unit.mirrorsTime(h)
+				c.head, c.repeatsTime = other.Values, c.unit.repeatsTime(b) && c.unit.repeatsTime(h)
 			}
 			all = append(all, c)
 		}
 		for _, s := range h.Series {
 			if b.Find(s.Unit) == nil {
-				all = append(all, comparison{id: m.id, unit: describe(s.Unit), head: s.Values})
+				all = append(all, unpairedTest{id: m.id, unit: describe(s.Unit), head: s.Values})
 			}
 		}
 	}
 	return all
 }
 
-// judge shares the false alarm rate among the comparisons, by Bonferroni's
-// bound. It uses every core, since benchmath's exact U test is slow.
-func judge(all []comparison, rule Rule) []Row {
+// judge divides the false alarm rate equally among the tests (Bonferroni's
+// correction). It uses every core, since benchstat's exact U test is slow.
+func judge(all []unpairedTest, rule Rule) []Row {
 	tests := 0
 	for _, c := range all {
-		if c.canAlarm() {
+		if c.canRegressByChance() {
 			tests++
 		}
 	}

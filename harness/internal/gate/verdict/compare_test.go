@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -149,7 +148,7 @@ func TestFigures(t *testing.T) {
 func TestFilesThatDoNotBelongTogether(t *testing.T) {
 	for _, head := range []string{"cpu: y\n" + timed(10, "A-8", 1), "cpu: x\n" + timed(10, "A-16", 1), timed(10, "A", 1)} {
 		base := "cpu: x\n" + timed(10, "A-8", 1)
-		if _, err := compareTexts(t, base, head, Options{}); !errors.As(err, new(*MachineError)) {
+		if _, err := compareTexts(t, base, head, Options{}); err == nil || !strings.Contains(err.Error(), "different machines") {
 			t.Errorf("%.30q: got %v", head, err)
 		}
 		if r, err := compareTexts(t, base, head, Options{IgnoreMachine: true}); err != nil || r.Verdict != Pass {

@@ -14,23 +14,23 @@ type Counts struct {
 	LeftOut int `json:"left_out"`
 }
 
-// tally counts the benchmarks of rows. It returns a row for each one of which
-// no unit was judged, since that must not go as a pass.
+// tally counts the benchmarks of rows. It returns a not-comparable row for each
+// benchmark of which no unit was judged, since that must not count as a pass.
 func (c *Counts) tally(rows []Row) (more []Row) {
-	counted := map[ID]*int{}
+	counters := map[ID]*int{} // the field of c in which each benchmark counts
 	for _, row := range rows {
-		if row.Verdict != "" && counted[row.ID] != &c.Compared {
-			counted[row.ID] = c.counter(row)
+		if row.Verdict != "" && counters[row.ID] != &c.Compared {
+			counters[row.ID] = c.counter(row)
 		}
 	}
 	for _, row := range rows {
-		if counted[row.ID] == nil {
-			counted[row.ID] = &c.NotCompared
+		if counters[row.ID] == nil {
+			counters[row.ID] = &c.NotCompared
 			more = append(more, newRow(row.ID, benchfile.Time, NotComparable, "it reports no unit that can be judged"))
 		}
 	}
-	for _, count := range counted {
-		*count++
+	for _, counter := range counters {
+		*counter++
 	}
 	return more
 }

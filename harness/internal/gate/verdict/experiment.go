@@ -5,12 +5,22 @@ import (
 	"maps"
 	"slices"
 
-	summary "github.com/montanaflynn/stats"
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
+
+// A Side is one of the two versions.
+type Side int
+
+// Head is the version under test, and Base the one that it is compared with.
+const (
+	Base Side = iota
+	Head
+)
+
+func (s Side) String() string { return [...]string{"base", "head"}[s] }
 
 // An Experiment is two versions sampled in pairs. Its error rates hold only if
 // chance alone chose which side of each pair ran first.
@@ -21,15 +31,15 @@ type Experiment struct {
 	// LeftOut counts the benchmarks that were not selected.
 	LeftOut int
 
-	units    benchfmt.UnitMetadataMap
-	trials   []*Trial
-	byID     map[ID]*Trial
-	findings []Finding
-	family   int // the benchmarks that share the false alarm rate
+	units       benchfmt.UnitMetadataMap
+	comparisons []*Comparison
+	byID        map[ID]*Comparison
+	findings    []Finding
+	familySize  int // how many benchmarks share the false alarm rate
 }
 
-// A Finding settles a benchmark by something else than its numbers: it is new,
-// gone, fed other input, or wrong.
+// A Finding is a verdict that does not come from timing: the benchmark is new or gone,
+// its input changed, or its output was wrong.
 type Finding struct {
 	ID
 	Verdict Verdict `json:"verdict"`
@@ -38,42 +48,44 @@ type Finding struct {
 
 // NewExperiment starts an experiment with no samples.
 func NewExperiment(rule Rule) *Experiment {
-	return &Experiment{Rule: rule, Header: map[string]string{}, units: benchfmt.UnitMetadataMap{}, byID: map[ID]*Trial{}}
+	return &Experiment{Rule: rule, Header: map[string]string{}, units: benchfmt.UnitMetadataMap{}, byID: map[ID]*Comparison{}}
 }
 
-// Declare adds Unit lines. They apply to the units that a trial meets afterwards.
+// Declare adds what Unit lines say. It affects only comparisons that have no pair yet.
 func (e *Experiment) Declare(units benchfmt.UnitMetadataMap) { maps.Copy(e.units, units) }
 
-// Trial returns the trial of a benchmark, and starts it if need be. Start them
-// all before acting on a regression, since each one raises the bar.
-func (e *Experiment) Trial(id ID) *Trial {
-	t := e.byID[id]
-	if t == nil {
-		t = &Trial{ID: id, experiment: e}
-		e.byID[id] = t
-		e.trials = append(e.trials, t)
-		e.family++
+// Comparison returns the comparison of a benchmark, and starts it if need be. Start them
+// all before acting on a regression: the more there are, the more evidence one needs.
+func (e *Experiment) Comparison(id ID) *Comparison {
+	c := e.byID[id]
+	if c == nil {
+		c = &Comparison{ID: id, experiment: e}
+		e.byID[id] = c
+		e.comparisons = append(e.comparisons, c)
+		e.familySize++
 	}
-	return t
+	return c
 }
 
-// Trials lists the trials in the order in which they were started.
-func (e *Experiment) Trials() []*Trial { return e.trials }
+// Comparisons lists the comparisons in the order in which they were started.
+func (e *Experiment) Comparisons() []*Comparison { return e.comparisons }
 
-// Settle records a finding, which replaces any samples of its benchmark.
-func (e *Experiment) Settle(f Finding) {
+// AddFinding records a finding, which replaces any samples of its benchmark.
+func (e *Experiment) AddFinding(f Finding) {
 	e.findings = append(e.findings, f)
-	if t := e.byID[f.ID]; t != nil {
+	if c := e.byID[f.ID]; c != nil {
 		delete(e.byID, f.ID)
-		e.trials = slices.DeleteFunc(e.trials, func(other *Trial) bool { return other == t })
+		e.comparisons = slices.DeleteFunc(e.comparisons, func(other *Comparison) bool { return other == c })
 	}
 }
 
 // Report judges the samples so far.
 func (e *Experiment) Report() *Report {
 	var rows []Row
-	for _, t := range e.trials {
-		rows = append(rows, t.Rows()...)
+	for _, c := range e.comparisons {
+		for _, test := range c.units {
+			rows = append(rows, test.row(c.ID, c.criticalEValue()))
+		}
 	}
 	for _, f := range e.findings {
 		rows = append(rows, newRow(f.ID, benchfile.Time, f.Verdict, f.Note))
@@ -81,118 +93,102 @@ func (e *Experiment) Report() *Report {
 	return (&Report{Paired: true, Threshold: e.Rule.Threshold, Counts: Counts{LeftOut: e.LeftOut}}).finish(rows)
 }
 
-// A Trial is the pairs of one benchmark.
-type Trial struct {
+// A Comparison holds the pairs of one benchmark, and tests each of its units.
+type Comparison struct {
 	ID ID
 
 	experiment *Experiment
-	tracks     []*track
-	tests      int // the tracks that share this benchmark's part of the false alarm rate
+	units      []*pairedTest
+	tests      int // how many units share this benchmark's part of the false alarm rate
 	iters      [2]int
 }
 
 // Add records one pair. Where a side holds several values, its median is the
 // sample. Add keeps neither argument.
-func (t *Trial) Add(base, head *benchfile.Benchmark) {
-	t.start(base, head)
-	for _, k := range t.tracks {
-		b, h := base.Find(k.name), head.Find(k.name)
-		if b != nil && h != nil && !k.oneSided() {
-			k.add(median(b.Values), median(h.Values))
+func (c *Comparison) Add(base, head *benchfile.Benchmark) {
+	c.start(base, head)
+	for _, test := range c.units {
+		b, h := base.Find(test.name), head.Find(test.name)
+		if b != nil && h != nil && !test.oneSided() {
+			test.add(stats.MedianOfUnsorted(b.Values), stats.MedianOfUnsorted(h.Values))
 		}
 	}
 }
 
-func median(values []float64) float64 {
-	if len(values) == 1 {
-		return values[0]
-	}
-	m, _ := summary.Median(values) // fails only without values, and a series has some
-	return m
-}
-
-// start gives the trial a track for each unit of its first pair.
-func (t *Trial) start(base, head *benchfile.Benchmark) {
-	if t.tracks != nil {
+// start sets up a test for each unit of the first pair. Later calls do nothing.
+func (c *Comparison) start(base, head *benchfile.Benchmark) {
+	if c.units != nil {
 		return
 	}
-	t.iters = [2]int{base.Iters, head.Iters}
-	rule := t.experiment.Rule
-	limits := rule.limits(t.ID)
+	c.iters = [2]int{base.Iters, head.Iters}
+	rule := c.experiment.Rule
+	limits := rule.limits(c.ID)
 	for _, s := range slices.Concat(head.Series, base.Series) {
-		if t.track(s.Unit) != nil {
+		if c.unit(s.Unit) != nil {
 			continue
 		}
-		u := describeUnit(s.Unit, t.experiment.units)
-		k := &track{
-			unit: u, written: s.Written, limits: limits, clipper: stats.ClipperFor(rule.Threshold), slower: stats.NewEProcess(), within: stats.NewEProcess(),
+		u := describeUnit(s.Unit, c.experiment.units)
+		test := &pairedTest{
+			unit: u, written: s.Written, limits: limits,
+			clipper: stats.ClipperFor(rule.Threshold), slower: stats.NewEProcess(), within: stats.NewEProcess(),
 			tested: u.directed && (!rule.TimeAndCounts || u.exact || u.name == benchfile.Time),
 		}
 		switch {
 		case base.Find(s.Unit) == nil:
-			k.head = []float64{median(s.Values)}
+			test.head = []float64{stats.MedianOfUnsorted(s.Values)}
 		case head.Find(s.Unit) == nil:
-			k.base = []float64{median(s.Values)}
-		case k.tested && !u.exact && !u.mirrorsTime(head):
-			t.tests++
+			test.base = []float64{stats.MedianOfUnsorted(s.Values)}
+		case test.tested && !u.exact && !u.repeatsTime(head):
+			c.tests++
 		}
-		t.tracks = append(t.tracks, k)
+		c.units = append(c.units, test)
 	}
-	for _, k := range t.tracks {
-		if k.isAllocation() {
-			k.allocs = t.track(allocs)
+	for _, test := range c.units {
+		if test.isAllocation() {
+			test.allocs = c.unit(allocs)
 		}
 	}
 }
 
-func (t *Trial) track(unit string) *track {
-	for _, k := range t.tracks {
-		if k.name == unit {
-			return k
+func (c *Comparison) unit(name string) *pairedTest {
+	for _, test := range c.units {
+		if test.name == name {
+			return test
 		}
 	}
 	return nil
 }
 
-// alarm is the e-value that proves a regression: Bonferroni's bound over the
-// benchmarks, and within each over its units.
-func (t *Trial) alarm() float64 {
-	return float64(t.experiment.family*cmp.Or(t.tests, 1)) / falseAlarmRate
+// criticalEValue is the evidence that proves a regression. The false alarm rate is divided
+// equally among the benchmarks, and within each among its units (Bonferroni's correction).
+func (c *Comparison) criticalEValue() float64 {
+	return float64(c.experiment.familySize*cmp.Or(c.tests, 1)) / falseAlarmRate
 }
 
-// A Standing says whether a trial needs more pairs.
-type Standing struct {
-	Verdict Verdict // Inconclusive while it does; else Pass or Regression
-	Suspect bool    // it looks slower, so more pairs are likely to prove that
+// A Status says whether a comparison needs more pairs.
+type Status struct {
+	Verdict     Verdict // Inconclusive while it does; else Pass or Regression
+	LooksSlower bool    // more pairs are likely to prove a regression
 }
 
-// Standing is cheap enough to ask after every pair.
-func (t *Trial) Standing() Standing {
-	s := Standing{Verdict: Pass}
-	if t.tracks == nil {
+// Status is cheap enough to ask after every pair.
+func (c *Comparison) Status() Status {
+	s := Status{Verdict: Pass}
+	if c.units == nil {
 		s.Verdict = Inconclusive
 	}
-	for _, k := range t.tracks {
-		v := k.decide(t.alarm())
+	for _, test := range c.units {
+		v := test.decide(c.criticalEValue())
 		s.Verdict = worse(s.Verdict, v)
-		s.Suspect = s.Suspect || v == Inconclusive && k.suspect()
+		s.LooksSlower = s.LooksSlower || v == Inconclusive && test.looksSlower()
 	}
 	return s
 }
 
-// Rows judges each unit.
-func (t *Trial) Rows() []Row {
-	rows := make([]Row, len(t.tracks))
-	for i, k := range t.tracks {
-		rows[i] = k.row(t.ID, t.alarm())
-	}
-	return rows
-}
-
-// Samples gives the pairs in one unit. The trial still owns them.
-func (t *Trial) Samples(unit string) (base, head []float64) {
-	if k := t.track(unit); k != nil && !k.oneSided() {
-		return k.base, k.head
+// Samples gives the pairs in one unit. The comparison still owns them.
+func (c *Comparison) Samples(unit string) (base, head []float64) {
+	if test := c.unit(unit); test != nil && !test.oneSided() {
+		return test.base, test.head
 	}
 	return nil, nil
 }

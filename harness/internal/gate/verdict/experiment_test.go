@@ -9,11 +9,10 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
-	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
 // addPair parses each side's metrics as a line of the benchmark id.
-func addPair(t *testing.T, e *Experiment, id ID, base, head string) *Trial {
+func addPair(t *testing.T, e *Experiment, id ID, base, head string) *Comparison {
 	t.Helper()
 	var sides [2]*benchfile.Benchmark
 	for side, metrics := range []string{base, head} {
@@ -24,9 +23,9 @@ func addPair(t *testing.T, e *Experiment, id ID, base, head string) *Trial {
 		e.Declare(f.Units)
 		sides[side] = f.Benchmarks[0]
 	}
-	trial := e.Trial(id)
-	trial.Add(sides[Base], sides[Head])
-	return trial
+	comparison := e.Comparison(id)
+	comparison.Add(sides[Base], sides[Head])
+	return comparison
 }
 
 func TestPairsToDecide(t *testing.T) {
@@ -61,7 +60,7 @@ func TestPairsToDecide(t *testing.T) {
 				rule.Accept = mustAccept(t, c.accept)
 			}
 			e := NewExperiment(rule)
-			for pairs := 1; addPair(t, e, ID{Name: "A"}, c.base, c.head).Standing().Verdict == Inconclusive; pairs++ {
+			for pairs := 1; addPair(t, e, ID{Name: "A"}, c.base, c.head).Status().Verdict == Inconclusive; pairs++ {
 				if pairs == c.mostPairs {
 					t.Fatalf("undecided after %d pairs", pairs)
 				}
@@ -79,33 +78,11 @@ func TestAllocationsThatVary(t *testing.T) {
 		e := NewExperiment(Rule{Threshold: DefaultThreshold})
 		got := Inconclusive
 		for pair := 0; pair < 30 && got == Inconclusive; pair++ {
-			got = addPair(t, e, ID{Name: "A"}, fmt.Sprintf("100 ns/op %d B/op", r.IntN(20)), fmt.Sprintf("100 ns/op %d B/op", growth+r.IntN(20))).Standing().Verdict
+			got = addPair(t, e, ID{Name: "A"}, fmt.Sprintf("100 ns/op %d B/op", r.IntN(20)), fmt.Sprintf("100 ns/op %d B/op", growth+r.IntN(20))).Status().Verdict
 		}
 		if got != want {
 			t.Errorf("%d more bytes: %s, want %s", growth, got, want)
 		}
-	}
-}
-
-func TestIntervalCoversTheTruth(t *testing.T) {
-	r := rand.New(rand.NewPCG(6, 6))
-	const runs, truth = 200, 0.08
-	missed := 0
-	for range runs {
-		slowdowns := make([]float64, 60)
-		for i := range slowdowns {
-			slowdowns[i] = truth + 0.1*r.NormFloat64()
-		}
-		estimate, low, high := stats.ClipperFor(DefaultThreshold).Interval(slowdowns)
-		if !(low < estimate && estimate < high && high-low < 0.15) {
-			t.Fatalf("estimate %v in [%v, %v]", estimate, low, high)
-		}
-		if truth < low || truth > high {
-			missed++
-		}
-	}
-	if missed > runs/20 {
-		t.Errorf("%d of %d intervals missed", missed, runs)
 	}
 }
 
@@ -118,7 +95,7 @@ func savedExperiment(t *testing.T) (e *Experiment, base, head string) {
 			addPair(t, e, id, fmt.Sprintf("%v ns/op 4 files 1 old/op", ns(1)), fmt.Sprintf("%v ns/op 4 files 2 MB/s", ns(1.2-0.1*float64(i))))
 		}
 	}
-	e.Settle(Finding{ID{"q", "Changed"}, NotComparable, "other\ninput"})
+	e.AddFinding(Finding{ID{"q", "Changed"}, NotComparable, "other\ninput"})
 	var files [2]strings.Builder
 	for side := range files {
 		if err := e.Write(&files[side], Side(side)); err != nil {

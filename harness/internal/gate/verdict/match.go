@@ -11,11 +11,8 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 )
 
-// A MachineError says that two files were not measured on the same kind of machine.
-type MachineError struct{ Base, Head, Difference string }
-
-func (e *MachineError) Error() string {
-	return fmt.Sprintf("%s and %s were measured on different machines (%s)", e.Base, e.Head, e.Difference)
+func machineError(base, head *benchfile.File, difference string) error {
+	return fmt.Errorf("%s and %s were measured on different machines (%s); measure both on one, or pass --ignore-machine", base.Name, head.Name, difference)
 }
 
 var machineKeys = []string{"cpu", "goarch", "goos"}
@@ -56,8 +53,8 @@ type match struct {
 	sides [2]*benchfile.Benchmark
 }
 
-// A matcher decides which headers tell benchmarks apart, and which are only
-// remarks about a run.
+// A matcher pairs up the benchmarks of two files. Some headers tell benchmarks of one
+// name apart, such as "impl: a" and "impl: b". Others, such as a date, only describe the run.
 type matcher struct {
 	byPackage bool
 	keys      []string  // headers that take the same several values in both files
@@ -79,7 +76,7 @@ func matchFiles(base, head *benchfile.File, ignoreMachine bool) (matches []*matc
 				m.keys = append(m.keys, key)
 			}
 		case slices.Contains(machineKeys, key) && len(b) > 0 && len(h) > 0 && !ignoreMachine:
-			return nil, nil, &MachineError{base.Name, head.Name, fmt.Sprintf("%s %q against %q", key, strings.Join(b, ", "), strings.Join(h, ", "))}
+			return nil, nil, machineError(base, head, fmt.Sprintf("%s %q against %q", key, strings.Join(b, ", "), strings.Join(h, ", ")))
 		default:
 			differing = append(differing, key)
 		}
@@ -99,7 +96,8 @@ func matchFiles(base, head *benchfile.File, ignoreMachine bool) (matches []*matc
 		return nil, nil, fmt.Errorf("%s and %s have no benchmark in common (the first are %s and %s); give two runs of the same benchmarks",
 			base.Name, head.Name, IDOf(base.Benchmarks[0]).Qualified(), IDOf(head.Benchmarks[0]).Qualified())
 	case !ignoreMachine:
-		return nil, nil, &MachineError{base.Name, head.Name, fmt.Sprintf("GOMAXPROCS: names end in %q against %q", m.suffixes[Base], m.suffixes[Head])}
+		difference := fmt.Sprintf("GOMAXPROCS: names end in %q against %q", m.suffixes[Base], m.suffixes[Head])
+		return nil, nil, machineError(base, head, difference)
 	}
 	return matches, notes, nil
 }
@@ -121,15 +119,15 @@ func (m matcher) match(base, head *benchfile.File) (matches []*match, common boo
 				byID[id] = found
 				matches = append(matches, found)
 			}
-			found.sides[side] = pool(found.sides[side], b)
+			found.sides[side] = merge(found.sides[side], b)
 			common = common || found.sides[Base] != nil && found.sides[Head] != nil
 		}
 	}
 	return matches, common
 }
 
-// pool adds the samples of more to those of into, which may be nil. It leaves more alone.
-func pool(into, more *benchfile.Benchmark) *benchfile.Benchmark {
+// merge adds the samples of more to those of into, which may be nil. It does not change more.
+func merge(into, more *benchfile.Benchmark) *benchfile.Benchmark {
 	if into == nil {
 		into = &benchfile.Benchmark{Series: make([]benchfile.Series, 0, len(more.Series))}
 	}

@@ -6,9 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"golang.org/x/perf/benchmath"
-
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
 // A Verdict is the judgement of a row or, for the first three, of a report.
@@ -27,7 +26,7 @@ const (
 	NotComparable Verdict = "not-comparable"
 )
 
-// Overall is what a row's verdict makes of its report's.
+// Overall is what a row's verdict counts as in its report: Pass, Regression or Inconclusive.
 func (v Verdict) Overall() Verdict {
 	switch v {
 	case Regression:
@@ -66,7 +65,7 @@ func (id ID) Qualified() string {
 // A Number is null in JSON when it is unknown (NaN) or unbounded.
 type Number float64
 
-// Unknown is a number that could not be had.
+// Unknown stands for a figure that does not exist.
 var Unknown = Number(math.NaN())
 
 // Finite tells whether n has a value.
@@ -97,8 +96,8 @@ type Row struct {
 	Change Number `json:"change"`
 	Low    Number `json:"low"`
 	High   Number `json:"high"`
-	// P is benchstat's for unpaired samples. For pairs it is the one-sided
-	// p-value of "no slower", and holds whenever sampling was stopped.
+	// P is benchstat's for unpaired samples. For pairs it is the one-sided p-value
+	// of "no slower", and is valid no matter when sampling stopped.
 	P       Number  `json:"p"`
 	N       int     `json:"n"`               // pairs, or samples on the side that has fewer
 	Verdict Verdict `json:"verdict"`         // empty for an unjudged row
@@ -115,26 +114,25 @@ func newRow(id ID, unit string, verdict Verdict, note string) Row {
 	}
 }
 
-// summarize gives benchstat's centre and interval. It leaves values alone.
-func summarize(u unit, values []float64) (*benchmath.Sample, Number, [2]Number) {
-	sample := benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
-	var assume benchmath.Assumption = benchmath.AssumeNothing
-	if u.exact {
-		assume = benchmath.AssumeExact
-	}
-	s := assume.Summary(sample, 1-2*falsePassRate)
-	return sample, Number(s.Center), [2]Number{Number(s.Lo), Number(s.Hi)}
+// summarize gives benchstat's centre and interval of ascending values.
+func (u unit) summarize(sorted []float64) (Number, [2]Number) {
+	s := stats.Summarize(sorted, u.exact)
+	return Number(s.Center), [2]Number{Number(s.Lo), Number(s.Hi)}
 }
 
-// oneSidedRow is the row of a benchmark or unit that one side lacks.
-func oneSidedRow(id ID, u unit, base, head []float64) Row {
-	row := newRow(id, u.name, Added, "")
-	row.N = len(base) + len(head)
+// summaryRow starts the row of two sides' ascending values. It has a verdict only if a side has none.
+func summaryRow(id ID, u unit, base, head []float64) Row {
+	row := newRow(id, u.name, "", "")
+	row.N = min(len(base), len(head))
 	if len(base) > 0 {
-		row.Verdict = Removed
-		_, row.Base, row.BaseRange = summarize(u, base)
+		row.Base, row.BaseRange = u.summarize(base)
 	} else {
-		_, row.Head, row.HeadRange = summarize(u, head)
+		row.Verdict, row.N = Added, len(head)
+	}
+	if len(head) > 0 {
+		row.Head, row.HeadRange = u.summarize(head)
+	} else {
+		row.Verdict, row.N = Removed, len(base)
 	}
 	return row
 }
@@ -207,7 +205,7 @@ func (r *Report) finish(rows []Row) *Report {
 	if len(r.Rows) == 0 {
 		r.Rows = []Row{}
 	}
-	// With nothing compared, only a base that has nothing yet is a pass.
+	// A report that compared nothing passes only if all of its benchmarks are new.
 	if c := r.Counts; c.Compared == 0 && (c.Added == 0 || c.Skipped > 0) {
 		r.Verdict = worse(r.Verdict, Inconclusive)
 	}
@@ -215,7 +213,8 @@ func (r *Report) finish(rows []Row) *Report {
 	for _, row := range r.Unjudged {
 		if row.Note == NoDirection && !slices.Contains(noted, row.Unit) {
 			noted = append(noted, row.Unit)
-			r.Notes = append(r.Notes, fmt.Sprintf(`%s is not judged, since its direction is unknown; print "Unit %[1]s better=lower" (or higher) with the results.`, row.Unit))
+			r.Notes = append(r.Notes, fmt.Sprintf(
+				`%s is not judged, since its direction is unknown; print "Unit %[1]s better=lower" (or higher) with the results.`, row.Unit))
 		}
 	}
 	return r

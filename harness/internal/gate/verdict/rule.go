@@ -19,7 +19,7 @@ const (
 	falsePassRate = stats.Tail
 )
 
-// DefaultThreshold is the slowdown that must not slip through, unless told otherwise.
+// DefaultThreshold is the smallest slowdown that must be caught, unless a rule says otherwise.
 const DefaultThreshold = 0.05
 
 // A Rule says which slowdowns matter.
@@ -52,7 +52,7 @@ func Percent(fraction float64) string {
 	return strconv.FormatFloat(fraction*100, 'g', 12, 64) + "%"
 }
 
-// acceptanceText ends an expression at the first bound that ends a word.
+// acceptanceText ends the expression at the first "=BOUND" that is followed by the end of a word.
 var acceptanceText = regexp.MustCompile("^(.*?)=(any|[^=\\s%]+ *%)(?:$|[\\s`]|[,;.:](?:$|\\s))")
 
 // ParseAcceptance reads "REGEXP=15%" or "REGEXP=any", which a reason may follow.
@@ -119,11 +119,11 @@ func (l limits) passed(estimate, high float64) Verdict {
 }
 
 // exact judges a count that needs no statistics: any worsening is a regression.
-// If it is partial, only some iterations changed, and the threshold applies.
+// But if only some iterations changed (partial), the threshold applies.
 func (l limits) exact(u unit, base, head float64, partial bool) Verdict {
 	worse := (head - base) * u.sign
 	switch {
-	case worse == 0, math.Abs(worse) < u.grain, partial && math.Abs(u.slowdown(base, head)) < l.threshold:
+	case worse == 0, math.Abs(worse) < u.resolution, partial && math.Abs(u.slowdown(base, head)) < l.threshold:
 		return Pass
 	case worse < 0:
 		return Improvement

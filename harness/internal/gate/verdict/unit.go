@@ -17,9 +17,9 @@ type unit struct {
 	sign     float64 // 1 if more is worse, -1 if more is better
 	directed bool    // false when sign is only a convention
 	exact    bool
-	// grain is above zero for allocations. A difference under it comes from a
-	// benchmark's set-up or from the runtime, and is no change.
-	grain float64
+	// resolution is above zero only for allocations. A smaller difference comes from a
+	// benchmark's set-up or from the runtime, and counts as no change.
+	resolution float64
 }
 
 const (
@@ -28,13 +28,13 @@ const (
 	wholeAllocation = 0.75
 )
 
-var grains = map[string]float64{allocs: 0.25, "B/op": 1}
+var resolutions = map[string]float64{allocs: 0.25, "B/op": 1}
 
-func (u unit) isAllocation() bool { return u.grain > 0 }
+func (u unit) isAllocation() bool { return u.resolution > 0 }
 
-// describeUnit goes by Unit lines, the last file's first, and then by the name.
+// describeUnit believes Unit lines, of which a later file's win, and otherwise goes by the name.
 func describeUnit(name string, declared ...benchfmt.UnitMetadataMap) unit {
-	u := unit{name: name, sign: 1, directed: true, grain: grains[name]}
+	u := unit{name: name, sign: 1, directed: true, resolution: resolutions[name]}
 	better := ""
 	for _, m := range declared {
 		if line := m.Get(name, "better"); line != nil {
@@ -49,19 +49,14 @@ func describeUnit(name string, declared ...benchfmt.UnitMetadataMap) unit {
 	case better == "higher", strings.HasSuffix(name, "/s"), strings.HasSuffix(name, "/sec"):
 		u.sign = -1
 	default:
-		u.directed = u.exact || u.isAllocation() || u.isTime() || benchunit.ClassOf(name) == benchunit.Binary
+		u.directed = u.exact || u.isAllocation() || benchfile.IsTime(u.name) || benchunit.ClassOf(name) == benchunit.Binary
 	}
 	return u
 }
 
-func (u unit) isTime() bool {
-	numerator, _, _ := strings.Cut(u.name, "/")
-	return slices.Contains(strings.Split(numerator, "-"), "sec")
-}
-
-// mirrorsTime tells whether the unit is wall time over again, and so is no
-// further chance of a false alarm.
-func (u unit) mirrorsTime(b *benchfile.Benchmark) bool {
+// repeatsTime tells whether the unit is a throughput that follows from b's wall time.
+// It is then no further chance of a false alarm, and takes no part of that rate.
+func (u unit) repeatsTime(b *benchfile.Benchmark) bool {
 	return u.name == "B/s" && b.Find(benchfile.Time) != nil
 }
 
@@ -69,7 +64,7 @@ func (u unit) mirrorsTime(b *benchfile.Benchmark) bool {
 func logOf(value float64) float64 { return math.Log(max(value, 1e-150)) }
 
 func (u unit) slowdown(base, head float64) float64 {
-	if math.Abs(head-base) < u.grain {
+	if math.Abs(head-base) < u.resolution {
 		return 0
 	}
 	return u.sign * (logOf(head) - logOf(base))
@@ -78,20 +73,20 @@ func (u unit) slowdown(base, head float64) float64 {
 // change turns a slowdown back into head over base, less one.
 func (u unit) change(slowdown float64) Number { return Number(math.Expm1(u.sign*slowdown) + 0) }
 
-// A span is the least and the greatest of some samples.
-type span struct{ least, most float64 }
+// A valueRange is the least and the greatest of some samples.
+type valueRange struct{ least, most float64 }
 
-func spanOf(values []float64) span { return span{slices.Min(values), slices.Max(values)} }
+func rangeOf(values []float64) valueRange { return valueRange{slices.Min(values), slices.Max(values)} }
 
-func (s span) constant() bool { return s.least == s.most }
+func (s valueRange) constant() bool { return s.least == s.most }
 
-// countsExactly tells whether two sides can be judged without statistics.
-// Unless the unit is declared exact, that takes enough samples to trust them.
-func (u unit) countsExactly(base, head span, enough bool) bool {
+// countsExactly tells whether two sides can be judged without statistics. Unless the
+// unit is declared exact, there must be enough samples to show that it is constant.
+func (u unit) countsExactly(base, head valueRange, enough bool) bool {
 	if u.exact {
 		return base.constant() && head.constant() || base.most < head.least || head.most < base.least
 	}
-	fromZero := base == span{} && head.least > 0 && u.directed && u.sign > 0 && !u.isTime()
-	steady := base.most-base.least < u.grain && head.most-head.least < u.grain
+	fromZero := base == valueRange{} && head.least > 0 && u.directed && u.sign > 0 && !benchfile.IsTime(u.name)
+	steady := base.most-base.least < u.resolution && head.most-head.least < u.resolution
 	return enough && (steady || fromZero)
 }

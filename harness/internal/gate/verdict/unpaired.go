@@ -4,59 +4,51 @@ import (
 	"math"
 	"slices"
 
-	"golang.org/x/perf/benchmath"
-
 	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
-const (
-	// steadySamples make an undeclared count constant in a file.
-	steadySamples = 3
-)
+// steadySamples a side must agree before a count that is not declared exact is taken for a constant.
+const steadySamples = 3
 
-// A comparison is one unit of one benchmark, from samples that are not paired.
-type comparison struct {
-	id         ID
-	unit       unit
-	base, head []float64 // either may be empty
-	mirror     bool
+// An unpairedTest judges one unit of one benchmark, from samples that were not taken in pairs.
+type unpairedTest struct {
+	id          ID
+	unit        unit
+	base, head  []float64 // either may be empty
+	repeatsTime bool
 }
 
-func (c comparison) counted() bool {
-	return c.unit.countsExactly(spanOf(c.base), spanOf(c.head), min(len(c.base), len(c.head)) >= steadySamples)
+func (t unpairedTest) isExact() bool {
+	return t.unit.countsExactly(rangeOf(t.base), rangeOf(t.head), min(len(t.base), len(t.head)) >= steadySamples)
 }
 
-// canAlarm tells whether noise could make a regression of c.
-func (c comparison) canAlarm() bool {
-	if len(c.base) == 0 || len(c.head) == 0 || c.mirror || !c.unit.directed || c.counted() {
+// canRegressByChance tells whether noise could make a regression of t.
+func (t unpairedTest) canRegressByChance() bool {
+	if len(t.base) == 0 || len(t.head) == 0 || t.repeatsTime || !t.unit.directed || t.isExact() {
 		return false
 	}
-	base := spanOf(c.base)
-	return !base.constant() || base != spanOf(c.head)
+	base := rangeOf(t.base)
+	return !base.constant() || base != rangeOf(t.head)
 }
 
-// row judges c. rate is its share of the false alarm rate.
-func (c comparison) row(l limits, rate float64) Row {
-	u := c.unit
-	if len(c.base) == 0 || len(c.head) == 0 {
-		return oneSidedRow(c.id, u, c.base, c.head)
+// row judges t. rate is its part of the false alarm rate.
+func (t unpairedTest) row(l limits, rate float64) Row {
+	u, base, head := t.unit, stats.Sorted(t.base), stats.Sorted(t.head)
+	row := summaryRow(t.id, u, base, head)
+	if len(base) == 0 || len(head) == 0 {
+		return row
 	}
-	row := newRow(c.id, u.name, "", "")
-	row.N = min(len(c.base), len(c.head))
-	var base, head *benchmath.Sample
-	base, row.Base, row.BaseRange = summarize(u, c.base)
-	head, row.Head, row.HeadRange = summarize(u, c.head)
-	if c.counted() {
+	if t.isExact() {
 		row.setExact(u, l, false)
 		return row
 	}
-	row.P = Number(min(1, benchmath.AssumeNothing.Compare(base, head).P))
-	if base.Values[0] < 0 || head.Values[0] < 0 {
+	row.P = Number(stats.BenchstatP(base, head))
+	if base[0] < 0 || head[0] < 0 {
 		row.Note = belowZero
 		return row
 	}
 
-	shifts := stats.Shifts{Base: u.ascendingLogs(base.Values), Head: u.ascendingLogs(head.Values)}
+	shifts := stats.Shifts{Base: u.ascendingLogs(base), Head: u.ascendingLogs(head)}
 	estimate := u.slowdown(float64(row.Base), float64(row.Head))
 	low, high := math.Inf(-1), math.Inf(1)
 	if row.N >= stats.FewestSamples {

@@ -1,16 +1,13 @@
 package verdict
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/perf/benchfmt"
@@ -18,21 +15,11 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 )
 
-// A Side is one of the two versions.
-type Side int
-
-// Base is the version to hold Head against.
-const (
-	Base Side = iota
-	Head
-)
-
-func (s Side) String() string { return [...]string{"base", "head"}[s] }
-
 // pairingKey is the header that both files of an experiment share. It says
 // that the nth sample of a benchmark in one was paired with the nth in the other.
 const pairingKey = "gate-pairing"
 
+// A pairing is the value of that header: what [Compare] needs to repeat the verdict.
 type pairing struct {
 	Run           string    `json:"run"` // a digest of the samples, which tells two runs apart
 	Pairs         int       `json:"pairs"`
@@ -44,26 +31,26 @@ type pairing struct {
 	Findings      []Finding `json:"-"`
 }
 
-// findingKey, with a number, is the header of one finding.
+// Each finding is saved as JSON in a header of its own: findingKey and a number from 1.
 const findingKey = "gate-finding-"
 
-func (t *Trial) pairs() (n int) {
-	for _, k := range t.tracks {
-		n = max(n, len(k.base), len(k.head))
+func (c *Comparison) pairs() (n int) {
+	for _, test := range c.units {
+		n = max(n, len(test.base), len(test.head))
 	}
 	return n
 }
 
 func (e *Experiment) header() (map[string]string, error) {
-	p := pairing{Benchmarks: e.family, Threshold: e.Rule.Threshold, TimeAndCounts: e.Rule.TimeAndCounts, LeftOut: e.LeftOut}
+	p := pairing{Benchmarks: e.familySize, Threshold: e.Rule.Threshold, TimeAndCounts: e.Rule.TimeAndCounts, LeftOut: e.LeftOut}
 	for _, a := range e.Rule.Accept {
 		p.Accept = append(p.Accept, a.String())
 	}
 	digest := xxh3.New()
-	for _, t := range e.trials {
-		p.Pairs += t.pairs()
-		for _, k := range t.tracks {
-			fmt.Fprintln(digest, k.base, k.head)
+	for _, c := range e.comparisons {
+		p.Pairs += c.pairs()
+		for _, test := range c.units {
+			fmt.Fprintln(digest, test.base, test.head)
 		}
 	}
 	p.Run = fmt.Sprintf("%016x", digest.Sum64())
@@ -88,47 +75,40 @@ func (e *Experiment) Write(w io.Writer, side Side) error {
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriter(w)
+	var text []byte
 	for _, key := range slices.Sorted(maps.Keys(header)) {
-		fmt.Fprintf(out, "%s: %s\n", key, strings.Join(strings.Split(header[key], "\n"), " "))
+		text = benchfile.AppendHeader(text, key, header[key])
 	}
 	for _, u := range slices.SortedFunc(maps.Values(e.units), func(a, b *benchfmt.UnitMetadata) int {
 		return cmp.Or(cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.Key, b.Key))
 	}) {
-		fmt.Fprintf(out, "Unit %s %s=%s\n", u.OrigUnit, u.Key, u.Value)
+		text = benchfile.AppendUnit(text, u.OrigUnit, u.Key+"="+u.Value)
 	}
 	pkg := ""
-	for _, t := range e.trials {
-		if t.ID.Package != pkg {
-			pkg = t.ID.Package
-			fmt.Fprintf(out, "pkg: %s\n", pkg)
+	for _, c := range e.comparisons {
+		if c.ID.Package != pkg {
+			pkg = c.ID.Package
+			text = benchfile.AppendHeader(text, "pkg", pkg)
 		}
-		t.write(out, side)
+		text = c.appendSamples(text, side)
 	}
-	return out.Flush()
+	_, err = w.Write(text)
+	return err
 }
 
-func (t *Trial) write(out io.Writer, side Side) {
-	for i := range t.pairs() {
-		var line []byte
-		for _, k := range t.tracks {
-			if values := [...][]float64{k.base, k.head}[side]; i < len(values) {
-				_, factor := benchfile.Tidy(k.written)
-				line = fmt.Appendf(line, "\t%s %s", plainNumber(values[i]/factor), k.written)
+func (c *Comparison) appendSamples(text []byte, side Side) []byte {
+	for i := range c.pairs() {
+		var sample []benchfile.Measurement
+		for _, test := range c.units {
+			if values := [...][]float64{test.base, test.head}[side]; i < len(values) {
+				sample = append(sample, benchfile.Measurement{Value: benchfile.Untidy(values[i], test.written), Unit: test.written})
 			}
 		}
-		if line != nil {
-			fmt.Fprintf(out, "Benchmark%s\t%d%s\n", t.ID.Name, max(1, t.iters[side]), line)
+		if sample != nil {
+			text = benchfile.AppendResult(text, c.ID.Name, max(1, c.iters[side]), sample)
 		}
 	}
-}
-
-// plainNumber rounds away the error of converting to a tidied unit and back.
-func plainNumber(value float64) string {
-	if value == math.Trunc(value) {
-		return strconv.FormatFloat(value, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(value, 'g', 15, 64)
+	return text
 }
 
 // readPairing returns nil unless the files are the two sides of one experiment.
@@ -165,33 +145,33 @@ func (p *pairing) restore(base, head *benchfile.File, override Rule) (*Experimen
 	}
 	e := NewExperiment(rule)
 	e.Declare(head.Units)
-	torn := fmt.Errorf("%s and %s no longer hold the %d pairs that the gate saved; one was cut short or edited, so run the gate again",
+	errDamaged := fmt.Errorf("%s and %s no longer hold the %d pairs that the gate saved; one was cut short or edited, so run the gate again",
 		base.Name, head.Name, p.Pairs)
 	if len(base.Benchmarks) != len(head.Benchmarks) {
-		return nil, torn
+		return nil, errDamaged
 	}
 	pairs := 0
 	for i, h := range head.Benchmarks {
 		b := base.Benchmarks[i]
-		t := e.Trial(IDOf(h))
-		if IDOf(b) != t.ID || !t.restore(b, h) {
-			return nil, torn
+		c := e.Comparison(IDOf(h))
+		if IDOf(b) != c.ID || !c.restore(b, h) {
+			return nil, errDamaged
 		}
-		pairs += t.pairs()
+		pairs += c.pairs()
 	}
 	if pairs != p.Pairs {
-		return nil, torn
+		return nil, errDamaged
 	}
-	e.family = max(e.family, p.Benchmarks)
+	e.familySize = max(e.familySize, p.Benchmarks)
 	e.findings, e.LeftOut = p.Findings, p.LeftOut
 	return e, nil
 }
 
 // restore adds whole series, and tells whether they paired up.
-func (t *Trial) restore(base, head *benchfile.Benchmark) bool {
-	t.start(base, head)
-	for _, k := range t.tracks {
-		b, h := base.Find(k.name), head.Find(k.name)
+func (c *Comparison) restore(base, head *benchfile.Benchmark) bool {
+	c.start(base, head)
+	for _, test := range c.units {
+		b, h := base.Find(test.name), head.Find(test.name)
 		if b == nil || h == nil {
 			continue
 		}
@@ -199,7 +179,7 @@ func (t *Trial) restore(base, head *benchfile.Benchmark) bool {
 			return false
 		}
 		for i := range b.Values {
-			k.add(b.Values[i], h.Values[i])
+			test.add(b.Values[i], h.Values[i])
 		}
 	}
 	return true
