@@ -1,7 +1,11 @@
 package fetcher_test
 
 import (
+	"errors"
 	"flag"
+	"math"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -75,6 +79,15 @@ var behaviours = []struct {
 	{"cancel while waiting", setup{proxied: true}, cancelWhileWaiting},
 	{"cancel and abandon", setup{share: smallShare}, cancelAndAbandon},
 	{"close while waiting", setup{proxied: true}, closeWhileWaiting},
+}
+
+func TestNettyWithTimeout(t *testing.T) {
+	r := newRig(t, design{FetcherDesign: netty.WithTimeout(shortTimeout)}, setup{proxied: true})
+	ref := r.inMemory(1, r.frames(1, 5000))
+	r.proxy.inject(stall, 2500, math.MaxInt)
+	if err := r.fetch(ref); !errors.Is(err, os.ErrDeadlineExceeded) || !strings.Contains(err.Error(), shortTimeout.String()) {
+		t.Errorf("got %v, want a timeout after %v", err, shortTimeout)
+	}
 }
 
 func TestBehaviours(t *testing.T) {

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"net"
-	"sync"
 
 	"github.com/shufflebench/shufflebench/impls/internal/eventloop"
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
+	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
@@ -33,7 +33,6 @@ var NIO = part.FetcherDesign{
 
 type nioFetcher struct {
 	wire.Client
-	group             *wire.Group
 	dialled, accepted *eventloop.Loop
 
 	// The loop of accepted sockets owns these.
@@ -42,8 +41,11 @@ type nioFetcher struct {
 }
 
 func startNIO(_ context.Context, host part.Host) (part.Fetcher, error) {
-	f := &nioFetcher{group: wire.NewGroup(), chunk: wire.NewChunk(), requests: make([]byte, chunkSize)}
-	f.Client = wire.Client{Host: host, Timeout: cmp.Or(host.PeerTimeout, wire.DefaultTimeout), PerPeer: 1, Connect: f.connect}
+	f := &nioFetcher{chunk: wire.NewChunk(), requests: make([]byte, chunkSize)}
+	f.Client = wire.Client{
+		Host: host, Service: nioName, Timeout: cmp.Or(host.PeerTimeout, wire.DefaultTimeout),
+		PerPeer: 1, Group: transport.NewGroup(), Drive: f.drive,
+	}
 	var err error
 	if f.dialled, err = eventloop.Start(); err != nil {
 		return nil, err
@@ -51,25 +53,25 @@ func startNIO(_ context.Context, host part.Host) (part.Fetcher, error) {
 	if f.accepted, err = eventloop.Start(); err != nil {
 		return nil, errors.Join(err, f.dialled.Close())
 	}
-	f.group.Serve(host.Network.Listen(nioName), func(conn net.Conn) {
+	f.Group.Serve(host.Network.Listen(nioName), func(conn net.Conn) {
 		// After an error the client sees the connection close, and reports that.
-		_, _ = f.accepted.Adopt(conn, &server{f, wire.NewSession(host.Store)})
+		_, _ = f.accepted.Adopt(conn, &nioServer{f, wire.NewSession(host.Store)})
 	})
 	return f, nil
 }
 
 func (f *nioFetcher) Close() error {
-	f.group.Close()
+	f.Group.Close()
 	return errors.Join(f.dialled.Close(), f.accepted.Close())
 }
 
-// A server handles one accepted socket.
-type server struct {
+// A nioServer handles one accepted socket.
+type nioServer struct {
 	*nioFetcher
 	session *wire.Session
 }
 
-func (h *server) Ready(s *eventloop.Socket, readable bool) (bool, error) {
+func (h *nioServer) Ready(s *eventloop.Socket, readable bool) (bool, error) {
 	if readable {
 		n, err := s.Read(h.requests, nil)
 		if err == nil {
@@ -90,56 +92,31 @@ func (h *server) Ready(s *eventloop.Socket, readable bool) (bool, error) {
 	return true, nil
 }
 
-func (h *server) Closed(error) {}
+func (h *nioServer) Closed(error) {}
 
-// A line handles one dialled socket.
-type line struct {
-	mux    *wire.Mux
-	cancel context.CancelFunc // of the dial
-
-	mu     sync.Mutex
-	socket *eventloop.Socket
-	early  []byte // messages sent before there was a socket
-}
-
-func (f *nioFetcher) connect(peer int, mux *wire.Mux) wire.Line {
-	ctx, cancel := context.WithCancel(f.group.Context())
-	l := &line{mux: mux, cancel: cancel}
-	started := f.group.Go(func() {
-		defer cancel()
-		conn, err := f.Host.Network.Dial(ctx, peer, nioName)
-		if err == nil {
-			err = l.attach(ctx, f.dialled, conn)
-		}
-		if err != nil {
-			mux.Fail(err)
-			l.Hangup()
-		}
-	})
-	if !started {
-		mux.Fail(net.ErrClosed)
-	}
-	return l
-}
-
-func (l *line) attach(ctx context.Context, to *eventloop.Loop, conn net.Conn) (err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.socket, err = to.Adopt(conn, l); err != nil {
+// drive is a [wire.Client]'s Drive. It only waits, while the loop does the I/O.
+func (f *nioFetcher) drive(ctx context.Context, conn net.Conn, mux *wire.Mux) error {
+	socket, err := f.dialled.Adopt(conn, nioClient{mux})
+	if err != nil {
 		return err
 	}
-	if ctx.Err() != nil {
-		return net.ErrClosed
-	}
-	early := l.early
-	l.early = nil
-	return l.socket.Write(early)
+	defer socket.Shutdown()
+	mux.Connected(func(message []byte) {
+		if socket.Write(message) != nil {
+			socket.Shutdown() // the loop reads what came before the break, then reports it
+		}
+	})
+	<-ctx.Done()
+	return net.ErrClosed
 }
 
-func (l *line) Ready(s *eventloop.Socket, readable bool) (bool, error) {
+// A nioClient handles one dialled socket.
+type nioClient struct{ mux *wire.Mux }
+
+func (h nioClient) Ready(s *eventloop.Socket, readable bool) (bool, error) {
 	var err error
 	for i := 0; readable && err == nil && i < turnLength; i++ {
-		err = l.mux.Step(s.Read, true)
+		err = h.mux.Step(s.Read, true)
 	}
 	if errors.Is(err, wire.ErrWouldBlock) {
 		return false, nil
@@ -147,25 +124,4 @@ func (l *line) Ready(s *eventloop.Socket, readable bool) (bool, error) {
 	return false, err
 }
 
-func (l *line) Closed(cause error) { l.mux.Fail(cause) }
-
-// Send implements [wire.Line].
-func (l *line) Send(message []byte) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.socket == nil {
-		l.early = append(l.early, message...)
-	} else if l.socket.Write(message) != nil {
-		l.socket.Shutdown() // the loop reads what came before the break, then reports it
-	}
-}
-
-// Hangup implements [wire.Line].
-func (l *line) Hangup() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.cancel()
-	if l.socket != nil {
-		l.socket.Shutdown()
-	}
-}
+func (h nioClient) Closed(cause error) { h.mux.Fail(cause) }

@@ -1,7 +1,6 @@
 package fetcher
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -16,7 +15,7 @@ import (
 const (
 	oioName    = "oio"
 	maxCopiers = 6
-	// roundTripCost is the bytes that take about as long as asking for a block.
+	// roundTripCost is how many bytes could be read in the time that one request takes.
 	roundTripCost = 32 << 10
 )
 
@@ -30,19 +29,18 @@ var OIO = part.FetcherDesign{
 }
 
 func startOIO(_ context.Context, host part.Host) (part.Fetcher, error) {
-	timeout := cmp.Or(host.PeerTimeout, wire.DefaultTimeout)
 	// Under a low limit on open files there are fewer copiers: each of them may
 	// come to hold a connection, with two ends, to every peer.
 	copiers := min(maxCopiers, vfs.DescriptorShare(4*host.Job.Executors*host.Slots))
-	f := &oioFetcher{Node: blocking.Start(host, oioName, timeout, copiers*(host.Slots+1)), copiers: copiers}
-	f.inflow = wire.Inflow{Timeout: timeout, Arrived: &host.Counters.RemoteBytes, Open: f.startCopier}
+	f := &oioFetcher{Node: blocking.Start(host, oioName, copiers*(host.Slots+1)), copiers: copiers}
+	f.prefetcher = wire.Prefetcher{Timeout: f.Timeout, Arrived: &host.Counters.RemoteBytes, Open: f.startCopier}
 	return f, nil
 }
 
 type oioFetcher struct {
 	*blocking.Node
-	copiers int
-	inflow  wire.Inflow
+	copiers    int
+	prefetcher wire.Prefetcher
 }
 
 // Fetch gives each block to the copier with the least to do. They start at a
@@ -57,7 +55,7 @@ func (f *oioFetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part
 		work[least] += blocks[index].Size + roundTripCost
 	}
 	spans = slices.DeleteFunc(spans, func(s wire.Span) bool { return s.Size() == 0 })
-	return f.inflow.Start(ctx, mem, spans, wire.InFlight(mem), f.copiers)
+	return f.prefetcher.Start(ctx, mem, spans, wire.InFlight(mem), f.copiers)
 }
 
 // A copier fills one pipe with its blocks.
@@ -69,13 +67,13 @@ type copier struct {
 	cancel context.CancelFunc
 }
 
-func (f *oioFetcher) startCopier(span wire.Span, pipe *wire.Pipe) wire.Feed {
+func (f *oioFetcher) startCopier(span wire.Span, pipe *wire.Pipe) wire.Producer {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &copier{node: f.Node, pipe: pipe, more: make(chan struct{}, 1), done: make(chan struct{}), cancel: cancel}
 	go func() {
 		defer close(c.done)
 		for span.Size() > 0 {
-			if err := c.visit(ctx, &span); err != nil {
+			if err := c.copyFromPeer(ctx, &span); err != nil {
 				pipe.Fail(err)
 				return
 			}
@@ -84,8 +82,8 @@ func (f *oioFetcher) startCopier(span wire.Span, pipe *wire.Pipe) wire.Feed {
 	return c
 }
 
-// visit copies the span's next blocks for as long as they are on one peer.
-func (c *copier) visit(ctx context.Context, span *wire.Span) error {
+// copyFromPeer copies the span's next blocks for as long as they are on one peer.
+func (c *copier) copyFromPeer(ctx context.Context, span *wire.Span) error {
 	peer := span.Peer()
 	conn, err := c.node.Get(ctx, peer)
 	if err != nil {
@@ -122,10 +120,10 @@ func (c *copier) copyReply(ctx context.Context, conn *blocking.Conn) (err error)
 	return err
 }
 
-// More implements [wire.Feed].
+// More implements [wire.Producer].
 func (c *copier) More(int) { wire.Signal(c.more) }
 
-// Stop implements [wire.Feed]. It lets a copier that has finished keep its connection.
+// Stop implements [wire.Producer]. It lets a copier that has finished keep its connection.
 func (c *copier) Stop(error) {
 	if !c.pipe.Complete() {
 		c.cancel()

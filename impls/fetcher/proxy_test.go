@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
+	"github.com/shufflebench/shufflebench/internal/transport"
 )
 
 // The transport's handshake, in each direction.
@@ -26,7 +27,7 @@ const (
 // A proxy sits on loopback between a client and its servers. It counts what
 // really passes, and can spoil a reply.
 type proxy struct {
-	group                                    *wire.Group
+	group                                    *transport.Group
 	connections, requests, dataBytes, widest atomic.Int64
 
 	mu     sync.Mutex
@@ -36,7 +37,7 @@ type proxy struct {
 }
 
 func newProxy(t testing.TB) *proxy {
-	p := &proxy{group: wire.NewGroup()}
+	p := &proxy{group: transport.NewGroup()}
 	t.Cleanup(p.group.Close)
 	return p
 }
@@ -68,7 +69,7 @@ func (p *proxy) dial(ctx context.Context, addr string) (net.Conn, error) {
 		if err != nil {
 			return
 		}
-		defer wire.CloseWith(p.group.Context(), server)()
+		defer transport.CloseWith(p.group.Context(), server)()
 		p.connections.Add(1)
 		p.group.Go(func() { p.down(client, server) })
 		p.up(server, client)

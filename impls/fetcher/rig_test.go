@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shufflebench/shufflebench/impls/internal/wire"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
@@ -49,7 +48,7 @@ type rig struct {
 
 func newRig(t testing.TB, d design, s setup) *rig {
 	r := &rig{TB: t, design: d, proxy: newProxy(t), random: rand.NewChaCha8([32]byte{}), stored: map[block.ID][]byte{}}
-	s.share, s.timeout = cmp.Or(s.share, 64<<20), cmp.Or(s.timeout, wire.DefaultTimeout)
+	s.share = cmp.Or(s.share, 64<<20)
 	fs := s.fs
 	if fs == nil {
 		fs = vfs.OS{}

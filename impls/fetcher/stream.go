@@ -1,7 +1,6 @@
 package fetcher
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"math"
@@ -33,18 +32,15 @@ var Stream = part.FetcherDesign{
 	Name:    streamName,
 	Summary: "one request per peer on a pooled connection, read by the reducer itself",
 	Start: func(_ context.Context, host part.Host) (part.Fetcher, error) {
-		// Beside the slots, an early fetch may be open while maps run.
-		return &streamFetcher{blocking.Start(host, streamName, cmp.Or(host.PeerTimeout, wire.DefaultTimeout), host.Slots+1), host}, nil
+		// Each slot may have a fetch open, and so may the early fetch that runs beside the maps.
+		return &streamFetcher{blocking.Start(host, streamName, host.Slots+1)}, nil
 	},
 }
 
-type streamFetcher struct {
-	*blocking.Node
-	host part.Host
-}
+type streamFetcher struct{ *blocking.Node }
 
 func (f *streamFetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Ref) part.Stream {
-	s := &fetch{streamFetcher: f, queued: wire.ByPeer(blocks, math.MaxInt64)}
+	s := &streamFetch{streamFetcher: f, queued: wire.ByPeer(blocks, math.MaxInt64)}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	most := min(wire.InFlight(mem), maxRead)
 	for i := range s.queued {
@@ -52,11 +48,12 @@ func (f *streamFetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []p
 	}
 	s.splitter = block.NewSplitter(mem, s.readSize)
 	s.fill = s.read
-	s.launch()
+	s.openQueued()
 	return s
 }
 
-type fetch struct {
+// A streamFetch is the [part.Stream] of one fetch.
+type streamFetch struct {
 	*streamFetcher
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -65,7 +62,7 @@ type fetch struct {
 	calls  []*call // the first is being read
 
 	splitter *block.Splitter
-	fill     func([]byte, int) (int, error) // read, bound once
+	fill     func([]byte, int) (int, error) // s.read, bound once so that Next does not allocate
 	readSize int
 	ahead    int  // bytes in the splitter
 	outsized bool // the last frame made the splitter grow
@@ -81,7 +78,7 @@ type call struct {
 	err    error
 }
 
-func (s *fetch) launch() {
+func (s *streamFetch) openQueued() {
 	for len(s.queued) > 0 && len(s.calls) < maxCalls {
 		c := &call{span: s.queued[0]}
 		s.queued, s.calls = s.queued[1:], append(s.calls, c)
@@ -90,7 +87,7 @@ func (s *fetch) launch() {
 }
 
 // ask sends a request at once if it can, and otherwise in the background.
-func (s *fetch) ask(c *call) {
+func (s *streamFetch) ask(c *call) {
 	if c.span.Blocks() <= maxInlineBlocks {
 		if c.conn = s.Idle(s.ctx, c.span.Peer()); c.conn != nil {
 			c.err = c.conn.Ask(c.span)
@@ -123,7 +120,7 @@ func (c *call) release() {
 }
 
 // Next implements [part.Stream].
-func (s *fetch) Next() (int, block.Frame, error) {
+func (s *streamFetch) Next() (int, block.Frame, error) {
 	if s.err == nil {
 		s.err = wire.Cancelled(s.ctx)
 	}
@@ -147,7 +144,7 @@ func (s *fetch) Next() (int, block.Frame, error) {
 		index := c.span.Advance(int64(len(frame)))
 		if c.span.Size() == 0 {
 			s.calls = s.calls[1:]
-			s.launch()
+			s.openQueued()
 		}
 		return index, frame, nil
 	}
@@ -155,7 +152,7 @@ func (s *fetch) Next() (int, block.Frame, error) {
 }
 
 // read fills the splitter from the first call.
-func (s *fetch) read(p []byte, need int) (int, error) {
+func (s *streamFetch) read(p []byte, need int) (int, error) {
 	c := s.calls[0]
 	if s.ahead+need > max(s.readSize, maxRead) {
 		p = p[:need] // with nothing after an outsized frame, its buffer can be freed
@@ -165,7 +162,7 @@ func (s *fetch) read(p []byte, need int) (int, error) {
 	}
 	n, err := io.ReadAtLeast(c.conn, p, need)
 	s.ahead += n
-	s.host.Counters.RemoteBytes.Add(int64(n))
+	s.Host.Counters.RemoteBytes.Add(int64(n))
 	if c.conn.Left() == 0 {
 		c.release()
 	}
@@ -173,20 +170,20 @@ func (s *fetch) read(p []byte, need int) (int, error) {
 }
 
 // retry asks again from the frame that failed, or returns the fetch's error.
-func (s *fetch) retry(c *call, cause error) error {
+func (s *streamFetch) retry(c *call, cause error) error {
 	c.release()
 	if err := c.span.Retry(s.ctx, cause, wire.Retries); err != nil {
 		return err
 	}
 	s.splitter.Reset()
 	s.ahead = 0
-	s.Distrust(c.span.Peer())
+	s.CloseIdle(c.span.Peer())
 	s.ask(c)
 	return nil
 }
 
 // Close implements [part.Stream].
-func (s *fetch) Close() {
+func (s *streamFetch) Close() {
 	s.cancel()
 	for _, c := range s.calls {
 		c.release()

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// maxStrangers bounds the callers that have not yet sent a valid hello. One
+	// maxUnverified bounds the callers that have not yet sent a valid hello. One
 	// more pushes out the oldest, so silent callers cannot keep a peer out.
-	maxStrangers = 256
-	acceptPause  = 10 * time.Millisecond
+	maxUnverified = 256
+	acceptPause   = 10 * time.Millisecond
 )
 
 // Listen implements [shuffle.Network]. It takes over from an earlier listener
@@ -34,28 +34,29 @@ func (e *Endpoint) accept() {
 	for {
 		conn, err := e.listener.Accept()
 		if err != nil {
-			// The usual cause is a lack of descriptors, which strangers may be holding.
-			e.dismissStrangers(0)
+			// The usual cause is a lack of descriptors, which unverified callers may be holding.
+			e.closeUnverified(0)
 			if errors.Is(err, net.ErrClosed) || !sleep(e.ctx, acceptPause) {
 				return
 			}
 			continue
 		}
 		conn = e.secure(conn, tls.Server)
-		e.dismissStrangers(maxStrangers - 1)
+		e.closeUnverified(maxUnverified - 1)
 		e.mu.Lock()
-		e.strangers = append(e.strangers, conn)
+		e.unverified = append(e.unverified, conn)
 		e.mu.Unlock()
 		e.running.Go(func() { e.admit(conn) })
 	}
 }
 
-func (e *Endpoint) dismissStrangers(keep int) {
+// closeUnverified closes the oldest callers that have sent no hello, until keep are left.
+func (e *Endpoint) closeUnverified(keep int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for len(e.strangers) > keep {
-		_ = e.strangers[0].Close()
-		e.strangers = slices.Delete(e.strangers, 0, 1)
+	for len(e.unverified) > keep {
+		_ = e.unverified[0].Close()
+		e.unverified = slices.Delete(e.unverified, 0, 1)
 	}
 }
 
@@ -66,11 +67,11 @@ func (e *Endpoint) admit(conn net.Conn) {
 	defer cancel()
 	var wanted *service
 	var from int
-	err := guard(ctx, conn, func() error {
+	err := runHandshake(ctx, conn, func() error {
 		hello, err := readHello(conn, e.config.Secret)
 		r := hello.route()
 		e.mu.Lock()
-		e.strangers = slices.DeleteFunc(e.strangers, func(c net.Conn) bool { return c == conn })
+		e.unverified = slices.DeleteFunc(e.unverified, func(c net.Conn) bool { return c == conn })
 		wanted, from = e.services[r.service], r.from
 		e.mu.Unlock()
 		if err != nil {
@@ -81,7 +82,7 @@ func (e *Endpoint) admit(conn net.Conn) {
 	if err != nil {
 		return
 	}
-	linked, err := e.overLink(conn, from)
+	linked, err := e.withLink(conn, from)
 	if err != nil {
 		return
 	}

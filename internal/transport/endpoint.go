@@ -6,7 +6,8 @@
 // and hands each caller that proves the secret to the service that it names.
 //
 // Off loopback, connections are under TLS 1.3 by default: see [shuffle.Security].
-// A [Link] adds delay and limits bandwidth between executors.
+// A [Link] adds delay and limits bandwidth between executors. A service runs its
+// goroutines in a [Group].
 package transport
 
 import (
@@ -47,11 +48,11 @@ type Endpoint struct {
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
 
-	mu        sync.Mutex
-	peers     []string
-	services  map[string]*service
-	strangers []net.Conn // callers yet to say hello, oldest first
-	pacers    map[int]*pacer
+	mu         sync.Mutex
+	peers      []string
+	services   map[string]*service
+	unverified []net.Conn // callers yet to say hello, oldest first
+	pacers     map[int]*pacer
 }
 
 var _ shuffle.Network = (*Endpoint)(nil)
@@ -60,9 +61,6 @@ var _ shuffle.Network = (*Endpoint)(nil)
 func Listen(config Config) (*Endpoint, error) {
 	if len(config.Secret) < minSecretSize {
 		return nil, fmt.Errorf("the job's secret has %d bytes and needs at least %d: use NewSecret", len(config.Secret), minSecretSize)
-	}
-	if config.Link.RTT < 0 || config.Link.BytesPerSecond < 0 {
-		return nil, errors.New("a link's delay and bandwidth cannot be negative")
 	}
 	if config.Listen == nil {
 		config.Listen = ListenLoopback
@@ -123,7 +121,7 @@ func (e *Endpoint) dial(ctx context.Context, executor int, service string) (net.
 	defer cancel()
 	defer context.AfterFunc(e.ctx, cancel)()
 
-	// The relay starts after both TCP's handshake and ours, which take a round trip each.
+	// TCP's handshake and ours do not pass through the link's relay, so wait a round trip for each.
 	if !sleep(ctx, 2*e.config.Link.RTT) {
 		return nil, ctx.Err()
 	}
@@ -137,13 +135,13 @@ func (e *Endpoint) dial(ctx context.Context, executor int, service string) (net.
 		e.config.Counters.Connections.Add(1)
 	}
 	conn = e.secure(conn, tls.Client)
-	err = guard(ctx, conn, func() error {
+	err = runHandshake(ctx, conn, func() error {
 		return call(conn, e.config.Secret, route{from: e.config.ID, to: executor, service: service})
 	})
 	if err != nil {
 		return nil, err
 	}
-	return e.overLink(conn, executor)
+	return e.withLink(conn, executor)
 }
 
 // Close stops the listener, its services and the link's relays.
@@ -159,8 +157,8 @@ func (e *Endpoint) Close() error {
 	return err
 }
 
-// guard runs a handshake, and closes conn if that fails or the context ends first.
-func guard(ctx context.Context, conn net.Conn, handshake func() error) error {
+// runHandshake runs a handshake, and closes conn if that fails or the context ends first.
+func runHandshake(ctx context.Context, conn net.Conn, handshake func() error) error {
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	err := handshake()
 	if !stop() {

@@ -19,8 +19,8 @@ import (
 //	caller            proof[32]
 //
 // Each proof is the HMAC-SHA256, under the secret, of all that came before it.
-// The first could be a replay, and only spares strangers an answer. The others
-// cover the opposite side's fresh nonce. The three cover texts of different
+// The first could be a replay: its only use is that callers without it get no answer.
+// The others cover the opposite side's fresh nonce. The three cover texts of different
 // lengths, so none can stand for another. Every message has a fixed size and is
 // read exactly, which leaves the service's bytes in the socket.
 const (
@@ -99,6 +99,7 @@ func (t *transcript) receive(r io.Reader, secret []byte, size int) error {
 	return nil
 }
 
+// call is the caller's side of the handshake.
 func call(conn io.ReadWriter, secret []byte, r route) error {
 	hello := make([]byte, nonceAt)
 	copy(hello, version)
@@ -128,6 +129,7 @@ func readHello(r io.Reader, secret []byte) (transcript, error) {
 	return t, err
 }
 
+// answer is the listener's side after the hello. Open says whether the service is there.
 func answer(conn io.ReadWriter, secret []byte, t transcript, open bool) error {
 	message := append([]byte{0}, random(nonceSize)...)
 	if open {

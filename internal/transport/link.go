@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"sync"
@@ -24,7 +25,7 @@ type Link struct {
 
 const (
 	minPacket, maxPacket = 1 << 10, 64 << 10
-	// lookahead is how far ahead a sender may book the link, so that a late timer
+	// lookahead is how far ahead a sender may reserve the link, so that a late timer
 	// does not leave it idle.
 	lookahead = 10 * time.Millisecond
 	// maxInFlight bounds one direction of a connection that has only a delay.
@@ -48,15 +49,15 @@ func (l Link) inFlight() int64 {
 	return int64(min(float64(l.BytesPerSecond)*(l.RTT+2*lookahead).Seconds(), 1<<30)) + 2*maxPacket
 }
 
-// A pacer is the direction of a link from this executor to one peer.
+// A pacer shares out the bandwidth from this executor to one peer among their connections.
 type pacer struct {
 	link   Link
 	mu     sync.Mutex
 	freeAt time.Time
 }
 
-// book returns when the last of size more bytes will have left.
-func (p *pacer) book(size int) time.Time {
+// reserve books the link for size bytes, and returns the time at which they will have left.
+func (p *pacer) reserve(size int) time.Time {
 	now := time.Now()
 	if p.link.BytesPerSecond == 0 {
 		return now
@@ -70,9 +71,9 @@ func (p *pacer) book(size int) time.Time {
 	return p.freeAt
 }
 
-// overLink puts a relay in front of conn, if there is a link, and owns conn
+// withLink puts a relay in front of conn, if there is a link, and owns conn
 // from then on. Each end slows only what it sends, so executors share no state.
-func (e *Endpoint) overLink(conn net.Conn, peer int) (net.Conn, error) {
+func (e *Endpoint) withLink(conn net.Conn, peer int) (net.Conn, error) {
 	if e.config.Link == (Link{}) {
 		return conn, nil
 	}
@@ -95,8 +96,8 @@ func (e *Endpoint) overLink(conn net.Conn, peer int) (net.Conn, error) {
 		packets: make(chan packet, room/int64(e.config.Link.packetSize())+256),
 	}
 	ctx, cancel := context.WithCancel(e.ctx)
-	e.running.Go(func() { r.depart(ctx) })
-	e.running.Go(func() { r.arrive(ctx); cancel() })
+	e.running.Go(func() { r.transmit(ctx) })
+	e.running.Go(func() { r.deliver(ctx); cancel() })
 	e.running.Go(func() { r.receive(); cancel() })
 	e.running.Go(func() {
 		<-ctx.Done()
@@ -119,8 +120,8 @@ type packet struct {
 	due  time.Time
 }
 
-// depart puts the service's bytes on the link at its bandwidth.
-func (r *relay) depart(ctx context.Context) {
+// transmit puts the service's bytes on the link at its bandwidth.
+func (r *relay) transmit(ctx context.Context) {
 	defer close(r.packets)
 	buf := make([]byte, r.pacer.link.packetSize())
 	for {
@@ -128,7 +129,7 @@ func (r *relay) depart(ctx context.Context) {
 		if err != nil || r.room.Acquire(ctx, int64(n)) != nil {
 			return
 		}
-		left := r.pacer.book(n)
+		left := r.pacer.reserve(n)
 		select {
 		case r.packets <- packet{bytes.Clone(buf[:n]), left.Add(r.pacer.link.RTT / 2)}:
 		case <-ctx.Done():
@@ -138,8 +139,8 @@ func (r *relay) depart(ctx context.Context) {
 	}
 }
 
-// arrive hands each packet to the peer when it is due.
-func (r *relay) arrive(ctx context.Context) {
+// deliver hands each packet to the peer when it is due.
+func (r *relay) deliver(ctx context.Context) {
 	for p := range r.packets {
 		if !sleep(ctx, time.Until(p.due)) {
 			return
@@ -151,16 +152,10 @@ func (r *relay) arrive(ctx context.Context) {
 	}
 }
 
-// receive passes on what the peer's relay has already slowed. io.Copy would
-// splice through pipes, whose descriptors stay open in a pool.
+// receive passes on what the peer's relay has already slowed. The wrappers keep
+// io.CopyBuffer from splicing through pipes, whose descriptors stay open in a pool.
 func (r *relay) receive() {
-	buf := make([]byte, maxPacket)
-	for {
-		n, readErr := r.remote.Read(buf)
-		if _, err := r.local.Write(buf[:n]); err != nil || readErr != nil {
-			return
-		}
-	}
+	_, _ = io.CopyBuffer(struct{ io.Writer }{r.local}, struct{ io.Reader }{r.remote}, make([]byte, maxPacket))
 }
 
 func socketPair() (a, b net.Conn, err error) {

@@ -21,9 +21,9 @@ func encrypts(s shuffle.Security, listener net.Addr) bool {
 	return !ok || !tcp.IP.IsLoopback()
 }
 
-// jobTLS serves both ends. Its one key is derived from the secret, so holding
-// the key is knowing the secret, and no authority or name has a part. The key
-// only signs: a secret that leaks later opens no recorded traffic.
+// jobTLS returns the configuration of both ends. Its one key is derived from the
+// secret, so no certificate authority or host name is involved. The key only
+// signs, so a secret that leaks later cannot decrypt recorded traffic.
 func jobTLS(secret []byte) (*tls.Config, error) {
 	seed, err := hkdf.Key(sha256.New, secret, nil, "shufflebench TLS key", ed25519.SeedSize)
 	if err != nil {
@@ -53,38 +53,40 @@ func jobTLS(secret []byte) (*tls.Config, error) {
 	}, nil
 }
 
-// secure leaves the TLS handshake to the first read or write.
+// secure wraps conn in TLS, if the endpoint uses it. It leaves
+// the TLS handshake to the first read or write.
 func (e *Endpoint) secure(conn net.Conn, side func(net.Conn, *tls.Config) *tls.Conn) net.Conn {
 	if e.tls == nil {
 		return conn
 	}
-	c := &carrier{Conn: conn, records: conn}
-	return &SecureConn{Conn: side(c, e.tls), carrier: c}
+	c := &recordLayer{Conn: conn, records: conn}
+	return &SecureConn{Conn: side(c, e.tls), recordLayer: c}
 }
 
 // A SecureConn is a connection under TLS. It hides its descriptor, so that
 // nothing can be sent around the encryption.
 type SecureConn struct {
 	net.Conn
-	carrier *carrier
+	recordLayer *recordLayer
 }
 
-// Close sends no farewell, which would wait on a peer that has stopped reading.
+// Close sends no close_notify alert, which would wait on a peer that has stopped reading.
 // Every message has a length, so a cut stream is still noticed.
-func (c *SecureConn) Close() error { return c.carrier.Close() }
+func (c *SecureConn) Close() error { return c.recordLayer.Close() }
 
 // Socket is the connection that carries the TLS records.
-func (c *SecureConn) Socket() net.Conn { return c.carrier.Conn }
+func (c *SecureConn) Socket() net.Conn { return c.recordLayer.Conn }
 
 // Divert moves the records from the socket to a caller that drives it itself.
 // A write must be taken whole. A read with nothing to give must return a
 // [net.Error] that is temporary. No call of c may be under way.
-func (c *SecureConn) Divert(records io.ReadWriter) { c.carrier.records = records }
+func (c *SecureConn) Divert(records io.ReadWriter) { c.recordLayer.records = records }
 
-type carrier struct {
+// A recordLayer is the connection under TLS, whose reads and writes can be diverted.
+type recordLayer struct {
 	net.Conn
 	records io.ReadWriter
 }
 
-func (c *carrier) Read(p []byte) (int, error)  { return c.records.Read(p) }
-func (c *carrier) Write(p []byte) (int, error) { return c.records.Write(p) }
+func (c *recordLayer) Read(p []byte) (int, error)  { return c.records.Read(p) }
+func (c *recordLayer) Write(p []byte) (int, error) { return c.records.Write(p) }

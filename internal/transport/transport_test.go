@@ -161,7 +161,7 @@ func TestSilentCallersKeepNobodyOut(t *testing.T) {
 	a, b := pair(t, Link{})
 	oldest := rawDial(t, b)
 	connect(t, a, b)
-	for range maxStrangers {
+	for range maxUnverified {
 		rawDial(t, b)
 	}
 	connect(t, a, b)

@@ -4,6 +4,10 @@
 // pipelined, each reply is a tagged stream with its own credit, files go to the
 // socket by sendfile, and a reply that fails is asked for again from the frame
 // that it had reached.
+//
+// To pair it with a writer and an aggregator, pass [Design] to impls.Compose. An
+// implementation of your own can instead call Design.Start once for each executor,
+// hand the [part.Fetcher] to a [part.Gatherer], and close it with the executor.
 package netty
 
 import (
@@ -13,13 +17,14 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
+	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
 const (
 	name       = "netty"
 	maxPerPeer = 4
-	// chunkSize is the longest turn that one stream gets on its connection.
+	// chunkSize is the most that one reply sends before the next gets its turn.
 	chunkSize   = 512 << 10
 	requestRead = 16 << 10
 )
@@ -27,27 +32,25 @@ const (
 // Design is the fetcher with the default timeout.
 var Design = WithTimeout(wire.DefaultTimeout)
 
-// WithTimeout is the fetcher that waits so long on a quiet peer.
+// WithTimeout is the fetcher with another timeout for a peer that sends nothing.
+// A job's PeerTimeout, if set, overrides it.
 func WithTimeout(timeout time.Duration) part.FetcherDesign {
 	return part.FetcherDesign{
 		Name:    name,
 		Summary: "pooled connections of tagged streams, with flow control, zero copy and retries",
 		Start: func(_ context.Context, host part.Host) (part.Fetcher, error) {
-			f := &fetcher{group: wire.NewGroup()}
+			f := new(fetcher)
 			f.Client = wire.Client{
-				Host: host, Timeout: cmp.Or(host.PeerTimeout, timeout), Retries: wire.Retries,
-				PerPeer: min(host.Slots, maxPerPeer), Connect: f.connect,
+				Host: host, Service: name, Timeout: cmp.Or(host.PeerTimeout, timeout), Retries: wire.Retries,
+				PerPeer: min(host.Slots, maxPerPeer), Group: transport.NewGroup(), Drive: f.drive,
 			}
-			f.group.Serve(host.Network.Listen(name), f.serve)
+			f.Group.Serve(host.Network.Listen(name), f.serve)
 			return f, nil
 		},
 	}
 }
 
-type fetcher struct {
-	wire.Client
-	group *wire.Group
-}
+type fetcher struct{ wire.Client }
 
 // serve reads requests and credit while another goroutine writes replies. Either
 // ends at any error; the client sees the connection close, and reports that.
@@ -55,7 +58,7 @@ func (f *fetcher) serve(conn net.Conn) {
 	session := wire.NewSession(f.Host.Store)
 	wake := make(chan struct{}, 1)
 	defer close(wake)
-	f.group.Go(func() {
+	f.Group.Go(func() {
 		sender := wire.NewSender(conn)
 		for range wake {
 			if sender.Drain(session, chunkSize) != nil {
@@ -75,6 +78,6 @@ func (f *fetcher) serve(conn net.Conn) {
 }
 
 func (f *fetcher) Close() error {
-	f.group.Close()
+	f.Group.Close()
 	return nil
 }

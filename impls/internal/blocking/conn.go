@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
@@ -23,29 +22,21 @@ type Conn struct {
 	peer    int
 	socket  timedConn
 	reader  *bufio.Reader
-	hangup  func()
+	close   func()
 	unwatch func() bool // stops the borrower's context from closing it
 	request []byte
 	left    int64 // of the reply
 	inData  int   // of the current data message
 }
 
-func newConn(node *Node, peer int, conn net.Conn) *Conn {
-	socket := timedConn{conn, node.timeout}
-	return &Conn{
-		node: node, peer: peer, socket: socket, reader: bufio.NewReaderSize(socket, readAhead),
-		hangup: sync.OnceFunc(func() { _ = conn.Close() }),
-	}
-}
-
 func (c *Conn) lend(ctx context.Context) *Conn {
-	c.unwatch = context.AfterFunc(ctx, c.hangup)
+	c.unwatch = context.AfterFunc(ctx, c.close)
 	return c
 }
 
 // Ask sends a request. The socket's own back pressure stands in for credit.
 func (c *Conn) Ask(span wire.Span) error {
-	c.node.host.Counters.Requests.Add(1)
+	c.node.Host.Counters.Requests.Add(1)
 	c.request, c.left = wire.AppendRequest(c.request[:0], 0, span, span.Size()), span.Size()
 	_, err := c.socket.Write(c.request)
 	return err
@@ -114,7 +105,7 @@ func (t timedConn) call(setDeadline func(time.Time) error, transfer func([]byte)
 	}
 	n, err := transfer(p)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		err = wire.Quiet(t.timeout)
+		err = wire.TimeoutError(t.timeout)
 	}
 	return n, err
 }

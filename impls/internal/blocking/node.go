@@ -7,6 +7,8 @@
 package blocking
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -14,29 +16,31 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
+	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
 // A Node is one executor's server and pool. The pool dials only when it has no
 // idle connection to the peer, so it never has more than were once in use at the
-// same time. It makes nobody wait, or a stalled fetch could hold up another.
+// same time. It sets no other limit, or a stalled fetch could hold up another.
 type Node struct {
-	host    part.Host
+	Host part.Host
+	// Timeout is how long a dial, a read or a write may take.
+	Timeout time.Duration
+
 	service string
-	timeout time.Duration
 	maxIdle int
-	group   *wire.Group
+	group   *transport.Group
 
 	mu   sync.Mutex
-	idle map[int][]*Conn
-	all  map[*Conn]struct{} // nil once closed
+	idle map[int][]*Conn // by peer; nil once closed
 }
 
 // Start serves the host's store, and keeps up to maxIdle connections to each peer.
-func Start(host part.Host, service string, timeout time.Duration, maxIdle int) *Node {
+func Start(host part.Host, service string, maxIdle int) *Node {
 	n := &Node{
-		host: host, service: service, timeout: timeout, maxIdle: maxIdle,
-		group: wire.NewGroup(), idle: map[int][]*Conn{}, all: map[*Conn]struct{}{},
+		Host: host, Timeout: cmp.Or(host.PeerTimeout, wire.DefaultTimeout),
+		service: service, maxIdle: maxIdle, group: transport.NewGroup(), idle: map[int][]*Conn{},
 	}
 	n.group.Serve(host.Network.Listen(service), n.serve)
 	return n
@@ -44,7 +48,7 @@ func Start(host part.Host, service string, timeout time.Duration, maxIdle int) *
 
 // serve ends at any error; the client sees the connection close, and reports that.
 func (n *Node) serve(conn net.Conn) {
-	session, sender := wire.NewSession(n.host.Store), wire.NewSender(conn)
+	session, sender := wire.NewSession(n.Host.Store), wire.NewSender(conn)
 	buf := make([]byte, readAhead)
 	for {
 		size, err := conn.Read(buf)
@@ -75,31 +79,27 @@ func (n *Node) Get(ctx context.Context, peer int) (*Conn, error) {
 	if n.group.Context().Err() != nil {
 		return nil, net.ErrClosed
 	}
-	dialCtx, cancel := context.WithTimeout(ctx, n.timeout)
+	dialCtx, cancel := context.WithTimeout(ctx, n.Timeout)
 	defer cancel()
-	conn, err := n.host.Network.Dial(dialCtx, peer, n.service)
+	conn, err := n.Host.Network.Dial(dialCtx, peer, n.service)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, wire.Quiet(n.timeout)
+		return nil, wire.TimeoutError(n.Timeout)
 	}
 	if err != nil {
 		return nil, err
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.all == nil {
-		return nil, errors.Join(net.ErrClosed, conn.Close())
-	}
-	c := newConn(n, peer, conn)
-	n.all[c] = struct{}{}
+	c := &Conn{node: n, peer: peer, socket: timedConn{conn, n.Timeout}, close: transport.CloseWith(n.group.Context(), conn)}
+	c.reader = bufio.NewReaderSize(c.socket, readAhead)
 	return c.lend(ctx), nil
 }
 
-// Distrust closes the idle connections to a peer: what broke one may have broken all.
-func (n *Node) Distrust(peer int) {
+// CloseIdle closes the idle connections to a peer. Call it before a retry, since
+// what broke one connection may have broken them all.
+func (n *Node) CloseIdle(peer int) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, c := range n.idle[peer] {
-		n.close(c)
+		c.close()
 	}
 	delete(n.idle, peer)
 }
@@ -107,27 +107,23 @@ func (n *Node) Distrust(peer int) {
 func (n *Node) takeBack(c *Conn, reusable bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if reusable && n.all != nil && len(n.idle[c.peer]) < n.maxIdle {
+	if reusable && n.idle != nil && len(n.idle[c.peer]) < n.maxIdle {
 		n.idle[c.peer] = append(n.idle[c.peer], c)
 	} else {
-		n.close(c)
+		c.close()
 	}
 }
 
-func (n *Node) close(c *Conn) {
-	c.hangup()
-	delete(n.all, c)
-}
-
-// Close stops the server and closes every connection, lent or idle.
+// Close stops the server, closes the idle connections, and breaks those in use.
 func (n *Node) Close() error {
 	n.group.Close()
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for c := range n.all {
-		c.hangup()
+	for _, conns := range n.idle {
+		for _, c := range conns {
+			c.close()
+		}
 	}
-	n.all = nil
-	clear(n.idle)
+	n.idle = nil
 	return nil
 }

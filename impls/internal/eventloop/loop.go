@@ -1,4 +1,7 @@
 // Package eventloop drives many non-blocking sockets from one goroutine, with epoll or kqueue.
+//
+// [Start] a [Loop], and give it connections with [Loop.Adopt]. The loop calls each one's
+// [Handler] whenever its [Socket] can be read or written.
 package eventloop
 
 import (
@@ -27,6 +30,7 @@ type event struct {
 type Handler interface {
 	// Ready moves some bytes without blocking, and reports whether it has more to write.
 	Ready(s *Socket, readable bool) (more bool, err error)
+	// Closed is called once, after the loop has closed the socket.
 	Closed(cause error)
 }
 
@@ -112,12 +116,12 @@ func (l *Loop) Adopt(conn net.Conn, h Handler) (*Socket, error) {
 	if err != nil {
 		return nil, errors.Join(err, unix.Close(fd))
 	}
-	s := &Socket{fd: fd, poller: l.poller, handler: h, transform: &plainText{fd: fd}}
+	s := &Socket{fd: fd, poller: l.poller, handler: h, secure: secure}
 	if secure != nil {
-		s.transform = newEncrypted(fd, secure)
+		secure.Divert(records{s})
+		s.unread = true // the handshake may have read past its own end
 	}
-	// The TLS handshake may have read past its own end.
-	if err := s.watch(s.transform.unread()); err != nil {
+	if err := s.watch(s.unread); err != nil {
 		l.poller.remove(fd)
 		return nil, errors.Join(err, unix.Close(fd))
 	}

@@ -7,109 +7,99 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
+	"github.com/shufflebench/shufflebench/internal/transport"
 )
 
-// A transform stands between the protocol and a socket: plain text or TLS.
-// It takes every write whole and buffers what the socket does not, because
-// a TLS record cannot be half written. No method blocks. Only read and unread
-// may run beside the others.
-type transform interface {
-	// read is a [wire.ReadFunc].
-	read(p, spill []byte) (int, error)
-	// unread reports whether it may hold bytes that the poller cannot see.
-	unread() bool
-	write(buffers [][]byte) error
-	// flush writes some of the backlog.
-	flush() error
-	backlog() int
-}
-
-type plainText struct {
-	fd      int
-	pending []byte
-}
-
-func (t *plainText) read(p, spill []byte) (int, error) { return wire.ReadSocket(t.fd, p, spill) }
-
-func (t *plainText) unread() bool { return false }
-
-func (t *plainText) write(buffers [][]byte) (err error) {
-	written := 0
-	if len(t.pending) == 0 {
-		if written, err = wire.WriteSocket(t.fd, buffers...); err != nil {
-			return err
-		}
-	}
-	for _, p := range buffers {
-		skip := min(written, len(p))
-		t.pending, written = append(t.pending, p[skip:]...), written-skip
-	}
-	return nil
-}
-
-func (t *plainText) flush() error {
-	if len(t.pending) == 0 {
-		return nil
-	}
-	n, err := wire.WriteSocket(t.fd, t.pending)
-	t.pending = append(t.pending[:0], t.pending[n:]...)
-	return err
-}
-
-func (t *plainText) backlog() int { return len(t.pending) }
-
-// A Socket is one connection of a loop. Any goroutine may write it or shut it
-// down. Only the loop reads or closes it, so its number is never used once free.
+// A Socket is one connection of a loop. Any goroutine may shut it down, and one at
+// a time may write it. Only the loop reads or closes it, so its descriptor is never
+// used after it has been closed. No method blocks.
 type Socket struct {
 	fd      int
 	poller  *poller
 	handler Handler
+	secure  *transport.SecureConn // nil in plain text
+	// unread says that TLS may have buffered bytes, which the poller cannot see.
+	unread bool
 
-	mu        sync.Mutex
-	transform transform
-	watched   bool // for room to write
-	closed    bool
+	mu      sync.Mutex
+	pending []byte // written, but not yet taken by the kernel
+	watched bool   // for room to write
+	closed  bool
 }
 
 func (s *Socket) handle(readable bool) error {
-	s.mu.Lock()
-	err := s.transform.flush()
-	s.mu.Unlock()
-	if err != nil {
+	if err := s.flush(); err != nil {
 		return err
 	}
-	more, err := s.handler.Ready(s, readable || s.transform.unread())
+	more, err := s.handler.Ready(s, readable || s.unread)
 	if err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// Room to write is the event that brings the loop back for unread bytes.
-	return s.watch(more || s.transform.unread())
+	// Unread bytes raise no event. Watching for room to write brings the loop back to them.
+	return s.watch(more || s.unread)
 }
 
-func (s *Socket) Read(p, spill []byte) (int, error) { return s.transform.read(p, spill) }
+// Read is a [wire.ReadFunc].
+func (s *Socket) Read(p, overflow []byte) (int, error) {
+	if s.secure != nil {
+		return s.readTLS(p)
+	}
+	return wire.ReadSocket(s.fd, p, overflow)
+}
 
-func (s *Socket) Write(buffers ...[]byte) error {
+// Write takes all of the buffers, and keeps a copy of what the kernel has no room for.
+func (s *Socket) Write(buffers ...[]byte) (err error) {
+	if s.secure != nil {
+		return s.writeTLS(buffers)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return net.ErrClosed
 	}
-	if err := s.transform.write(buffers); err != nil {
-		return err
+	written := 0
+	if len(s.pending) == 0 {
+		if written, err = wire.WriteSocket(s.fd, buffers...); err != nil {
+			return err
+		}
+	}
+	for _, p := range buffers {
+		skip := min(written, len(p))
+		s.pending, written = append(s.pending, p[skip:]...), written-skip
 	}
 	return s.watch(s.watched)
 }
 
+// flush writes as much of what is pending as the kernel takes.
+func (s *Socket) flush() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return net.ErrClosed
+	}
+	if len(s.pending) == 0 {
+		return nil
+	}
+	n, err := wire.WriteSocket(s.fd, s.pending)
+	if err != nil {
+		return err
+	}
+	s.pending = append(s.pending[:0], s.pending[n:]...)
+	return s.watch(s.watched)
+}
+
+// Backlogged reports whether earlier writes are still waiting for room.
 func (s *Socket) Backlogged() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.transform.backlog() > 0
+	return len(s.pending) > 0
 }
 
+// watch asks for an event when there is room to write, if more is set or bytes are pending.
 func (s *Socket) watch(more bool) error {
-	want := more || s.transform.backlog() > 0
+	want := more || len(s.pending) > 0
 	if want == s.watched {
 		return nil
 	}
@@ -117,7 +107,7 @@ func (s *Socket) watch(more bool) error {
 	return s.poller.watchWrites(s.fd, want)
 }
 
-// Shutdown makes the loop find the socket at its end.
+// Shutdown ends the connection. The loop then reads an end of file, and closes the socket.
 func (s *Socket) Shutdown() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -13,7 +13,7 @@ import (
 
 const maxLabelSize = block.HeaderSize + 4*binary.MaxVarintLen64
 
-// A label says whose frames follow it. It is a frame too, and so has a checksum.
+// A label names the block whose frames follow it. It is a frame too, and so has a checksum.
 type label struct {
 	block.ID
 	size int64
@@ -42,7 +42,7 @@ func parseLabel(f block.Frame) (label, error) {
 	return label{block.ID{Map: int32(fields[0]), Attempt: int32(fields[1]), Number: int32(fields[2])}, int64(fields[3])}, nil
 }
 
-// frames passes the label's frames from next, which is told how many bytes are left, to use.
+// frames reads the labelled block's frames with next, and passes each to use.
 func (l label) frames(next nextFrame, use func(block.Frame) error) error {
 	for left := l.size; left > 0; {
 		frame, err := next(left)
@@ -59,10 +59,10 @@ func (l label) frames(next nextFrame, use func(block.Frame) error) error {
 	return nil
 }
 
-// A nextFrame returns a verified frame, valid until its next call.
+// A nextFrame returns a verified frame of at most left bytes, valid until its next call.
 type nextFrame func(left int64) (block.Frame, error)
 
-// framesOf reads frames from extents. They never end where a frame is due.
+// framesOf reads frames that must be there, so the end of the data is corruption.
 func framesOf(r *block.Reader) nextFrame {
 	return func(int64) (block.Frame, error) {
 		frame, err := r.Next()

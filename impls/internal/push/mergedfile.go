@@ -28,7 +28,7 @@ type claim struct {
 	start, at, end int64
 }
 
-// appendSmall buffers a block of one frame, and reports false if that does not pay.
+// appendSmall buffers a block of one frame, and reports false if it is too large or there is no memory.
 func (f *mergedFile) appendSmall(labelFrame, frame block.Frame) bool {
 	size, m := len(labelFrame)+len(frame), f.merger
 	if size > m.bufferSize/2 {
@@ -78,7 +78,7 @@ func (f *mergedFile) claimLocked(size int64) *claim {
 	return c
 }
 
-// extents lists the whole blocks so far: as a rule, the file as one extent.
+// extents lists the file without its holes. Usually that is one extent.
 func (f *mergedFile) extents() (extents []block.Extent) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -99,7 +99,7 @@ func (c *claim) write(data []byte) {
 	c.at += int64(len(data))
 }
 
-// commit shows the range to readers, if every write to it succeeded.
+// commit makes the range visible to readers, if every write to it succeeded.
 func (c *claim) commit() {
 	c.of.mu.Lock()
 	defer c.of.mu.Unlock()

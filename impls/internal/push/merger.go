@@ -12,8 +12,8 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
-// A merger keeps the merged files of the partitions whose home is its executor.
-// Blocks carry their own labels there, so it keeps nothing for each in memory.
+// A merger keeps the merged files of the partitions that its executor will reduce.
+// Each block is stored with its label, so there is no index in memory.
 type merger struct {
 	host       part.Host
 	buffers    *memory.Grant
@@ -33,7 +33,7 @@ func newMerger(host part.Host) *merger {
 }
 
 func (m *merger) file(partition int32, create bool) *mergedFile {
-	const fileCost = 192
+	const fileCost = 192 // bytes of heap
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.files[partition] == nil && create {
@@ -74,12 +74,12 @@ func (m *merger) ReadHeld(mem *memory.Grant, refs []part.Ref, deliver func(int, 
 	reader := block.NewReader(mem, 4*m.host.FrameSize())
 	defer reader.Close()
 	reader.Reset(file.extents())
-	var refusal error
+	var deliverErr error
 	err := readMerged(reader, refs, func(i int, frame block.Frame) error {
-		refusal = deliver(i, frame)
-		return refusal
+		deliverErr = deliver(i, frame)
+		return deliverErr
 	})
-	if err != nil && refusal == nil {
+	if err != nil && deliverErr == nil {
 		// The reducer's next attempt goes back to the maps' own copies.
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -88,7 +88,7 @@ func (m *merger) ReadHeld(mem *memory.Grant, refs []part.Ref, deliver func(int, 
 	return err
 }
 
-// readMerged passes over the blocks of other attempts, and over repeats.
+// readMerged delivers the blocks that refs name. It skips those of other attempts, and repeats.
 func readMerged(reader *block.Reader, refs []part.Ref, deliver func(int, block.Frame) error) error {
 	taken, next := make([]bool, len(refs)), framesOf(reader)
 	for {

@@ -20,10 +20,11 @@ package push
 import (
 	"cmp"
 	"context"
-	"errors"
+	"slices"
 	"time"
 
 	"github.com/shufflebench/shufflebench/impls/writer"
+	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
@@ -41,31 +42,32 @@ var Design = part.WriterDesign{
 	Name:    "push",
 	Summary: "like sort, then sends blocks to their reducer's executor to be merged",
 	Spills:  true,
-	Start: func(ctx context.Context, host part.Host) (part.Writer, error) {
-		return start(ctx, host, cmp.Or(host.PeerTimeout, defaultPeerTimeout))
-	},
+	Start:   start,
 }
 
 // A pusher is a [part.Writer], and through its merger a [part.Holder].
 type pusher struct {
 	*merger
-	local    part.Writer
-	server   *server   // nil when the job has one executor
-	peers    [][]*peer // by slot, then executor
-	patience time.Duration
+	local       part.Writer
+	server      *transport.Group
+	peers       [][]peer // by slot, then executor
+	peerTimeout time.Duration
 }
 
-func start(ctx context.Context, host part.Host, patience time.Duration) (part.Writer, error) {
+func start(ctx context.Context, host part.Host) (part.Writer, error) {
 	local, err := writer.Sort.Start(ctx, host)
 	if err != nil {
 		return nil, err
 	}
-	p := &pusher{merger: newMerger(host), local: local, peers: make([][]*peer, host.Slots), patience: patience}
-	for slot := range p.peers {
-		p.peers[slot] = make([]*peer, host.Job.Executors)
+	p := &pusher{
+		merger: newMerger(host), local: local, server: transport.NewGroup(),
+		peerTimeout: cmp.Or(host.PeerTimeout, defaultPeerTimeout),
+	}
+	for range host.Slots {
+		p.peers = append(p.peers, slices.Repeat([]peer{{timeout: p.peerTimeout}}, host.Job.Executors))
 	}
 	if host.Network != nil {
-		p.server = serve(ctx, p.merger, patience)
+		p.server.Serve(host.Network.Listen(service), p.serve)
 	}
 	return p, nil
 }
@@ -83,16 +85,11 @@ func (p *pusher) Write(ctx context.Context, task shuffle.MapTask, mem *memory.Gr
 
 func (p *pusher) Close() error {
 	for _, peers := range p.peers {
-		for _, peer := range peers {
-			if peer != nil {
-				peer.hangUp()
-			}
+		for i := range peers {
+			peers[i].hangUp()
 		}
 	}
-	var err error
-	if p.server != nil {
-		err = p.server.close()
-	}
+	p.server.Close()
 	p.buffers.Close()
-	return errors.Join(err, p.local.Close())
+	return p.local.Close()
 }

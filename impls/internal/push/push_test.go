@@ -32,8 +32,8 @@ const maps, reducers = 12, 6
 
 // A trial is a job whose pushes may go wrong.
 type trial struct {
-	records  int
-	patience time.Duration
+	records     int
+	peerTimeout time.Duration
 	// wrap stands between a pusher and each connection that it dials.
 	wrap func(net.Conn) (net.Conn, error)
 	hook func(vfs.Op, string) error
@@ -45,8 +45,8 @@ func (tr trial) run(t *testing.T) (fetched int64, metrics engine.Metrics) {
 	if tr.wrap != nil {
 		w.Start = func(ctx context.Context, host part.Host) (part.Writer, error) {
 			env := *host.Env
-			env.Network, host.Env = wrappedNetwork{env.Network, tr.wrap}, &env
-			return push.StartWithTimeout(ctx, host, tr.patience)
+			env.Network, env.PeerTimeout, host.Env = wrappedNetwork{env.Network, tr.wrap}, tr.peerTimeout, &env
+			return push.Design.Start(ctx, host)
 		}
 	}
 	var count atomic.Int64
@@ -131,7 +131,7 @@ func TestBlocksThatDoNotArriveAreFetched(t *testing.T) {
 	// Small blocks are merged through a buffer, and large ones in a claimed range.
 	for _, size := range []struct{ records, faultAt int }{{1200, 500}, {200_000, 66_000}} {
 		for name, fault := range faults {
-			fetched, _ := trial{records: size.records, patience: 100 * time.Millisecond, wrap: func(conn net.Conn) (net.Conn, error) {
+			fetched, _ := trial{records: size.records, peerTimeout: 100 * time.Millisecond, wrap: func(conn net.Conn) (net.Conn, error) {
 				return &faultyConn{conn, size.faultAt, fault}, nil
 			}}.run(t)
 			if fetched == 0 {
@@ -142,7 +142,7 @@ func TestBlocksThatDoNotArriveAreFetched(t *testing.T) {
 }
 
 func TestAnUnreachablePeerLeavesAllItsBlocksToBeFetched(t *testing.T) {
-	fetched, _ := trial{records: 6000, patience: time.Minute, wrap: func(conn net.Conn) (net.Conn, error) {
+	fetched, _ := trial{records: 6000, peerTimeout: time.Minute, wrap: func(conn net.Conn) (net.Conn, error) {
 		return nil, errors.Join(syscall.ECONNREFUSED, conn.Close())
 	}}.run(t)
 	if fetched != maps*reducers/2 {

@@ -12,7 +12,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
-// push sends each block to its home. Only a failure to read the task's own output
+// push sends each block to the executor that will reduce it. Only a failure to read the task's own output
 // is an error: a block that does not arrive is fetched later.
 func (p *pusher) push(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, written part.Written) error {
 	extents, err := written.Output.Extents(nil, firstBlock(written.Blocks))
@@ -26,7 +26,7 @@ func (p *pusher) push(ctx context.Context, task shuffle.MapTask, mem *memory.Gra
 	reader.Reset(extents)
 	next := framesOf(reader)
 
-	s := sending{pusher: p, ctx: ctx, mem: mem, slot: p.peers[task.Slot]}
+	s := sender{pusher: p, ctx: ctx, mem: mem, peers: p.peers[task.Slot]}
 	for e := range written.Blocks.All() {
 		l := label{block.ID{Map: int32(task.Map), Attempt: int32(task.Attempt), Number: int32(e.Number)}, e.Size}
 		if err = s.send(l, next); err != nil {
@@ -47,17 +47,17 @@ func firstBlock(blocks shuffle.Index) int {
 	return 0
 }
 
-// A sending is the pushes of one attempt.
-type sending struct {
+// A sender makes the pushes of one map attempt.
+type sender struct {
 	*pusher
 	ctx    context.Context
 	mem    *memory.Grant
-	slot   []*peer
+	peers  []peer // of the task's slot
 	opened []*peer
 	label  [maxLabelSize]byte
 }
 
-func (s *sending) send(l label, next nextFrame) error {
+func (s *sender) send(l label, next nextFrame) error {
 	if s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
 	}
@@ -75,18 +75,15 @@ func (s *sending) send(l label, next nextFrame) error {
 }
 
 // open starts the push to an executor, unless it has started.
-func (s *sending) open(executor int) *peer {
-	if s.slot[executor] == nil {
-		s.slot[executor] = &peer{patience: s.patience}
-	}
-	to := s.slot[executor]
+func (s *sender) open(executor int) *peer {
+	to := &s.peers[executor]
 	if to.buf != nil {
 		return to
 	}
-	if to.conn == nil && !to.late {
-		ctx, cancel := context.WithTimeout(s.ctx, s.patience)
+	if to.conn == nil && !to.timedOut {
+		ctx, cancel := context.WithTimeout(s.ctx, s.peerTimeout)
 		conn, err := s.host.Network.Dial(ctx, executor, service)
-		if to.late = ctx.Err() != nil && s.ctx.Err() == nil; err == nil {
+		if to.timedOut = ctx.Err() != nil && s.ctx.Err() == nil; err == nil {
 			to.conn = conn
 		}
 		cancel()
@@ -95,17 +92,17 @@ func (s *sending) open(executor int) *peer {
 		s.host.Counters.Requests.Add(1)
 		to.unwatch = context.AfterFunc(s.ctx, func() { _ = conn.Close() })
 	}
-	size := min(s.mem.Share()/4/int64(len(s.slot)), int64(4*s.host.FrameSize()))
+	size := min(s.mem.Share()/4/int64(len(s.peers)), int64(4*s.host.FrameSize()))
 	to.buf = s.mem.Force(max(int(size), maxLabelSize))[:1]
 	to.buf[0] = opening
 	s.opened = append(s.opened, to)
 	return to
 }
 
-// finish ends every push before it waits for any answer.
-func (s *sending) finish(whole bool) {
+// finish ends every push before it waits for any answer, so that the waits overlap.
+func (s *sender) finish(complete bool) {
 	for _, to := range s.opened {
-		if !whole {
+		if !complete {
 			to.hangUp()
 		}
 		to.write(label{}.frame(&s.label))
@@ -124,11 +121,10 @@ func (s *sending) finish(whole bool) {
 // A peer is one slot's connection to another executor. After a failure it drops
 // what it is given, and the slot's next task dials again.
 type peer struct {
-	patience time.Duration
-	conn     net.Conn
-	// late says that the peer once ran out of patience. It is not tried again, so
-	// that it cannot hold up every task.
-	late bool
+	timeout time.Duration
+	conn    net.Conn
+	// A peer that has timed out is not tried again, so that it cannot hold up every task.
+	timedOut bool
 
 	// These last for one push.
 	buf     []byte
@@ -164,9 +160,9 @@ func (p *peer) do(step func() error) {
 	if p.conn == nil {
 		return
 	}
-	deadline := time.Now().Add(p.patience)
+	deadline := time.Now().Add(p.timeout)
 	if p.conn.SetDeadline(deadline) != nil || step() != nil {
-		p.late = !time.Now().Before(deadline)
+		p.timedOut = !time.Now().Before(deadline)
 		p.hangUp()
 	}
 }

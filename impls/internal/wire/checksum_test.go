@@ -26,7 +26,7 @@ func TestEveryFlippedBitOfAMessageIsRefused(t *testing.T) {
 	}
 }
 
-// resealed mends the checksums of messages, so that a fuzzer gets past them.
+// resealed corrects the checksums of messages, so that a fuzzer gets past them.
 func resealed(data []byte) []byte {
 	data = slices.Clone(data)
 	for rest := data; len(rest) >= HeaderSize; {

@@ -2,53 +2,67 @@ package wire
 
 import (
 	"context"
+	"net"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
-// requestsInFlight divides a reducer's bytes in flight into requests.
+// requestsInFlight is how many requests share a reducer's bytes in flight, as in Spark.
 const requestsInFlight = 5
 
 // A Client fetches over connections that all of an executor's tasks share.
 type Client struct {
 	Host    part.Host
+	Service string
 	Timeout time.Duration
 	Retries int
 	// PerPeer bounds the connections to each executor.
 	PerPeer int
-	// Connect starts a connection and returns at once. Its owner calls [Mux.Step]
-	// to read from it, and [Mux.Fail] when it ends or cannot be made.
-	Connect func(peer int, mux *Mux) Line
+	// Group runs a goroutine for each connection. Closing it ends them all.
+	Group *transport.Group
+	// Drive does the I/O of a new connection, through [Mux.Connected] and [Mux.Step].
+	// When the context ends or the connection breaks, it closes conn and returns why.
+	Drive func(ctx context.Context, conn net.Conn, mux *Mux) error
 
 	mu    sync.Mutex
 	muxes map[int][]*Mux
 }
 
-// A Line is the sending half of a connection, made or not yet. Goroutines share it.
-type Line interface {
-	// Send writes or queues a message, and never blocks.
-	Send(message []byte)
-	// Hangup ends the connection.
-	Hangup()
-}
-
 // Fetch implements [part.Fetcher].
 func (c *Client) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Ref) part.Stream {
 	limit := InFlight(mem)
-	inflow := &Inflow{Timeout: c.Timeout, Retries: c.Retries, Arrived: &c.Host.Counters.RemoteBytes, Open: c.open}
-	return inflow.Start(ctx, mem, ByPeer(blocks, limit/requestsInFlight), limit, requestsInFlight)
+	p := &Prefetcher{Timeout: c.Timeout, Retries: c.Retries, Arrived: &c.Host.Counters.RemoteBytes, Open: c.open}
+	return p.Start(ctx, mem, ByPeer(blocks, limit/requestsInFlight), limit, requestsInFlight)
 }
 
-func (c *Client) open(span Span, pipe *Pipe) Feed {
+func (c *Client) open(span Span, pipe *Pipe) Producer {
 	c.Host.Counters.Requests.Add(1)
 	return c.leastBusy(span.Peer()).open(span, pipe)
 }
 
-// leastBusy connects anew only if every connection to the peer is busy.
+// connect dials in the background. Until that is done, the mux queues its requests.
+func (c *Client) connect(peer int) *Mux {
+	ctx, hangUp := context.WithCancel(c.Group.Context())
+	mux := newMux(hangUp)
+	started := c.Group.Go(func() {
+		conn, err := c.Host.Network.Dial(ctx, peer, c.Service)
+		if err == nil {
+			err = c.Drive(ctx, conn, mux)
+		}
+		mux.Fail(err)
+	})
+	if !started {
+		mux.Fail(net.ErrClosed)
+	}
+	return mux
+}
+
+// leastBusy opens a new connection only if every connection to the peer is busy.
 func (c *Client) leastBusy(peer int) *Mux {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -61,8 +75,7 @@ func (c *Client) leastBusy(peer int) *Mux {
 		best = slices.MinFunc(muxes, func(a, b *Mux) int { return a.load() - b.load() })
 	}
 	if best == nil || best.load() > 0 && len(muxes) < c.PerPeer {
-		best = newMux()
-		best.line = c.Connect(peer, best)
+		best = c.connect(peer)
 		muxes = append(muxes, best)
 	}
 	c.muxes[peer] = muxes

@@ -4,10 +4,10 @@
 // The reply is the span's blocks end to end, cut into data messages.
 //
 // A server gives what it reads to a [Session], takes each [Chunk] of reply from
-// it, and writes that itself or through a [Sender]. A [Group] owns its goroutines.
+// it, and writes that itself or through a [Sender].
 //
 // A client that reads ahead of its reducer fills [Pipe]s, and the stream from
-// [Inflow.Start] cuts frames from them in place. One with many requests on a
+// [Prefetcher.Start] cuts frames from them in place. One with many requests on a
 // connection is a [Client], with a [Mux] for each connection.
 package wire
 
@@ -35,7 +35,7 @@ const (
 	maxOpenTags = 4096
 )
 
-// ErrProtocol is the cause of a failure to make sense of a peer.
+// ErrProtocol is wrapped by the error for a malformed or unexpected message.
 var ErrProtocol = errors.New("protocol violation")
 
 // A Kind is a type of message.
@@ -79,8 +79,8 @@ func (h Header) Append(dst []byte) []byte {
 	return seal(binary.LittleEndian.AppendUint32(dst, uint32(h.Size)), start)
 }
 
-// Frames have checksums of their own, but do not say whose they are. So what
-// says that, a header or a request, has one too.
+// Headers and requests have checksums because a frame does not say which block it
+// is from: after a flipped bit in a tag, a reducer would accept another block's frames.
 const checksumSize = 4
 
 // seal appends the checksum of dst[start:].
@@ -99,7 +99,7 @@ func unseal(p []byte) ([]byte, bool) {
 
 // ParseHeader decodes the first HeaderSize bytes of p, and checks their limits.
 func ParseHeader(p []byte) (Header, error) {
-	if _, sound := unseal(p[:HeaderSize]); !sound {
+	if _, valid := unseal(p[:HeaderSize]); !valid {
 		return Header{}, fmt.Errorf("%w: a header fails its checksum", ErrProtocol)
 	}
 	size := binary.LittleEndian.Uint32(p[5:])

@@ -7,22 +7,26 @@ import (
 	"sync"
 )
 
-// A ReadFunc reads some bytes into p and, once that is full, into spill. It
+// A ReadFunc reads some bytes into p and, once that is full, into overflow. It
 // returns their number or an error, never both.
-type ReadFunc func(p, spill []byte) (int, error)
+type ReadFunc func(p, overflow []byte) (int, error)
 
 const (
 	stagingSize = 64 << 10
-	// spillSize is how much a read may take past the bytes that have a known
-	// pipe. Those are copied, but save a call for each header or small reply.
-	spillSize = 4 << 10
+	// overflowSize is how much a direct read may take beyond the current message.
+	// Those bytes must be copied, but that saves a read for each header or small reply.
+	overflowSize = 4 << 10
 )
 
 // A Mux is the client's side of a connection with many tagged replies, without
 // the I/O. A server never sends past its credit, so reading never has to wait for
 // a reducer, and one that stalls holds up no other.
 type Mux struct {
-	line Line
+	hangUp func() // ends the connection
+
+	sendMu sync.Mutex
+	write  func(message []byte) // nil until connected
+	unsent []byte
 
 	mu      sync.Mutex
 	pipes   map[uint32]*Pipe
@@ -31,30 +35,51 @@ type Mux struct {
 
 	// The reading goroutine owns the rest.
 	staging []byte // the start of a header or of a failure message
-	data    Header // Size is what is left of the body
-	pipe    *Pipe  // where that goes; nil drops it
+	data    Header // of the current data message; Size is what is left of its body
+	pipe    *Pipe  // where the body goes; if nil, it is dropped
 }
 
-func newMux() *Mux { return &Mux{pipes: map[uint32]*Pipe{}, staging: make([]byte, 0, stagingSize)} }
+func newMux(hangUp func()) *Mux {
+	return &Mux{hangUp: hangUp, pipes: map[uint32]*Pipe{}, staging: make([]byte, 0, stagingSize)}
+}
 
-// Step reads once and passes on what came. If read never blocks, set direct,
-// and it will be given pipes to read into. Any error but read's own
-// [ErrWouldBlock] ends the connection.
+// Connected gives the mux a way to send, and sends what it has queued. Write must
+// never block, so it buffers what the socket cannot take. Calls to it do not overlap.
+func (m *Mux) Connected(write func(message []byte)) {
+	m.sendMu.Lock()
+	defer m.sendMu.Unlock()
+	write(m.unsent)
+	m.write, m.unsent = write, nil
+}
+
+func (m *Mux) send(message []byte) {
+	m.sendMu.Lock()
+	defer m.sendMu.Unlock()
+	if m.write == nil {
+		m.unsent = append(m.unsent, message...)
+	} else {
+		m.write(message)
+	}
+}
+
+// Step calls read once and delivers what came. If read never blocks, set direct,
+// and it will read straight into the pipes. After any error but [ErrWouldBlock],
+// the connection is of no more use.
 func (m *Mux) Step(read ReadFunc, direct bool) error {
-	spill := m.staging[len(m.staging):cap(m.staging)]
+	overflow := m.staging[len(m.staging):cap(m.staging)]
 	if direct {
-		spill = spill[:spillSize]
+		overflow = overflow[:overflowSize]
 	}
 	var n, filled int
 	var err error
 	readDirect := direct && m.data.Size > 0 && m.pipe != nil && m.pipe.Fill(int64(m.data.Size), func(room []byte) int {
-		n, err = read(room, spill)
+		n, err = read(room, overflow)
 		filled = min(n, len(room))
 		m.arrived(filled)
 		return filled
 	})
 	if !readDirect {
-		n, err = read(spill, nil)
+		n, err = read(overflow, nil)
 	}
 	if err != nil {
 		return err
@@ -64,7 +89,7 @@ func (m *Mux) Step(read ReadFunc, direct bool) error {
 	return err
 }
 
-// parse returns the end of p that is not yet a message.
+// parse handles the messages in p, and returns the incomplete one at its end.
 func (m *Mux) parse(p []byte) ([]byte, error) {
 	for len(p) > 0 {
 		if m.data.Size > 0 {
@@ -122,7 +147,7 @@ func (m *Mux) arrived(size int) {
 	}
 }
 
-// Fail ends every reply on the connection, and any that is asked for later.
+// Fail ends the connection, every reply on it, and any that is asked for later.
 func (m *Mux) Fail(err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -133,9 +158,10 @@ func (m *Mux) Fail(err error) {
 		pipe.Fail(m.err)
 	}
 	clear(m.pipes)
+	m.hangUp()
 }
 
-func (m *Mux) open(span Span, pipe *Pipe) Feed {
+func (m *Mux) open(span Span, pipe *Pipe) Producer {
 	m.mu.Lock()
 	m.lastTag++
 	tag, err := m.lastTag, m.err
@@ -146,9 +172,9 @@ func (m *Mux) open(span Span, pipe *Pipe) Feed {
 	if err != nil {
 		pipe.Fail(err)
 	} else {
-		m.line.Send(AppendRequest(nil, tag, span, pipe.granted.Load()))
+		m.send(AppendRequest(nil, tag, span, pipe.granted.Load()))
 	}
-	return taggedFeed{m, tag}
+	return openTag{m, tag}
 }
 
 func (m *Mux) find(tag uint32) *Pipe {
@@ -164,7 +190,7 @@ func (m *Mux) drop(tag uint32, tellServer bool) *Pipe {
 	delete(m.pipes, tag)
 	m.mu.Unlock()
 	if pipe != nil && tellServer {
-		m.line.Send(Header{Kind: KindCancel, Tag: tag}.Append(nil))
+		m.send(Header{Kind: KindCancel, Tag: tag}.Append(nil))
 	}
 	return pipe
 }
@@ -181,18 +207,18 @@ func (m *Mux) failed() bool {
 	return m.err != nil
 }
 
-type taggedFeed struct {
+// An openTag is the [Producer] of one request's reply.
+type openTag struct {
 	mux *Mux
 	tag uint32
 }
 
-func (f taggedFeed) More(size int) { f.mux.line.Send(Header{KindCredit, f.tag, size}.Append(nil)) }
+func (t openTag) More(size int) { t.mux.send(Header{KindCredit, t.tag, size}.Append(nil)) }
 
-// Stop gives up on a connection that went quiet, so that a retry gets another.
-func (f taggedFeed) Stop(cause error) {
+// Stop closes a connection that timed out, so that a retry gets another.
+func (t openTag) Stop(cause error) {
 	if errors.Is(cause, os.ErrDeadlineExceeded) {
-		f.mux.Fail(cause)
-		f.mux.line.Hangup()
+		t.mux.Fail(cause)
 	}
-	f.mux.drop(f.tag, true)
+	t.mux.drop(t.tag, true)
 }

@@ -27,9 +27,9 @@ func (p *Pipe) Room() int64 { return p.granted.Load() - p.received.Load() }
 // Complete reports whether the whole reply has arrived.
 func (p *Pipe) Complete() bool { return p.received.Load() == p.size }
 
-// Fill lends write up to limit bytes of the ring, and takes as many as it
-// returns. Limit must be within Room. If the reducer has left, Fill returns
-// false; the reducer cannot leave while write blocks.
+// Fill passes write up to limit bytes of the ring, and write returns how many it
+// filled. Limit must be within Room. Fill returns false if the reducer has closed
+// its fetch. Closing waits for a write that is under way.
 func (p *Pipe) Fill(limit int64, write func(room []byte) int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -57,7 +57,7 @@ func (p *Pipe) shut() {
 	p.ring = nil
 }
 
-// Signal leaves a token in a channel that holds one.
+// Signal wakes the receiver of a channel of capacity 1, and never blocks.
 func Signal(wake chan<- struct{}) {
 	select {
 	case wake <- struct{}{}:
@@ -65,11 +65,11 @@ func Signal(wake chan<- struct{}) {
 	}
 }
 
-// A Feed is whatever fills one pipe. Only the reducer calls it.
-type Feed interface {
+// A Producer is whatever fills one pipe. Only the reducer calls it.
+type Producer interface {
 	// More says that the pipe's Room has grown by size bytes.
 	More(size int)
-	// Stop ends the feed, finished or not. Cause is the error that the pipe
+	// Stop ends the producer, finished or not. Cause is the error that the pipe
 	// failed with, if any.
 	Stop(cause error)
 }

@@ -9,8 +9,9 @@ import (
 
 const (
 	gatherSize = 128 << 10
-	// Below these sizes a copy costs less than a vector's entry, or a sendfile.
-	minLent     = 512
+	// Below these sizes, copying an extent costs less than giving it its own entry
+	// in a writev, or its own sendfile.
+	minUncopied = 512
 	minSendfile = 32 << 10
 	// maxBuffers keeps a chunk within one writev on Linux and macOS.
 	maxBuffers = 1024
@@ -36,6 +37,7 @@ func (c *Chunk) reset(tag uint32) {
 	*c = Chunk{tag: tag, Buffers: c.Buffers[:0], gathered: c.gathered[:HeaderSize]}
 }
 
+// listGathered adds the bytes copied since its last call to Buffers.
 func (c *Chunk) listGathered() {
 	if len(c.gathered) > c.listed {
 		c.Buffers, c.listed = append(c.Buffers, c.gathered[c.listed:]), len(c.gathered)
@@ -44,7 +46,7 @@ func (c *Chunk) listGathered() {
 
 // add takes up to size bytes from the start of e, and returns how many.
 func (c *Chunk) add(e *block.Extent, size int64) (int64, error) {
-	if e.File == nil && size >= minLent {
+	if e.File == nil && size >= minUncopied {
 		c.listGathered()
 		c.Buffers = append(c.Buffers, e.Memory[:size])
 		return size, nil
@@ -60,6 +62,7 @@ func (c *Chunk) add(e *block.Extent, size int64) (int64, error) {
 	return int64(len(room)), nil
 }
 
+// full allows for the three buffers that one more extent can add: itself, and copies on each side.
 func (c *Chunk) full() bool {
 	return len(c.gathered) == cap(c.gathered) || len(c.Buffers)+3 > maxBuffers
 }

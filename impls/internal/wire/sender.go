@@ -69,7 +69,7 @@ func (c *Chunk) sent(size int) {
 	c.file.Offset, c.file.Size = c.file.Offset+int64(size), c.file.Size-int64(size)
 }
 
-// sendZeroCopy sends the whole message, or leaves all of it to plain writes.
+// sendZeroCopy sends the whole message or, if it cannot start, none of it.
 func (s *Sender) sendZeroCopy(c *Chunk, file vfs.File, raw syscall.RawConn) (connErr error) {
 	header := c.gathered[:HeaderSize]
 	_ = raw.Control(func(from uintptr) {
@@ -98,9 +98,9 @@ func (s *Sender) sendZeroCopy(c *Chunk, file vfs.File, raw syscall.RawConn) (con
 	if connErr == nil && len(header) > 0 {
 		_, connErr = s.conn.Write(header)
 	}
-	// If sendfile gave up, plain calls finish the message. The header has promised
-	// bytes, so zeros stand for those that the file cannot give: the client finds
-	// the block corrupt, and the connection's other replies stay in step.
+	// If sendfile gave up, plain writes finish the message. The header has already
+	// given its size, so bytes that cannot be read are sent as zeros. The client then
+	// finds this block corrupt, and can still parse the connection's other replies.
 	for c.file.Size > 0 && connErr == nil {
 		body := c.gathered[:min(c.file.Size, gatherSize)]
 		read, _ := file.ReadAt(body, c.file.Offset)

@@ -16,7 +16,7 @@ type Session struct {
 
 	mu    sync.Mutex
 	open  map[uint32]*reply
-	turns []*reply // those with credit, next first
+	turns []*reply // those with credit, in the order in which they will send
 }
 
 // NewSession returns a session that serves a store.
@@ -51,7 +51,8 @@ func (s *Session) Receive(p []byte) error {
 	return nil
 }
 
-// handle ignores credit and cancels for unknown tags: they cross with a reply's end.
+// handle ignores credit and cancels for unknown tags, since the client may have sent
+// them just as the reply ended.
 func (s *Session) handle(h Header, body []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

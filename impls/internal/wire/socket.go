@@ -12,7 +12,7 @@ import (
 // ErrWouldBlock says that a non-blocking socket has nothing to read.
 var ErrWouldBlock = errors.New("the socket is not ready")
 
-// Descriptor returns the way to a file's or a connection's descriptor, or nil
+// Descriptor gives access to a file's or a connection's descriptor, or nil
 // if it has none.
 func Descriptor(v any) syscall.RawConn {
 	if conn, ok := v.(syscall.Conn); ok {
@@ -24,9 +24,9 @@ func Descriptor(v any) syscall.RawConn {
 }
 
 // ReadSocket is a [ReadFunc] on a non-blocking socket.
-func ReadSocket(fd int, p, spill []byte) (int, error) {
+func ReadSocket(fd int, p, overflow []byte) (int, error) {
 	for {
-		n, err := unix.Readv(fd, [][]byte{p, spill})
+		n, err := unix.Readv(fd, [][]byte{p, overflow})
 		switch {
 		case n > 0:
 			return n, nil

@@ -24,8 +24,8 @@ const (
 	retryPause = 50 * time.Millisecond
 )
 
-// A Span is some blocks of a fetch, end to end, less the frames that have been
-// delivered. A copy advances on its own.
+// A Span is the undelivered part of some of a fetch's blocks, end to end.
+// Advancing a copy does not move the original.
 type Span struct {
 	refs     []part.Ref
 	order    []int // indexes refs
@@ -34,7 +34,7 @@ type Span struct {
 	failures int // since the last frame
 }
 
-// NewSpan returns a span of none of a fetch's blocks.
+// NewSpan returns an empty span, to which blocks of refs can be added.
 func NewSpan(refs []part.Ref) Span { return Span{refs: refs} }
 
 // Add appends one of the fetch's blocks, unless it is empty.
@@ -72,11 +72,11 @@ func (s *Span) Advance(size int64) int {
 	return index
 }
 
-// Retry takes a failure to get the next frame. It returns nil, perhaps after a
+// Retry handles a failure to get the next frame. It returns nil, perhaps after a
 // pause, if the caller should ask again, and otherwise the fetch's error.
 func (s *Span) Retry(ctx context.Context, cause error, retries int) error {
-	lasting := errors.Is(cause, block.ErrMissing) || errors.Is(cause, block.ErrCorrupt)
-	if !lasting && s.failures < retries {
+	retryable := !errors.Is(cause, block.ErrMissing) && !errors.Is(cause, block.ErrCorrupt)
+	if retryable && s.failures < retries {
 		select {
 		case <-time.After(time.Duration(s.failures) * retryPause):
 		case <-ctx.Done():
@@ -140,7 +140,7 @@ func Cancelled(ctx context.Context) error {
 	return fmt.Errorf("%w: %w", err, cause)
 }
 
-// Quiet is the error for a peer that has sent nothing for the whole timeout.
-func Quiet(timeout time.Duration) error {
+// TimeoutError is the error for a peer that has sent nothing for the whole timeout.
+func TimeoutError(timeout time.Duration) error {
 	return fmt.Errorf("the peer sent nothing for %v: %w", timeout, os.ErrDeadlineExceeded)
 }

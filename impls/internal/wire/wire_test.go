@@ -158,27 +158,21 @@ func FuzzSession(f *testing.F) {
 	})
 }
 
-type deafLine struct{}
-
-func (deafLine) Send([]byte) {}
-func (deafLine) Hangup()     {}
-
 // demux gives input to a mux with one open tag, step bytes at a time.
 func demux(input []byte, step int, direct bool) (received []byte, failed bool, err error) {
 	_, span := fixture(1)
 	pipe := &Pipe{size: span.Size(), ring: make([]byte, 100), counter: new(shuffle.Counter)}
 	pipe.granted.Store(100)
-	m := newMux()
-	m.line = deafLine{}
+	m := newMux(func() {})
 	m.open(span, pipe)
 	for err == nil {
-		err = m.Step(func(p, spill []byte) (int, error) {
+		err = m.Step(func(p, overflow []byte) (int, error) {
 			if len(input) == 0 {
 				return 0, io.EOF
 			}
 			next := input[:min(step, len(input))]
 			n := copy(p, next)
-			n += copy(spill, next[n:])
+			n += copy(overflow, next[n:])
 			input = input[n:]
 			return n, nil
 		}, direct)

@@ -1,13 +1,16 @@
-package wire
+package transport
 
 import (
 	"context"
+	"errors"
+	"io"
 	"net"
 	"sync"
 )
 
-// A Group owns a fetcher's goroutines. Only Close ends it: were the job's
-// context to, a cancelled peer could see a broken connection first, and report that.
+// A Group owns the goroutines that serve or dial connections. It takes no context
+// and ends only at Close. If cancelling a job closed its connections, a peer could
+// report a broken connection in place of the cancellation.
 type Group struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -44,7 +47,11 @@ func (g *Group) Serve(listener net.Listener, handle func(net.Conn)) {
 		for {
 			conn, err := listener.Accept()
 			if err != nil {
-				return
+				// The usual cause is a lack of descriptors, which may pass.
+				if errors.Is(err, net.ErrClosed) || !sleep(g.ctx, acceptPause) {
+					return
+				}
+				continue
 			}
 			started := g.Go(func() {
 				defer CloseWith(g.ctx, conn)()
@@ -65,9 +72,9 @@ func (g *Group) Close() {
 	g.running.Wait()
 }
 
-// CloseWith closes c when the context ends. The result, to be called once,
-// closes c if that has not happened, and returns when it is closed.
-func CloseWith(ctx context.Context, c interface{ Close() error }) func() {
+// CloseWith closes c when the context ends. The result closes c if that has not
+// yet happened, and returns once it is closed.
+func CloseWith(ctx context.Context, c io.Closer) func() {
 	closeOnce := sync.OnceFunc(func() { _ = c.Close() }) // a socket has nothing to flush
 	stop := context.AfterFunc(ctx, closeOnce)
 	return func() {
