@@ -60,7 +60,7 @@ func (f File) Blocks(from int64, share float64, random source.Random, next func(
 }
 
 func readBlock(file *os.File, offset int64, size int, next func([]byte) int) ([]byte, error) {
-	for extra := 1 << 10; extra <= MaxPiece; extra *= 4 {
+	for extra := 1 << 10; extra <= maxRow; extra *= 4 {
 		data := make([]byte, size+extra)
 		n, err := file.ReadAt(data, offset)
 		if err != nil && !errors.Is(err, io.EOF) {
