@@ -1,18 +1,161 @@
 package eventlog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // The limits are far above what Spark can run.
 const (
 	maxPartitions = 1 << 24
 	maxMetric     = 1 << 50
-	maxSum        = 1 << 61
-	maxListed     = 1 << 20 // stages in a job, and RDDs in a stage
+	maxListed     = 1 << 20 // items in one JSON array, such as the stages of a job
 )
+
+// An event holds the fields that matter here from every kind of event, under the names of Spark's JsonProtocol.
+type event struct {
+	Kind    eventKind `json:"Event"`
+	Version string    `json:"Spark Version"`
+	App     string    `json:"App Name"`
+	// Rollover is how many files of a Databricks log came before this one.
+	Rollover        *int64          `json:"Rollover Number"`
+	SparkProperties properties      `json:"Spark Properties"`
+	StageProperties properties      `json:"Properties"`
+	JobStages       list[stageInfo] `json:"Stage Infos"`
+	SubmittedStage  *stageInfo      `json:"Stage Info"`
+	Query           int64           `json:"executionId"`
+	Description     string          `json:"description"`
+	Plan            plan            `json:"sparkPlanInfo"`
+	task
+}
+
+type properties struct {
+	Compress    string `json:"spark.shuffle.compress"`
+	Codec       string `json:"spark.io.compression.codec"`
+	Query       string `json:"spark.sql.execution.id"`
+	Description string `json:"spark.job.description"`
+}
+
+type stageInfo struct {
+	ID      int64       `json:"Stage ID"`
+	Attempt int64       `json:"Stage Attempt ID"`
+	Name    string      `json:"Stage Name"`
+	Tasks   int         `json:"Number of Tasks"`
+	Parents list[int64] `json:"Parent IDs"`
+	// The first RDD is the one that the stage computes; the others feed it with no shuffle.
+	RDDs list[rddInfo] `json:"RDD Info"`
+}
+
+type rddInfo struct {
+	ID         int64       `json:"RDD ID"`
+	Name       rddName     `json:"Name"`
+	Operator   operator    `json:"Scope"`
+	Partitions int         `json:"Number of Partitions"`
+	Parents    list[int64] `json:"Parent IDs"`
+}
+
+// A task holds the fields of SparkListenerTaskEnd.
+type task struct {
+	Stage   int64                   `json:"Stage ID"`
+	Attempt int64                   `json:"Stage Attempt ID"`
+	Type    string                  `json:"Task Type"`
+	End     struct{ Reason string } `json:"Task End Reason"`
+	Info    struct {
+		// Index is the task's place among those of its stage attempt.
+		Index int64
+		// Partition is logged from Spark 3.3 on. Before that it stays -1.
+		Partition    int64 `json:"Partition ID"`
+		Accumulables sqlMetrics
+	} `json:"Task Info"`
+	Metrics struct {
+		Read struct {
+			RemoteBytes int64 `json:"Remote Bytes Read"`
+			LocalBytes  int64 `json:"Local Bytes Read"`
+			Records     int64 `json:"Total Records Read"`
+		} `json:"Shuffle Read Metrics"`
+		Write struct {
+			Bytes   int64 `json:"Shuffle Bytes Written"`
+			Records int64 `json:"Shuffle Records Written"`
+		} `json:"Shuffle Write Metrics"`
+	} `json:"Task Metrics"`
+}
+
+func (t *task) read() volume {
+	return volume{t.Metrics.Read.RemoteBytes + t.Metrics.Read.LocalBytes, t.Metrics.Read.Records}
+}
+
+func (t *task) written() volume { return volume{t.Metrics.Write.Bytes, t.Metrics.Write.Records} }
+
+// decode reads the one event of a line. It returns [io.EOF] for a blank line, and [io.ErrUnexpectedEOF]
+// for one that ends inside the event.
+func (e *event) decode(dec *jsontext.Decoder) error {
+	*e = event{}
+	e.Info.Partition = -1
+	err := json.UnmarshalDecode(dec, e)
+	if e.Kind == ignored {
+		return nil
+	}
+	// The library's own messages would name Go types.
+	if wrong, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("damaged JSON at %.100q: %w", cmp.Or(wrong.JSONPointer, "/"), wrong.Err)
+	}
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		cause := cmp.Or(wrong.Err, fmt.Errorf("a JSON %v does not belong here", wrong.JSONKind))
+		if errors.Is(cause, strconv.ErrSyntax) || errors.Is(cause, strconv.ErrRange) {
+			cause = fmt.Errorf("found %.40q in place of a whole number", []byte(wrong.JSONValue))
+		}
+		return fmt.Errorf("damaged JSON at %.100q: %w", cmp.Or(wrong.JSONPointer, "/"), cause)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
+		return errors.New("text follows the event; a log has one JSON object on each line")
+	}
+	return e.check()
+}
+
+// check refuses what only a damaged log holds, so that later sums and lists stay in range.
+func (e *event) check() (err error) {
+	if e.Kind == unnamed {
+		return errors.New(`the object has no "Event"`)
+	}
+	inRange := func(what string, most int64, numbers ...int64) {
+		for _, n := range numbers {
+			if err == nil && (n < 0 || n > most) {
+				err = fmt.Errorf("%s must be from 0 to %d, not %d", what, most, n)
+			}
+		}
+	}
+	for _, info := range e.stages() {
+		if len(info.RDDs) == 0 {
+			return fmt.Errorf(`stage %d has no "RDD Info"`, info.ID)
+		}
+		for _, rdd := range info.RDDs {
+			inRange("a number of partitions", maxPartitions, int64(info.Tasks), int64(rdd.Partitions))
+		}
+	}
+	if e.Rollover != nil {
+		inRange("a file's number", maxMetric, *e.Rollover)
+	}
+	read, write := e.Metrics.Read, e.Metrics.Write
+	inRange("a task's bytes or records", maxMetric, read.RemoteBytes, read.LocalBytes, read.Records, write.Bytes, write.Records)
+	return err
+}
+
+func (e *event) stages() []stageInfo {
+	if e.SubmittedStage != nil {
+		return []stageInfo{*e.SubmittedStage}
+	}
+	return e.JobStages
+}
 
 type eventKind int
 
@@ -44,253 +187,65 @@ var eventKinds = map[string]eventKind{
 	sqlEvents + "SparkListenerSQLAdaptiveExecutionUpdate": sqlPlan,
 }
 
-// An event holds the fields of any kind of event that matter here, under the
-// names of Spark's JsonProtocol.
-type event struct {
-	kind         eventKind
-	version, app string
-	rollover     int64 // how many files of a Databricks log came before, or -1
-	properties   properties
-	stages       []stageInfo
-	task         task
-	exchanges    []*exchange
-	query        int64
-	description  string // of the query
+var errIgnored = errors.New("the event says nothing about shuffles")
+
+// UnmarshalText fails for an event of no interest. Spark writes the name first, so the rest of the line is not parsed.
+func (k *eventKind) UnmarshalText(name []byte) error {
+	if *k = cmp.Or(eventKinds[string(name)], ignored); *k == ignored {
+		return errIgnored
+	}
+	return nil
 }
 
-type properties struct{ compress, codec, description, query string }
+// An rddName is the start of an RDD's name. Only class names matter, and a cached table is named by its whole query plan.
+type rddName string
 
-type stageInfo struct {
-	id, attempt int64
-	name        string
-	tasks       int
-	parents     []int64
-	// The first RDD is the one that the stage computes; the others feed it with no shuffle.
-	rdds []rddInfo
+func (n *rddName) UnmarshalText(name []byte) error {
+	*n = rddName(name[:min(len(name), 32)])
+	return nil
 }
 
-type rddInfo struct {
-	id   int64
-	name string
-	// operator made it: a node of a query plan, as Exchange, or a method of the RDD API, as groupByKey.
-	operator   string
-	partitions int
-	parents    []int64
+// An operator is what made an RDD: a node of a query plan, such as Exchange, or a method of the RDD API, such as groupByKey.
+type operator string
+
+// scopeName matches the first name in an RDD's scope, which is JSON inside a string.
+var scopeName = regexp.MustCompile(`name": ?"(\w{1,64})`)
+
+func (o *operator) UnmarshalText(scope []byte) error {
+	if match := scopeName.FindSubmatch(scope); match != nil {
+		*o = operator(match[1])
+	}
+	return nil
 }
 
-type volume struct{ bytes, records int64 }
+// A list is a JSON array of at most maxListed items.
+type list[T any] []T
 
-// A measure picks one of a volume's counts.
-type measure func(*volume) *int64
-
-func inBytes(v *volume) *int64   { return &v.bytes }
-func inRecords(v *volume) *int64 { return &v.records }
-
-type task struct {
-	stage, attempt int64
-	// index is a place among the attempt's tasks. Spark logs partition from 3.3 on; before, it is -1.
-	index, partition int64
-	maps, succeeded  bool
-	read, written    volume
-	metrics          []sqlMetric
+func (l *list[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return eachItem(dec, '[', func() error {
+		if len(*l) == maxListed {
+			return fmt.Errorf("a list of over %d items", maxListed)
+		}
+		*l = append(*l, *new(T))
+		return json.UnmarshalDecode(dec, &(*l)[len(*l)-1])
+	})
 }
 
-// event reads an object. It stops early, inside it, once that proves to be of no interest.
-func (s *scanner) event(e *event) {
-	*e = event{rollover: -1, task: task{partition: -1, metrics: e.task.metrics[:0]}}
-	for key := range s.fields {
-		switch string(key) {
-		case "Event":
-			if e.kind = eventKinds[string(s.raw())]; e.kind == unnamed {
-				e.kind = ignored
-				return
-			}
-		case "Spark Version":
-			e.version = s.string()
-		case "Rollover Number":
-			e.rollover = s.upTo(maxMetric, "a file's number")
-		case "App Name":
-			e.app = s.string()
-		case "Spark Properties", "Properties":
-			e.properties = s.properties()
-		case "Stage Infos":
-			e.stages = listOf(s, s.stageInfo)
-		case "Stage Info":
-			e.stages = []stageInfo{s.stageInfo()}
-		case "executionId":
-			e.query = s.int()
-		case "description":
-			e.description = s.string()
-		case "sparkPlanInfo":
-			s.plan(&e.exchanges, "", 0)
-		default:
-			s.taskField(key, &e.task)
+// eachItem calls decode for each element of an array if open is '[', or for each field of
+// an object if it is '{'. It takes null for an empty one.
+func eachItem(dec *jsontext.Decoder, open jsontext.Kind, decode func() error) error {
+	token, err := dec.ReadToken()
+	switch kind := token.Kind(); {
+	case err != nil || kind == 'n':
+		return err
+	case kind != open:
+		return &json.SemanticError{JSONPointer: dec.StackPointer(), JSONKind: kind}
+	}
+	for kind := dec.PeekKind(); kind != ']' && kind != '}'; kind = dec.PeekKind() {
+		if err := decode(); err != nil {
+			return err
 		}
 	}
-	if e.kind == unnamed {
-		s.fail(errors.New(`the object has no "Event"`))
-	}
+	_, err = dec.ReadToken()
+	return err
 }
-
-func listOf[T any](s *scanner, read func() T) (list []T) {
-	for range s.elements {
-		if list = append(list, read()); len(list) > maxListed {
-			s.fail(fmt.Errorf("a list of over %d stages or RDDs", maxListed))
-		}
-	}
-	return list
-}
-
-func (s *scanner) upTo(most int64, what string) int64 {
-	n := s.int()
-	if n < 0 || n > most {
-		s.fail(fmt.Errorf("%s must be from 0 to %d, not %d", what, most, n))
-	}
-	return n
-}
-
-func (s *scanner) partitions() int { return int(s.upTo(maxPartitions, "a number of partitions")) }
-func (s *scanner) metric() int64   { return s.upTo(maxMetric, "a task's bytes or records") }
-
-func (s *scanner) properties() (p properties) {
-	for key := range s.fields {
-		switch string(key) {
-		case "spark.shuffle.compress":
-			p.compress = s.string()
-		case "spark.io.compression.codec":
-			p.codec = s.string()
-		case "spark.sql.execution.id":
-			p.query = s.string()
-		case "spark.job.description":
-			p.description = s.string()
-		default:
-			s.skip()
-		}
-	}
-	return p
-}
-
-func (s *scanner) stageInfo() (info stageInfo) {
-	for key := range s.fields {
-		switch string(key) {
-		case "Stage ID":
-			info.id = s.int()
-		case "Stage Attempt ID":
-			info.attempt = s.int()
-		case "Stage Name":
-			info.name = s.string()
-		case "Number of Tasks":
-			info.tasks = s.partitions()
-		case "Parent IDs":
-			info.parents = listOf(s, s.int)
-		case "RDD Info":
-			info.rdds = listOf(s, s.rddInfo)
-		default:
-			s.skip()
-		}
-	}
-	if len(info.rdds) == 0 {
-		s.fail(fmt.Errorf(`stage %d has no "RDD Info"`, info.id))
-	}
-	return info
-}
-
-// scopeName matches the first name in a scope, which is JSON inside a string.
-var scopeName = regexp.MustCompile(`name\\": ?\\"(\w{1,64})`)
-
-func (s *scanner) rddInfo() (info rddInfo) {
-	for key := range s.fields {
-		switch string(key) {
-		case "RDD ID":
-			info.id = s.int()
-		case "Name":
-			// A cached table's name is its whole plan, and only class names matter.
-			name := s.raw()
-			info.name = string(name[:min(len(name), 32)])
-		case "Scope":
-			if match := scopeName.FindSubmatch(s.raw()); match != nil {
-				info.operator = string(match[1])
-			}
-		case "Number of Partitions":
-			info.partitions = s.partitions()
-		case "Parent IDs":
-			info.parents = listOf(s, s.int)
-		default:
-			s.skip()
-		}
-	}
-	return info
-}
-
-// taskField reads a field of a task's end, and skips any other.
-func (s *scanner) taskField(key []byte, t *task) {
-	switch string(key) {
-	case "Stage ID":
-		t.stage = s.int()
-	case "Stage Attempt ID":
-		t.attempt = s.int()
-	case "Task Type":
-		t.maps = string(s.raw()) == "ShuffleMapTask"
-	case "Task End Reason":
-		for key := range s.fields {
-			if string(key) == "Reason" {
-				t.succeeded = string(s.raw()) == "Success"
-			} else {
-				s.skip()
-			}
-		}
-	case "Task Info":
-		s.taskInfo(t)
-	case "Task Metrics":
-		for key := range s.fields {
-			if string(key) == "Shuffle Read Metrics" || string(key) == "Shuffle Write Metrics" {
-				s.shuffleMetrics(t)
-			} else {
-				s.skip()
-			}
-		}
-	default:
-		s.skip()
-	}
-}
-
-func (s *scanner) taskInfo(t *task) {
-	for key := range s.fields {
-		switch string(key) {
-		case "Index":
-			t.index = s.int()
-		case "Partition ID":
-			t.partition = s.int()
-		case "Accumulables":
-			for range s.elements {
-				if m := s.sqlMetric(); m.kind != otherMetric && len(t.metrics) < maxListed {
-					t.metrics = append(t.metrics, m)
-				}
-			}
-		default:
-			s.skip()
-		}
-	}
-}
-
-func (s *scanner) shuffleMetrics(t *task) {
-	for key := range s.fields {
-		switch string(key) {
-		case "Remote Bytes Read", "Local Bytes Read":
-			t.read.bytes = sum(t.read.bytes, s.metric())
-		case "Total Records Read":
-			t.read.records = s.metric()
-		case "Shuffle Bytes Written":
-			t.written.bytes = s.metric()
-		case "Shuffle Records Written":
-			t.written.records = s.metric()
-		default:
-			s.skip()
-		}
-	}
-}
-
-// sum stops short of overflow, which only a damaged log comes near.
-func sum(a, b int64) int64 { return min(a+b, maxSum) }
-
-func (v *volume) add(w volume) { v.bytes, v.records = sum(v.bytes, w.bytes), sum(v.records, w.records) }

@@ -47,12 +47,13 @@ type Shuffle struct {
 	RecordSize float64 `json:"record_size"`
 	// Skew is the largest of ReducerSizes over their mean, or 0 if there are none.
 	Skew float64 `json:"skew,omitempty"`
-	// MaxSkew is set where merging hid the skew of the Planned partitions. It is
-	// theirs if the largest task read only one.
+	// MaxSkew is the most that the skew of the Planned partitions can be, where adaptive
+	// execution merged them. They reach it if the largest task read only one partition.
 	MaxSkew float64 `json:"max_skew,omitempty"`
 
 	Caveats []Caveat `json:"caveats"`
 
+	// known has the reducers that finished.
 	known []reducer
 	// unknown is the size given to each reducer that did not finish.
 	unknown int64

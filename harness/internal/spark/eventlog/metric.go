@@ -1,10 +1,14 @@
 package eventlog
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A sqlMetric is one of the accumulators that a query's operators count with.
@@ -38,31 +42,59 @@ var metricKinds = map[string]metricKind{
 	"number of output batches":       batchesMetric,
 }
 
-// sqlMetric reads a metric of a plan or of a task. It relies on the name coming
-// before the value, to skip the rest of most.
-func (s *scanner) sqlMetric() (m sqlMetric) {
-	for key := range s.fields {
-		switch string(key) {
-		case "ID", "accumulatorId":
-			m.id = s.int()
-		case "Name", "name":
-			if m.kind = metricKinds[string(s.raw())]; m.kind == otherMetric {
-				s.skipNested(1)
-				return m
-			}
-		case "Update":
-			if m.kind == otherMetric {
-				s.skip()
-				continue
-			}
-			// A user's own accumulator of this name may hold anything.
-			value, _ := s.tryInt()
-			m.value = min(max(value, 0), maxMetric)
-		default:
-			s.skip()
+// sqlMetrics are the accumulators of a task or of a plan's node, without those of otherMetric.
+type sqlMetrics []sqlMetric
+
+// UnmarshalJSONFrom walks the tokens itself. Accumulators are most of a log's bytes,
+// and decoding them into structs makes the whole log about a fifth slower to read.
+func (metrics *sqlMetrics) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return eachItem(dec, '[', func() error {
+		var m sqlMetric
+		err := eachItem(dec, '{', func() error { return m.decodeField(dec) })
+		if m.kind != otherMetric && len(*metrics) < maxListed {
+			*metrics = append(*metrics, m)
 		}
+		return err
+	})
+}
+
+// decodeField takes a task's names for the fields, and a plan's.
+func (m *sqlMetric) decodeField(dec *jsontext.Decoder) error {
+	name, err := dec.ReadValue()
+	if err != nil {
+		return err
 	}
-	return m
+	var text []byte
+	switch string(name) {
+	case `"ID"`, `"accumulatorId"`:
+		text, err = readScalar(dec)
+		m.id = metricNumber(text)
+	case `"Name"`, `"name"`:
+		text, err = readScalar(dec)
+		m.kind = metricKinds[string(text)]
+	case `"Update"`:
+		text, err = readScalar(dec)
+		m.value = metricNumber(text)
+	default:
+		err = dec.SkipValue()
+	}
+	return err
+}
+
+// readScalar returns a value without its quotes, since Spark quotes the numbers of SQL
+// metrics. It skips an array or an object, which may be of any size.
+func readScalar(dec *jsontext.Decoder) ([]byte, error) {
+	if kind := dec.PeekKind(); kind == '[' || kind == '{' {
+		return nil, dec.SkipValue()
+	}
+	text, err := dec.ReadValue()
+	return bytes.Trim(text, `"`), err
+}
+
+// metricNumber is 0 for what is no whole number, as a job's own accumulators may hold anything.
+func metricNumber(text []byte) int64 {
+	n, _ := strconv.ParseInt(string(text), 10, 64)
+	return min(max(n, 0), maxMetric)
 }
 
 // metricTotals holds the sums over a shuffle's map tasks, by accumulator. They are of all the stage's operators.
@@ -82,9 +114,9 @@ func (totals metricTotals) largest(kind metricKind) (value int64) {
 	return value
 }
 
-// rowsBeside is for a log with no plan to say which metrics are the exchange's.
-// If some operator counted this many batches, it returns the rows that were
-// registered nearest to them, since an operator registers its metrics together.
+// rowsBeside guesses an exchange's rows where no plan says which metrics are its own.
+// It finds the metric that counted this many batches, and returns the count of rows with
+// the nearest id, since an operator registers its metrics together.
 func (totals metricTotals) rowsBeside(batches int64) int64 {
 	counts, rows := totals.of(batchesMetric), totals.of(rowsMetric)
 	at := slices.IndexFunc(counts, func(m sqlMetric) bool { return m.value == batches })
@@ -98,7 +130,7 @@ func (totals metricTotals) rowsBeside(batches int64) int64 {
 // applyMetrics finds the output's exchange, and takes from its metrics what Spark's own counts lack.
 func (o *output) applyMetrics(exchanges map[int64]*exchange) {
 	own := append(o.metrics.of(writeMetric), o.metrics.of(sizeMetric)...)
-	operator := o.source.operator
+	operator := string(o.source.Operator)
 	switch at := slices.IndexFunc(own, func(m sqlMetric) bool { return exchanges[m.id] != nil }); {
 	case at >= 0:
 		o.plan = exchanges[own[at].id]
@@ -108,6 +140,6 @@ func (o *output) applyMetrics(exchanges map[int64]*exchange) {
 		o.rows = o.metrics.rowsBeside(o.written.records)
 	}
 	// PySpark's RDDs and RAPIDS always count batches, whether or not their rows are logged.
-	o.batches = o.rows > o.written.records && o.written.records > 0 || o.source.name == "PairwiseRDD" || strings.HasPrefix(operator, "Gpu")
+	o.batches = o.rows > o.written.records && o.written.records > 0 || o.source.Name == "PairwiseRDD" || strings.HasPrefix(operator, "Gpu")
 	o.written.records = max(o.written.records, o.rows)
 }

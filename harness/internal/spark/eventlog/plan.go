@@ -2,53 +2,63 @@ package eventlog
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxPlanDepth bounds the stack. Deeper nodes are skipped.
-const maxPlanDepth = 2000
+// maxNodeText is how much of a node's description is kept.
+const maxNodeText = 4 << 10
 
 // An exchange is a query plan's node for a shuffle.
 type exchange struct {
-	// metrics are the accumulators that tie it to its map tasks.
+	// metrics are the ids of the accumulators that tie it to its map tasks.
 	metrics      []int64
 	partitioning string
 	partitions   int
-	// read is the adaptive node above it, such as "AQEShuffleRead coalesced and skewed".
+	// read describes the adaptive node that reads it, if one does, such as "AQEShuffleRead coalesced and skewed".
 	read string
+	// readKnown is set at the nearest adaptive read or exchange above it. Nodes higher than that read something else.
+	readKnown bool
 }
 
 // isAdaptiveRead matches AQEShuffleRead, its old name CustomShuffleReader, and plug-ins' versions of both.
-func isAdaptiveRead(operator string) bool { return strings.Contains(operator, "ShuffleRead") }
+func isAdaptiveRead(op operator) bool { return strings.Contains(string(op), "ShuffleRead") }
 
-// plan collects the exchanges under a node. Spark writes a node's name and text before its children and metrics.
-func (s *scanner) plan(found *[]*exchange, read string, depth int) {
-	var name string
-	var x *exchange
-	for key := range s.fields {
-		switch {
-		case string(key) == "nodeName":
-			name = s.string()
-		case string(key) == "simpleString" && isAdaptiveRead(name):
-			read = s.string()
-		case string(key) == "simpleString" && strings.Contains(name, "Exchange"):
-			if x = parseExchange(s.string()); x != nil && len(*found) < maxListed {
-				x.read, read = read, ""
-				*found = append(*found, x)
-			}
-		case string(key) == "children" && depth < maxPlanDepth:
-			for range s.elements {
-				s.plan(found, read, depth+1)
-			}
-		case string(key) == "metrics" && x != nil:
-			for range s.elements {
-				if m := s.sqlMetric(); m.kind != otherMetric && len(x.metrics) < len(metricKinds) {
-					x.metrics = append(x.metrics, m.id)
-				}
-			}
-		default:
-			s.skip()
+// A plan is the exchanges at or under one node of a query plan, from the top down. The other nodes are not kept.
+type plan []*exchange
+
+func (p *plan) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	var node struct {
+		Name     string     `json:"nodeName"`
+		Text     string     `json:"simpleString"`
+		Children list[plan] `json:"children"`
+		Metrics  sqlMetrics `json:"metrics"`
+	}
+	if err := json.UnmarshalDecode(dec, &node); err != nil {
+		return err
+	}
+	below, text := slices.Concat(node.Children...), node.Text[:min(len(node.Text), maxNodeText)]
+	if isAdaptiveRead(operator(node.Name)) {
+		below.setRead(strings.Clone(text))
+	} else if x := parseExchange(node.Name, text); x != nil {
+		for _, m := range node.Metrics[:min(len(node.Metrics), len(metricKinds))] {
+			x.metrics = append(x.metrics, m.id)
+		}
+		below.setRead("")
+		below = slices.Insert(below, 0, x)
+	}
+	*p = below[:min(len(below), maxListed)]
+	return nil
+}
+
+func (p plan) setRead(read string) {
+	for _, x := range p {
+		if !x.readKnown {
+			x.read, x.readKnown = read, true
 		}
 	}
 }
@@ -60,8 +70,12 @@ var (
 	partitionCount = regexp.MustCompile(`[( ](\d{1,7})(?:, [A-Z]\w*)?\)$`)
 )
 
-// parseExchange reads "Exchange hashpartitioning(key#1L, 200), ENSURE_REQUIREMENTS, [plan_id=7]", or returns nil.
-func parseExchange(text string) *exchange {
+// parseExchange reads a text such as "Exchange hashpartitioning(key#1L, 200), ENSURE_REQUIREMENTS, [plan_id=7]".
+// It returns nil for a node that is no shuffle.
+func parseExchange(name, text string) *exchange {
+	if !strings.Contains(name, "Exchange") {
+		return nil
+	}
 	match := exchangeText.FindStringSubmatch(text)
 	if match == nil {
 		return nil

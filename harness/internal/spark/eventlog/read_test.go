@@ -34,12 +34,11 @@ func must[T any](value T, err error) T {
 func fixture(name string) []byte { return must(os.ReadFile("testdata/" + name)) }
 
 func unpack(packed []byte) ([]byte, error) {
-	r, err := decompress(bytes.NewReader(packed))
+	r, err := openText(bytes.NewReader(packed))
 	if err != nil {
 		return nil, err
 	}
-	text, err := io.ReadAll(r)
-	return text, errors.Join(err, r.Close())
+	return io.ReadAll(r)
 }
 
 func textOf(name string) string { return string(must(unpack(fixture(name)))) }
@@ -238,7 +237,11 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"{\n  \"Event\": \"SparkListenerLogStart\"\n}\n", "one whole JSON object on each line"},
 		{`{"level":"info"}`, `no "Event"`},
 		{strings.Replace(text, "\"}\n", "\"}", 1), "text follows the event"},
-		{strings.Replace(text, `"Number of Tasks":2`, `"Number of Tasks":2x`, 1), `found "2x" in place of a whole number`},
+		{strings.Replace(text, `"Number of Tasks":2`, `"Number of Tasks":2x`, 1), `app:7: damaged JSON at "/Stage Infos/0": invalid character 'x'`},
+		{strings.Replace(text, `"Number of Tasks":2`, `"Number of Tasks":2.5`, 1), `Number of Tasks": found "2.5" in place of a whole number`},
+		{strings.Replace(text, `"RDD Info":[`, `"RDD Info":7,"x":[`, 1), `RDD Info": a JSON number does not belong here`},
+		{strings.Replace(text, `"RDD Info":[`, `"RDD Info":null,"x":[`, 1), `has no "RDD Info"`},
+		{strings.Replace(text, `"RDD Info":[`, `"RDD Info":[`+"\n", 1), "app:7: the line ends inside an event"},
 		{strings.Replace(text, `"Total Records Read":0`, `"Total Records Read":-1`, 1), "not -1"},
 		{text + text, "a second application"},
 		{string(flipped), "damaged lz4 block"},

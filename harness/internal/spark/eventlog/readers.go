@@ -14,13 +14,13 @@ type reader struct {
 
 // findReaders gives each output its readers. It returns the stages that read a
 // shuffle of which the log has no map task.
-func (t *tally) findReaders() (orphans []int64) {
-	for _, id := range slices.Sorted(maps.Keys(t.stages)) {
-		s, found := t.stages[id], 0
+func (b *builder) findReaders() (orphans []int64) {
+	for _, id := range slices.Sorted(maps.Keys(b.stages)) {
+		s, found := b.stages[id], 0
 		for i := range s.inputs {
 			in := &s.inputs[i]
 			// Its maps were skipped, so this is a new reader of a shuffle that the same RDD wrote before.
-			if earlier := t.written[in.output.source.id]; in.output.done.count == 0 && len(s.reads) > 0 && earlier != nil {
+			if earlier := b.written[in.output.source.ID]; in.output.done.count == 0 && len(s.reads) > 0 && earlier != nil {
 				in.output = earlier
 			}
 			in.output.readers = append(in.output.readers, reader{s, in.rdd})
@@ -28,23 +28,23 @@ func (t *tally) findReaders() (orphans []int64) {
 				found++
 			}
 		}
-		if found < s.parents && s.got().bytes > s.offered().bytes {
+		if found < s.parents && s.consumed().bytes > s.available().bytes {
 			orphans = append(orphans, id)
 		}
 	}
 	return orphans
 }
 
-// got is what the stage's tasks read.
-func (s *stage) got() (total volume) {
+// consumed is what the stage's tasks read.
+func (s *stage) consumed() (total volume) {
 	for _, r := range s.reads {
 		total.add(r.volume)
 	}
 	return total
 }
 
-// offered is what its inputs hold.
-func (s *stage) offered() (total volume) {
+// available is what the stage's inputs hold.
+func (s *stage) available() (total volume) {
 	for _, in := range s.inputs {
 		total.add(in.output.written)
 	}
@@ -53,8 +53,8 @@ func (s *stage) offered() (total volume) {
 
 // share is how much of its inputs the stage read by one measure, from 0 to 1.
 func (s *stage) share(of measure) float64 {
-	got, offered := s.got(), s.offered()
-	return min(float64(*of(&got))/float64(max(*of(&offered), 1)), 1)
+	consumed, available := s.consumed(), s.available()
+	return min(float64(*of(&consumed))/float64(max(*of(&available), 1)), 1)
 }
 
 // bestReader is the stage that read the most of its input, and of those one with no other input.
@@ -71,10 +71,10 @@ func (o *output) bestReader() reader {
 	return best
 }
 
-// fillInputs is for maps that logged one measure and left the other at zero. What
-// the stage read beyond its other inputs is theirs, in proportion to the known measure.
-func (s *stage) fillInputs(lacking, known measure) {
-	got, offered := s.got(), s.offered()
+// inferInputs estimates a count that some of the stage's inputs logged as zero. Whatever
+// the stage read beyond its other inputs is divided among them, in proportion to the known count.
+func (s *stage) inferInputs(lacking, known measure) {
+	consumed, available := s.consumed(), s.available()
 	var empty []*output
 	var weight float64
 	for _, in := range s.inputs {
@@ -82,15 +82,15 @@ func (s *stage) fillInputs(lacking, known measure) {
 			empty, weight = append(empty, o), weight+float64(*known(&o.written))
 		}
 	}
-	total := float64(*lacking(&got))
-	if *known(&got) > 0 {
+	total := float64(*lacking(&consumed))
+	if *known(&consumed) > 0 {
 		// The stage may have read only a part, or some parts twice.
-		total *= float64(*known(&offered)) / float64(*known(&got))
+		total *= float64(*known(&available)) / float64(*known(&consumed))
 	}
-	rest := min(total-float64(*lacking(&offered)), maxSum)
+	rest := min(total-float64(*lacking(&available)), maxSum)
 	for _, o := range empty {
 		if part := math.Round(rest * float64(*known(&o.written)) / weight); part > 0 {
-			*lacking(&o.written), o.filled = int64(part), true
+			*lacking(&o.written), o.inferred = int64(part), true
 		}
 	}
 }

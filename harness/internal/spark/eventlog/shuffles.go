@@ -9,58 +9,58 @@ import (
 	"unicode"
 )
 
-// finish turns the tally into a log.
-func (t *tally) finish() *Log {
-	log := t.Log
+// finish turns the builder into a log.
+func (b *builder) finish() *Log {
+	log := b.Log
 	log.Notes, log.Shuffles = append([]string{}, log.Notes...), []*Shuffle{}
-	if !t.started {
+	if !b.started {
 		log.Notes = append(log.Notes, "The start of the log is missing, with its settings and any shuffles in it. If the log was rolled, give the folder that holds all of its files.")
 	}
-	if !t.ended {
+	if !b.ended {
 		log.Notes = append(log.Notes, "The application has no end in the log: it was running or was killed, or the log is cut short.")
 	}
-	if t.strays > 0 {
-		log.Notes = append(log.Notes, fmt.Sprintf("Successful tasks left out, since the log lacks their stage or partition: %d.", t.strays))
+	if b.unplaced > 0 {
+		log.Notes = append(log.Notes, fmt.Sprintf("Successful tasks left out, since the log lacks their stage or partition: %d.", b.unplaced))
 	}
-	outputs := slices.DeleteFunc(slices.Collect(maps.Values(t.outputs)), func(o *output) bool { return o.done.count == 0 })
+	outputs := slices.DeleteFunc(slices.Collect(maps.Values(b.outputs)), func(o *output) bool { return o.done.count == 0 })
 	slices.SortFunc(outputs, func(a, b *output) int { return cmp.Compare(a.stage, b.stage) })
-	if orphans := t.findReaders(); len(orphans) > 0 {
+	if orphans := b.findReaders(); len(orphans) > 0 {
 		log.Notes = append(log.Notes, fmt.Sprintf("Stages that read a shuffle which is not listed, since the log lacks its maps: %d, from stage %d on.", len(orphans), orphans[0]))
 	}
 	for _, o := range outputs {
-		o.applyMetrics(t.exchanges)
+		o.applyMetrics(b.exchanges)
 	}
 	for _, o := range outputs {
-		log.Shuffles = append(log.Shuffles, o.describe(t.conf.shuffleCodec()))
+		log.Shuffles = append(log.Shuffles, o.describe(b.conf.shuffleCodec()))
 	}
 	return &log
 }
 
 // shuffleCodec takes Spark's short names and its class names alike.
 func (p properties) shuffleCodec() string {
-	if strings.EqualFold(strings.TrimSpace(p.compress), "false") {
+	if strings.EqualFold(strings.TrimSpace(p.Compress), "false") {
 		return "none"
 	}
-	class := strings.ToLower(p.codec[strings.LastIndexByte(p.codec, '.')+1:])
+	class := strings.ToLower(p.Codec[strings.LastIndexByte(p.Codec, '.')+1:])
 	return cmp.Or(strings.Replace(strings.TrimSuffix(class, "compressioncodec"), "zstandard", "zstd", 1), "lz4")
 }
 
 func (o *output) describe(codec string) *Shuffle {
 	s := &Shuffle{
 		Stage: int(o.stage), Name: o.name, SQL: o.plan.partitioning != "" || o.source.inQuery(), Partitioning: o.plan.partitioning, Codec: codec,
-		Maps: o.source.partitions, Reducers: o.plan.partitions, Caveats: []Caveat{},
+		Maps: o.source.Partitions, Reducers: o.plan.partitions, Caveats: []Caveat{},
 	}
 	s.flag(Unfinished, o.done.count < s.Maps)
 	byBytes := o.batches
 	if len(o.readers) > 0 {
 		r := o.bestReader()
-		r.stage.fillInputs(inRecords, inBytes)
-		r.stage.fillInputs(inBytes, inRecords)
-		if r.rdd.partitions == 1 && r.stage.rdd.partitions > 1 && len(r.stage.reads) > 0 {
+		r.stage.inferInputs(inRecords, inBytes)
+		r.stage.inferInputs(inBytes, inRecords)
+		if r.rdd.Partitions == 1 && r.stage.rdd.Partitions > 1 && len(r.stage.reads) > 0 {
 			// One partition holds it all, however many tasks took it, as when Photon broadcasts by a shuffle.
 			r.stage = &stage{rdd: r.rdd, parents: 1, inputs: []input{{o, r.rdd}}, reads: []read{{0, o.written}}}
 		}
-		// Readers that took far more of the bytes than of the records counted batches, or nothing.
+		// If the readers report a far smaller share of the records than of the bytes, they did not count rows.
 		byBytes = byBytes || r.stage.share(inRecords) < r.stage.share(inBytes)/2
 		s.describeReader(r, o.plan)
 		s.measure(r.stage, byBytes)
@@ -68,7 +68,7 @@ func (o *output) describe(codec string) *Shuffle {
 	s.Bytes, s.Records = o.written.bytes, o.written.records
 	s.flag(Unread, s.Skew == 0 && o.written != volume{})
 	s.flag(Batches, byBytes)
-	s.flag(Inferred, o.filled)
+	s.flag(Inferred, o.inferred)
 	s.flag(Uncounted, s.Bytes > 0 && (s.Records == 0 || s.SQL && o.batches && o.rows == 0))
 	switch {
 	case s.Codec == "none":
@@ -89,14 +89,15 @@ func (s *Shuffle) flag(c Caveat, applies bool) {
 	}
 }
 
-// inQuery relies on the nodes of a plan having capitals, and methods none.
-func (r rddInfo) inQuery() bool { return r.operator != "" && unicode.IsUpper(rune(r.operator[0])) }
+// inQuery reports whether a SQL query made the RDD. The nodes of a query plan start
+// with a capital letter, and the methods of the RDD API do not.
+func (r rddInfo) inQuery() bool { return r.Operator != "" && unicode.IsUpper(rune(r.Operator[0])) }
 
 func (s *Shuffle) describeReader(r reader, plan *exchange) {
 	s.SQL = s.SQL || r.rdd.inQuery()
-	s.Reducers = r.stage.rdd.partitions
-	planned, read := r.rdd.partitions, ""
-	adaptive := isAdaptiveRead(r.rdd.operator) || plan.partitions > 0 && plan.partitions != r.rdd.partitions
+	s.Reducers = r.stage.rdd.Partitions
+	planned, read := r.rdd.Partitions, ""
+	adaptive := isAdaptiveRead(r.rdd.Operator) || plan.partitions > 0 && plan.partitions != r.rdd.Partitions
 	if adaptive {
 		planned, read = plan.partitions, plan.read
 	}
@@ -105,11 +106,11 @@ func (s *Shuffle) describeReader(r reader, plan *exchange) {
 	}
 	local := strings.Contains(read, "local")
 	// A plan marks only the side of a join that was split, though the other is read in as many pieces.
-	split := !local && planned > 0 && r.rdd.partitions > planned ||
+	split := !local && planned > 0 && r.rdd.Partitions > planned ||
 		slices.ContainsFunc(r.stage.inputs, func(in input) bool { return strings.Contains(in.output.plan.read, "skewed") })
 	s.flag(Merged, strings.Contains(read, "coalesced") || adaptive && !split && !local)
 	s.flag(Split, split && adaptive)
-	s.flag(Regrouped, local || r.rdd.partitions != s.Reducers)
+	s.flag(Regrouped, local || r.rdd.Partitions != s.Reducers)
 	s.flag(Shared, r.stage.parents > 1)
 }
 
@@ -121,14 +122,14 @@ func (s *Shuffle) measure(reader *stage, byBytes bool) {
 	if byBytes {
 		size, whole = inBytes, whole || reader.share(inBytes) > nearlyAll
 	}
-	got, offered := reader.got(), reader.offered()
-	if *size(&got) == 0 {
+	consumed, available := reader.consumed(), reader.available()
+	if *size(&consumed) == 0 {
 		return
 	}
 	missing := int64(s.Reducers - len(reader.reads))
 	s.flag(Partial, missing > 0 || !whole)
 	if missing > 0 {
-		s.unknown = max(*size(&offered)-*size(&got), 0) / missing
+		s.unknown = max(*size(&available)-*size(&consumed), 0) / missing
 	}
 	largest := s.unknown
 	s.known = make([]reducer, len(reader.reads))
@@ -136,7 +137,7 @@ func (s *Shuffle) measure(reader *stage, byBytes bool) {
 		s.known[i] = reducer{read.partition, *size(&read.volume)}
 		largest = max(largest, s.known[i].size)
 	}
-	total := float64(*size(&got) + s.unknown*missing)
+	total := float64(*size(&consumed) + s.unknown*missing)
 	s.Skew = float64(largest) * float64(s.Reducers) / total
 	if s.Has(Merged) && !s.Has(Split) && s.Planned > s.Reducers {
 		s.MaxSkew = float64(largest) * float64(s.Planned) / total

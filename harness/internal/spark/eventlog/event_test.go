@@ -2,73 +2,64 @@ package eventlog
 
 import (
 	"bytes"
-	"encoding/json"
+	"context"
 	"io"
 	"reflect"
 	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
-	"unicode/utf8"
 )
 
-func tallyOf(r io.Reader) (*Log, error) {
-	t := newTally()
-	_, err := t.readEvents(r)
+func logOf(r io.Reader) (*Log, error) {
+	t := newBuilder()
+	_, err := t.readEvents(context.Background(), r)
 	return t.finish(), err
 }
 
 func TestLongLinesAreNotHeld(t *testing.T) {
-	before, after, _ := strings.Cut(string(fixture("spark4/plain/app")), `"Properties":{`)
-	filler := strings.Repeat(`a \"} \\`, 1<<14)
-	pieces := []io.Reader{strings.NewReader(before + `"Properties":{"spark.job.description":"`)}
-	for range 128 {
-		pieces = append(pieces, strings.NewReader(filler))
-	}
-	pieces = append(pieces, strings.NewReader(`"`+after))
+	for name, c := range map[string]struct{ after, open, filler, end string }{
+		"a string that is read":    {`"Properties":{`, `"spark.job.description":"`, `a \"} \\`, `"`},
+		"a string that is skipped": {`"Task Info":{`, `"x":"`, `\u00e9, `, `",`},
+		"an object":                {`"Task Info":{`, `"x":{`, `"a":[1],`, `"b":2},`},
+		"an accumulator's list":    {`"Accumulables":[{`, `"Update":[`, `"block",`, `0]},{`},
+		"spaces":                   {`"Task Info":{`, `"x":0,`, `        `, `"y":0,`},
+		"an event that is ignored": {"}\n", `{"Event":"Other","x":"`, `12345678`, "\"}\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := string(fixture("spark4/plain/app"))
+			at := strings.LastIndex(text, c.after) + len(c.after)
+			if strings.HasPrefix(text[at:], `"`) && c.end == `"` {
+				c.end += ","
+			}
+			filler := strings.Repeat(c.filler, 1<<14)
+			pieces := []io.Reader{strings.NewReader(text[:at] + c.open)}
+			for range 128 {
+				pieces = append(pieces, strings.NewReader(filler))
+			}
+			pieces = append(pieces, strings.NewReader(c.end+text[at:]))
 
-	var start, end runtime.MemStats
-	runtime.ReadMemStats(&start)
-	log := must(tallyOf(io.MultiReader(pieces...)))
-	runtime.ReadMemStats(&end)
-	wantOutline(t, log, "stage 0: 2x2/0, 1000 records, skew 1.60 []")
-	if used := end.TotalAlloc - start.TotalAlloc; used > 1<<20 {
-		t.Errorf("a line of 16 MiB took %d bytes", used)
+			var start, end runtime.MemStats
+			runtime.ReadMemStats(&start)
+			log := must(logOf(io.MultiReader(pieces...)))
+			runtime.ReadMemStats(&end)
+			wantOutline(t, log, "stage 0: 2x2/0, 1000 records, skew 1.60 []")
+			if used := end.TotalAlloc - start.TotalAlloc; used > 1<<20 {
+				t.Errorf("a line of 16 MiB took %d bytes", used)
+			}
+		})
 	}
 }
 
+// The cut may fall on any byte of an escape sequence.
 func TestACutStringKeepsItsStart(t *testing.T) {
 	for pad := range 6 {
-		text := strings.Repeat("a", pad) + strings.Repeat(`\u00e9`, maxText)
-		got := newScanner(strings.NewReader(`"` + text + `"`)).string()
-		if strings.Trim(got, "aé") != "" || len(got) < maxText/4 {
-			t.Errorf("after %d letters: %.20q, %d bytes", pad, got, len(got))
+		name := strings.Repeat("a", pad) + strings.Repeat(`\u00e9`, maxToken)
+		log := must(logOf(strings.NewReader(`{"Event":"SparkListenerApplicationStart","App Name":"` + name + `"}`)))
+		if strings.Trim(log.App, "aé") != "" || len(log.App) < maxToken/4 || len(log.App) > maxToken {
+			t.Errorf("after %d letters: %.20q, %d bytes", pad, log.App, len(log.App))
 		}
 	}
-}
-
-// FuzzScanner holds the scanner to encoding/json, with a refill at every byte and with none.
-func FuzzScanner(f *testing.F) {
-	for _, seed := range []string{`"a\\\"\u00e9\ud83d\ude00"`, `{"a":["}\"",{"b":null}],"\\":-1.5e3}`, `[[], "\\"]`, "true"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, value string) {
-		if !json.Valid([]byte(value)) || !utf8.ValidString(value) || strings.Contains(value, "\n") {
-			return
-		}
-		for _, wrap := range []func(io.Reader) io.Reader{iotest.OneByteReader, iotest.DataErrReader} {
-			s := newScanner(wrap(strings.NewReader(value + ",7,")))
-			var want string
-			if json.Unmarshal([]byte(value), &want) != nil || len(value) > maxText {
-				s.skip()
-			} else if got := s.string(); got != want {
-				t.Errorf("read %q, want %q", got, want)
-			}
-			if !s.expect(',') || s.int() != 7 {
-				t.Errorf("lost its place: %v", s.err)
-			}
-		}
-	})
 }
 
 func FuzzEvents(f *testing.F) {
@@ -82,8 +73,8 @@ func FuzzEvents(f *testing.F) {
 {"Event":"SparkListenerTaskEnd","Stage ID":1,"Task End Reason":{"Reason":"Success"},"Task Info":{"Index":1},"Task Metrics":{"Shuffle Read Metrics":{"Total Records Read":2}}}
 `))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		log, err := tallyOf(bytes.NewReader(text))
-		again, errAgain := tallyOf(iotest.OneByteReader(bytes.NewReader(text)))
+		log, err := logOf(bytes.NewReader(text))
+		again, errAgain := logOf(iotest.OneByteReader(bytes.NewReader(text)))
 		if (err == nil) != (errAgain == nil) || len(log.Shuffles) != len(again.Shuffles) || len(log.Shuffles) == 1 && !reflect.DeepEqual(log, again) {
 			t.Errorf("whole: %v, %v; by bytes: %v, %v", outline(log), err, outline(again), errAgain)
 		}
@@ -112,10 +103,11 @@ func FuzzBlocks(f *testing.F) {
 	})
 }
 
+// BenchmarkEvents gives the speed of parsing, without decompression, on a log that Spark wrote.
 func BenchmarkEvents(b *testing.B) {
 	text := textOf("spark4/adaptive/app.zstd")
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		must(tallyOf(strings.NewReader(text)))
+		must(logOf(strings.NewReader(text)))
 	}
 }
