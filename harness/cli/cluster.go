@@ -53,8 +53,8 @@ func (o clusterOptions) settings() (map[string]string, error) {
 	return conf, nil
 }
 
-// useCluster moves the sampler's cases to the cluster, if there is one.
-func (a *app) useCluster(ctx context.Context, o runOptions, plan *measure.Plan, peers *peer.Sampler, binary string, progress measure.Progress) error {
+// useCluster moves the plan's cases to the cluster, if there is one.
+func (a *app) useCluster(ctx context.Context, o runOptions, plan *measure.Plan, peers *peer.Manager, binary string, progress measure.Progress) error {
 	switch c := o.cluster; {
 	case c.Master == "" && (c.PlainText || len(c.conf) > 0):
 		return errors.New("--plain-text and --spark-conf are for a cluster: add --spark MASTER")
@@ -67,23 +67,23 @@ func (a *app) useCluster(ctx context.Context, o runOptions, plan *measure.Plan, 
 	if err != nil {
 		return err
 	}
-	s := &cluster.Sampler{Catalog: a.catalog, Host: peers, Binary: binary, PlainText: o.cluster.PlainText, Local: peers.Sampler, Note: progress.Note}
-	if err := s.Adopt(plan); err != nil {
+	d := &cluster.Driver{Catalog: a.catalog, Spark: peers, Binary: binary, PlainText: o.cluster.PlainText, Local: peers.Sampler, Note: progress.Note}
+	if err := d.UsePlan(plan); err != nil {
 		return err
 	}
-	if s.Address, err = cluster.DriverAddress(ctx, o.cluster.Master); err != nil {
+	if d.Address, err = cluster.DriverAddress(ctx, o.cluster.Master); err != nil {
 		return err
 	}
-	s.Address, s.BindAddress = cmp.Or(conf["spark.driver.host"], s.Address), conf["spark.driver.bindAddress"]
-	conf["spark.driver.host"] = s.Address
-	peers.Sampler = s
+	d.Address, d.BindAddress = cmp.Or(conf["spark.driver.host"], d.Address), conf["spark.driver.bindAddress"]
+	conf["spark.driver.host"] = d.Address
+	peers.Sampler = d
 	return peers.UseCluster(plan, o.cluster.Master, conf)
 }
 
 func (a *app) executorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    cluster.ExecutorCommand,
-		Short:  "Be one executor, in a task of Spark's",
+		Short:  "Run one executor inside a Spark task",
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

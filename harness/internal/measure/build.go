@@ -9,7 +9,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 )
 
-// These stand in where the go command recorded none. The Makefile and
+// These are used if the go command recorded no commit or version. The Makefile and
 // scripts/dist set them with -ldflags=-X.
 var commit, version string
 

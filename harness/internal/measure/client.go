@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
@@ -48,14 +47,12 @@ func (w Worker) Sample(ctx context.Context, request SampleRequest) (sample Sampl
 		return Sample{}, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(request.Dir)) }()
-	ctx, cancel := request.WithTimeout(ctx)
-	defer cancel()
-	sample, err = call[Sample](ctx, w, VerbSample, request)
-	if crash, ok := errors.AsType[*crashError](err); ok {
-		return Sample{Status: harness.Failed, Detail: crash.Error()}, nil
-	}
-	if errors.Is(err, ErrTimedOut) {
-		return Sample{Status: harness.TimedOut, Detail: err.Error()}, nil
+	err = request.WithinTimeout(ctx, func(ctx context.Context) (err error) {
+		sample, err = call[Sample](ctx, w, VerbSample, request)
+		return err
+	})
+	if errors.As(err, new(*crashError)) || errors.Is(err, errTimedOut) {
+		return SampleOf(err), nil
 	}
 	return sample, err
 }
@@ -78,7 +75,7 @@ func call[T any](ctx context.Context, w Worker, verb string, request any) (resul
 	if err != nil {
 		return result, err
 	}
-	lendDescriptorTable()
+	growChildDescriptorTables()
 	var stdout, stderr excerpt
 	command := proc.Command{Dir: w.Dir, Args: []string{w.Binary, WorkerCommand, verb}, Stdin: string(message), HoldStdin: true}
 	if err := command.Run(ctx, &stdout, &stderr); err != nil {
@@ -91,14 +88,17 @@ func call[T any](ctx context.Context, w Worker, verb string, request any) (resul
 	if err := json.Unmarshal(stdout.last, &reply); err != nil {
 		return result, &crashError{status: "it exited without a reply"}
 	}
+	if reply.NoSuite {
+		return result, fmt.Errorf("%w%s", ErrNoSuite, strings.TrimPrefix(reply.Error, ErrNoSuite.Error()))
+	}
 	if reply.Error != "" {
-		return result, &replyError{reply.Error, reply.NoSuite}
+		return result, errors.New(reply.Error)
 	}
 	return reply.Result, nil
 }
 
 // An excerpt keeps the start of a stream and its last line, however much an
-// implementation prints. A panic or a fatal error starts it afresh.
+// implementation prints. A panic or a fatal error replaces the start that was kept.
 type excerpt struct {
 	head, last []byte
 	ended      bool // the last line is complete
@@ -129,7 +129,7 @@ type crashError struct{ status, stderr string }
 
 func (e *crashError) panicked() bool { return isPanic(e.stderr) }
 
-// Error gives the child's first line and, for a panic, the place.
+// Error gives the child's first line and, for a panic, its file and line.
 func (e *crashError) Error() string {
 	first, rest, _ := strings.Cut(strings.TrimSpace(e.stderr), "\n")
 	if first == "" {
@@ -143,11 +143,3 @@ func (e *crashError) Error() string {
 	}
 	return fmt.Sprintf("%s: %.300s", e.status, first)
 }
-
-type replyError struct {
-	text    string
-	noSuite bool
-}
-
-func (e *replyError) Error() string        { return e.text }
-func (e *replyError) Is(target error) bool { return e.noSuite && target == ErrNoSuite }

@@ -17,10 +17,10 @@ func GrowDescriptorTable(files int) {
 	}
 }
 
-// lendDescriptorTable spares children the stall. A new process gets a table
-// that fits its parent's highest open descriptor, so one stays open for good.
-// If that fails, children grow their own.
-var lendDescriptorTable = sync.OnceFunc(func() { _, _ = highDescriptor(16 << 10) })
+// growChildDescriptorTables lets child processes start with a large table. A new process gets
+// one that fits its parent's highest open descriptor, so this opens a high one and never closes
+// it. If that fails, children grow their own.
+var growChildDescriptorTables = sync.OnceFunc(func() { _, _ = highDescriptor(16 << 10) })
 
 func highDescriptor(files int) (int, error) {
 	var limit unix.Rlimit

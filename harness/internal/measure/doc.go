@@ -1,7 +1,7 @@
 // Package measure takes samples of shuffles, each in a fresh process.
 //
 // Package suite turns a suite and flags into a [Plan]. A [Runner] prepares each
-// input of the plan once, has the cases take turns, and returns a [harness.Run].
+// input of the plan once, samples the cases in interleaved rounds, and returns a [harness.Run].
 //
 // The work itself is done by a [Worker]: a bench binary, this one or another
 // commit's, called through a hidden subcommand that package worker serves.

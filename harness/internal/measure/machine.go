@@ -13,18 +13,12 @@ import (
 
 // ThisMachine describes the machine, with its scratch files in dir.
 func ThisMachine(dir string) (harness.Machine, error) {
-	machine, _, err := describeMachine(dir)
-	return machine, err
-}
-
-// describeMachine also gives the bytes that are free in dir.
-func describeMachine(dir string) (harness.Machine, int64, error) {
 	var stat unix.Statfs_t
 	if err := unix.Statfs(dir, &stat); err != nil {
-		return harness.Machine{}, 0, fmt.Errorf("%s: %w", dir, err)
+		return harness.Machine{}, fmt.Errorf("%s: %w", dir, err)
 	}
 	return harness.Machine{
 		OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cmp.Or(cpuName(), "unknown"), Cores: runtime.GOMAXPROCS(0),
 		FileSystem: fileSystemName(&stat), Time: time.Now().UTC().Truncate(time.Second),
-	}, int64(stat.Bavail * uint64(stat.Bsize)), nil
+	}, nil
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -15,7 +17,7 @@ type Plan struct {
 	Suite string
 	Cases []Planned
 	Count int
-	// Seed orders the turns.
+	// Seed decides the order of the cases in each round.
 	Seed    uint64
 	Timeout time.Duration
 	// Notes are for the user, before the run starts.
@@ -47,12 +49,15 @@ func (p *Plan) inputBytes() (all, largest float64) {
 	return all, largest
 }
 
-func (p *Plan) checkDisk(dir string, free int64) error {
+// checkDisk leaves a folder that cannot be used to the code that writes in it.
+func (p *Plan) checkDisk(dir string) error {
+	var stat unix.Statfs_t
+	known := unix.Statfs(dir, &stat) == nil
 	// Beside the inputs, a sample holds its map output and then its spills.
 	all, largest := p.inputBytes()
-	if need := all + 2*largest; need > float64(free) {
+	if need, free := all+2*largest, float64(stat.Bavail)*float64(stat.Bsize); known && need > free {
 		return fmt.Errorf("the run needs about %s of disk and %s has %s free: use fewer --records, a --sample, or another --dir",
-			render.Bytes(need), dir, render.Bytes(float64(free)))
+			render.Bytes(need), dir, render.Bytes(free))
 	}
 	return nil
 }

@@ -1,13 +1,12 @@
 package measure
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/internal/dataset"
 )
 
 // A parent runs `bench _worker-v1 VERB` and writes one JSON request to its
@@ -54,8 +53,14 @@ type Entry struct {
 	Input string `json:"input"`
 	// Flags make `bench run` measure this case alone. They give its whole shape.
 	Flags []string `json:"flags"`
-	// Case is for the binary that listed the entry.
+	// Case is opaque to every binary but the one that listed the entry.
 	Case json.RawMessage `json:"case"`
+}
+
+// Decode returns the case of an entry that this binary listed.
+func (e Entry) Decode() (c harness.Case, err error) {
+	err = json.Unmarshal(e.Case, &c)
+	return c, err
 }
 
 // A PrepareRequest asks for an entry's input, in an empty folder that the parent owns.
@@ -74,8 +79,14 @@ type Prepared struct {
 	Share float64 `json:"share"`
 	// Notes say how files were read, where the user may not expect it.
 	Notes []string `json:"notes,omitempty"`
-	// Dataset is for the binary that prepared it.
+	// Dataset is opaque to every binary but the one that prepared it.
 	Dataset json.RawMessage `json:"dataset"`
+}
+
+// PreparedOf describes a dataset.
+func PreparedOf(d *dataset.Dataset) (Prepared, error) {
+	text, err := json.Marshal(d)
+	return Prepared{Digest: d.Digest, Records: d.Records, Bytes: d.Bytes, Share: d.Share, Notes: d.Notes, Dataset: text}, err
 }
 
 // A SampleRequest asks for one measurement.
@@ -96,17 +107,6 @@ type SampleRequest struct {
 	Emit        string `json:"emit,omitempty"`
 }
 
-// ErrTimedOut matches the cause with which [SampleRequest.WithTimeout] ends a context.
-var ErrTimedOut = errors.New("raise --timeout")
-
-// WithTimeout bounds a context by the request's timeout, if it has one.
-func (r SampleRequest) WithTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	if r.Timeout <= 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("a sample took over %v; %w", r.Timeout, ErrTimedOut))
-}
-
 // An AuditRequest asks for the audit of an implementation, in an empty folder
 // that the parent owns.
 type AuditRequest struct {
@@ -114,10 +114,10 @@ type AuditRequest struct {
 	Dir  string `json:"dir"`
 }
 
-// An Audit is what came of some untimed jobs that test whether an implementation
+// An Audit is the outcome of some untimed jobs that test whether an implementation
 // keeps to its budget, uses the network and reports errors.
 type Audit struct {
-	// Violation is the evidence that it does not, or empty.
+	// Violation is the evidence that it broke one of those rules, or empty.
 	Violation string `json:"violation,omitempty"`
 	// Incomplete says why some of those jobs showed nothing, or is empty.
 	Incomplete string `json:"incomplete,omitempty"`
@@ -134,7 +134,7 @@ type Sample struct {
 	Largest []int64 `json:"largest_reducers,omitempty"`
 	// Settings are those that a peer ran with.
 	Settings map[string]string `json:"settings,omitempty"`
-	// On a cluster, Shares has each executor's, and Restarts counts the attempts that were lost.
+	// On a cluster, Shares has each executor's part of the work, and Restarts counts the attempts that were lost.
 	Shares   []harness.Share `json:"shares,omitempty"`
 	Restarts int             `json:"restarts,omitempty"`
 }

@@ -15,9 +15,8 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
-// A Sampler takes samples. [Worker] is the one for our own implementations.
-// Another program joins the same turns through a Sampler that keeps that
-// program's entries, and passes the rest on to a Worker.
+// A Sampler takes samples. [Worker] is the one for our own implementations on this machine.
+// Peers and clusters have Samplers that handle their own entries and pass on the others.
 type Sampler interface {
 	Prepare(ctx context.Context, entry Entry, dir string) (Prepared, error)
 	Sample(ctx context.Context, request SampleRequest) (Sample, error)
@@ -47,13 +46,13 @@ func NewRunner(plan *Plan, sampler Sampler, dir string, progress Progress) (*Run
 	if err != nil {
 		return nil, err
 	}
-	vfs.Sweep(parent) // what a killed run left is room for this one
+	vfs.Sweep(parent) // frees the disk that killed runs left in use
+	if err := plan.checkDisk(parent); err != nil {
+		return nil, err
+	}
 	var folder *vfs.Folder
-	machine, free, err := describeMachine(parent)
+	machine, err := ThisMachine(parent)
 	if err == nil {
-		if err := plan.checkDisk(parent, free); err != nil {
-			return nil, err
-		}
 		folder, err = vfs.NewFolder(vfs.OS{}, parent)
 	}
 	if err != nil {
@@ -70,7 +69,7 @@ func NewRunner(plan *Plan, sampler Sampler, dir string, progress Progress) (*Run
 func (r *Runner) Close() error { return r.folder.Remove() }
 
 // Measure prepares the inputs, and takes the samples in rounds, each in a new
-// random order. A case that does not end well is not sampled again. Even with
+// random order. A case whose status is not OK is not sampled again. Even with
 // an error, the run holds the samples that were taken.
 func (r *Runner) Measure(ctx context.Context) (*harness.Run, error) {
 	for _, note := range r.plan.Notes {
@@ -81,7 +80,7 @@ func (r *Runner) Measure(ctx context.Context) (*harness.Run, error) {
 	}
 	err := r.prepare(ctx)
 	if err == nil {
-		err = r.takeTurns(ctx)
+		err = r.sampleInRounds(ctx)
 	}
 	r.run.Interrupted = err != nil
 	return r.run, err
@@ -112,7 +111,7 @@ func (r *Runner) prepare(ctx context.Context) error {
 	return nil
 }
 
-func (r *Runner) takeTurns(ctx context.Context) error {
+func (r *Runner) sampleInRounds(ctx context.Context) error {
 	random := rand.New(rand.NewPCG(r.plan.Seed, 0))
 	done, total := 0, len(r.plan.Cases)*r.plan.Count
 	for round := range r.plan.Count {
@@ -160,8 +159,7 @@ func (r *Runner) Audit(ctx context.Context, catalog impls.Catalog, w Worker) err
 	builtin, audits := impls.Builtin(), map[string]Audit{}
 	for _, result := range r.run.Results {
 		name := result.Case.Impl
-		_, notBuiltin := builtin.Lookup(name)
-		if _, isPeer := catalog.Lookup(name); notBuiltin == nil || isPeer != nil || result.Status != harness.OK {
+		if result.Status != harness.OK || has(builtin, name) || !has(catalog, name) { // a peer is in no catalog
 			continue
 		}
 		audit, ok := audits[name]
@@ -177,10 +175,15 @@ func (r *Runner) Audit(ctx context.Context, catalog impls.Catalog, w Worker) err
 			}
 		}
 		if audit.Violation != "" {
-			Sample{Status: harness.Failed, Detail: audit.Violation}.addTo(result)
+			SampleOf(errors.New(audit.Violation)).addTo(result)
 		}
 	}
 	return nil
+}
+
+func has(catalog impls.Catalog, name string) bool {
+	_, err := catalog.Lookup(name)
+	return err == nil
 }
 
 func (r *Runner) request(i int) SampleRequest {

@@ -10,10 +10,10 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
 )
 
-// UseCluster moves Spark to a master, before the first sample. One application
-// then serves the whole run, so it adds the one codec of Spark's cases to conf,
-// and marks their cores and memory as ignored.
-func (s *Sampler) UseCluster(plan *measure.Plan, master string, conf map[string]string) error {
+// UseCluster moves Spark to a master, and must precede the first sample. One application then
+// serves the whole run. So all of Spark's cases must have the same codec, which is added
+// to conf, and their cores and memory are marked as ignored.
+func (m *Manager) UseCluster(plan *measure.Plan, master string, conf map[string]string) error {
 	fixed := []string{"cores", "memory", "memory-share"}
 	for i := range plan.Cases {
 		c := &plan.Cases[i].Case
@@ -31,20 +31,18 @@ func (s *Sampler) UseCluster(plan *measure.Plan, master string, conf map[string]
 			conf[key] = value
 		}
 	}
-	s.sparkMaster, s.sparkConf = master, conf
+	m.spark.Master, m.spark.Conf = master, conf
 	return nil
 }
 
 // RunStage runs a stage on the cluster, in the application that Spark's own
 // cases use, so that the two do not compete for the cluster. dir is the run's folder.
-func (s *Sampler) RunStage(ctx context.Context, dir string, stage spark.Stage) (exits []spark.Exit, err error) {
-	if s.spark.Home == "" {
-		if s.spark, err = spark.Find(); err != nil {
-			return nil, err
-		}
-	}
-	if err := s.open(dir); err != nil {
+func (m *Manager) RunStage(ctx context.Context, dir string, stage spark.Stage) ([]spark.Exit, error) {
+	if err := m.findSpark(); err != nil {
 		return nil, err
 	}
-	return s.engines[Spark].(*spark.Peer).RunStage(ctx, stage)
+	if err := m.open(dir); err != nil {
+		return nil, err
+	}
+	return m.engines[Spark].(*spark.Peer).RunStage(ctx, stage)
 }

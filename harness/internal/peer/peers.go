@@ -8,15 +8,14 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/peer/floor"
 )
 
-// A Peer is named like an implementation and takes turns with them, but is not in the catalog.
+// A Peer is something that --impl can name beside our implementations. It is not in the catalog.
 type Peer struct {
 	Name    string
 	Summary string
 	// Applies has the keys of the job's settings that it follows. It follows those
 	// of Optional only if they are given, and otherwise chooses its own.
 	Applies, Optional []string
-	// floor is set for a hardware floor: one that only moves the job's bytes, and is not
-	// ranked. The tables call it a limit.
+	// floor is set for a hardware floor, which only moves the job's bytes and is not ranked.
 	floor func(context.Context, floor.Work) (time.Duration, error)
 }
 
@@ -62,8 +61,8 @@ func IsFloor(impl string) bool {
 	return p.floor != nil
 }
 
-// Takes reports whether a setting of the job stays in the peer's case. Faults
-// and an emulated link do, since a run that asks a peer for them is refused.
+// Takes reports whether a setting of the job stays in the peer's case. Faults and an
+// emulated link stay, so that [NewSampler] sees them and refuses the run.
 func (p Peer) Takes(key string, given bool) bool {
 	return slices.Contains(p.Applies, key) || given && slices.Contains(p.Optional, key) || key == "faults" || key == "rtt" || key == "bandwidth"
 }

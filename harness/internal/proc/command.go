@@ -1,7 +1,9 @@
 // Package proc runs other programs, and leaves none of them behind.
 //
-// A [Command] runs to its end, or to that of its context. A [Group] holds programs that
-// stay to answer many requests, each a [Process].
+// A [Command] describes a program. [Command.Run], [Command.Output] and [Command.Text] run it
+// until it exits or the context ends. For a program that stays to answer many requests,
+// [NewGroup] makes a [Group], and [Group.Start] returns a [Process] to ask. A child that is
+// this same binary calls [WhileStdinOpen], so that it exits if its parent dies.
 package proc
 
 import (
@@ -12,26 +14,26 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 )
 
-// These bound what is kept of a child's standard output.
-const (
-	maxOutput  = 256 << 20
-	maxChatter = 4 << 20
-)
+// [Command.Output] keeps this much standard output, or less of a chatty command's.
+const maxOutput, maxChattyOutput = 256 << 20, 4 << 20
 
 // A Command is a program to run.
 type Command struct {
 	Dir   string
-	Env   []string // added to this process's
+	Env   []string // KEY=VALUE, added to this process's environment
+	Unset []string // keys that are not inherited
 	Args  []string
 	Stdin string
-	// HoldStdin keeps the input open after Stdin, so that its end tells the program that this process has died.
+	// HoldStdin keeps standard input open after Stdin is written. The program can then
+	// take the end of its input to mean that this process has died.
 	HoldStdin bool
-	// Chatty says that output past the limit is dropped, and is no error.
+	// Chatty makes Output drop what is past its limit, where it would otherwise fail.
 	Chatty bool
 }
 
@@ -58,14 +60,24 @@ func (e *ExitError) Error() string {
 	return e.Status + ": " + strings.Join(lines, "; ")
 }
 
-// Run runs c in a process group of its own. That spares it the terminal's Ctrl-C, which
-// would look like a crash, and lets whatever it starts be killed with it. If ctx ends
-// first, the error is its cause. A failure is an [exec.ExitError].
-func (c Command) Run(ctx context.Context, stdout, stderr io.Writer) error {
+// build puts the program in a new process group. That spares it the terminal's Ctrl-C, which
+// would look like a crash, and lets whatever it starts be killed with it.
+func (c Command) build(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, stdout, stderr
-	cmd.Env = append(cmd.Environ(), c.Env...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Dir, cmd.SysProcAttr = c.Dir, &syscall.SysProcAttr{Setpgid: true}
+	inherited := slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
+		key, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(c.Unset, key)
+	})
+	cmd.Env = append(inherited, c.Env...)
+	return cmd
+}
+
+// Run runs c to its end, and then kills whatever it left running. If ctx ends first, the
+// error is the context's cause. A program that fails gives an [exec.ExitError].
+func (c Command) Run(ctx context.Context, stdout, stderr io.Writer) error {
+	cmd := c.build(ctx)
+	cmd.Stdout, cmd.Stderr = stdout, stderr
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = 300 * time.Millisecond // for something left running that holds the pipes
 	if c.HoldStdin {
@@ -92,9 +104,9 @@ func (c Command) Run(ctx context.Context, stdout, stderr io.Writer) error {
 
 // Output is Run that returns the standard output, even if the program fails with an [ExitError].
 func (c Command) Output(ctx context.Context) ([]byte, error) {
-	stdout, stderr := &capped{limit: maxOutput}, &tail{}
+	stdout, stderr := &headWriter{limit: maxOutput}, &tailWriter{}
 	if c.Chatty {
-		stdout.limit, stdout.drops = maxChatter, true
+		stdout.limit, stdout.drops = maxChattyOutput, true
 	}
 	err := c.Run(ctx, stdout, stderr)
 	if stdout.overflowed {
@@ -121,14 +133,15 @@ func lastLines(text []byte, n int) []byte {
 	return bytes.Join(lines[max(0, len(lines)-n):], nil)
 }
 
-type capped struct {
+// A headWriter keeps the first limit bytes. More is an error, unless it drops them.
+type headWriter struct {
 	kept       []byte
 	limit      int
 	drops      bool
 	overflowed bool
 }
 
-func (w *capped) Write(p []byte) (int, error) {
+func (w *headWriter) Write(p []byte) (int, error) {
 	room := w.limit - len(w.kept)
 	if w.overflowed = len(p) > room && !w.drops; w.overflowed {
 		return 0, os.ErrClosed
@@ -139,10 +152,10 @@ func (w *capped) Write(p []byte) (int, error) {
 
 const tailSize = 64 << 10
 
-// A tail keeps at least the last tailSize bytes.
-type tail struct{ kept []byte }
+// A tailWriter keeps at least the last tailSize bytes.
+type tailWriter struct{ kept []byte }
 
-func (w *tail) Write(p []byte) (int, error) {
+func (w *tailWriter) Write(p []byte) (int, error) {
 	if w.kept = append(w.kept, p...); len(w.kept) > 2*tailSize {
 		w.kept = append(w.kept[:0], w.kept[len(w.kept)-tailSize:]...)
 	}

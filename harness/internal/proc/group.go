@@ -12,15 +12,16 @@ import (
 	"syscall"
 )
 
-// The janitor leads the process group. Its input closes when this process dies.
-const janitorScript = `trap '' TERM; read -r _; kill -TERM 0; sleep 1; rm -rf -- "$1"; kill -KILL 0`
+// The watchdog is a shell that leads the process group. Its standard input closes when this
+// process dies, and it then ends the group's processes and removes the folder.
+const watchdogScript = `trap '' TERM; read -r _; kill -TERM 0; sleep 1; rm -rf -- "$1"; kill -KILL 0`
 
 // A Group is a folder and the processes that work in it. Neither outlives this process,
 // even if it is killed. One goroutine uses it.
 type Group struct {
 	Dir string
 
-	janitor   *exec.Cmd
+	watchdog  *exec.Cmd
 	processes []*Process
 }
 
@@ -30,32 +31,24 @@ func NewGroup(parent string) (*Group, error) {
 	if err != nil {
 		return nil, err
 	}
-	janitor := exec.Command("/bin/sh", "-c", janitorScript, "janitor", dir)
-	// Outside the terminal's group, a peer is spared Ctrl-C, which would look like a crash.
-	janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if _, err = janitor.StdinPipe(); err == nil {
-		err = janitor.Start()
+	watchdog := Command{Args: []string{"/bin/sh", "-c", watchdogScript, "watchdog", dir}}.build(context.Background())
+	if _, err = watchdog.StdinPipe(); err == nil {
+		err = watchdog.Start()
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
-	return &Group{Dir: dir, janitor: janitor}, nil
+	return &Group{Dir: dir, watchdog: watchdog}, nil
 }
 
 // Close kills the processes, and whatever they started, and removes the folder.
 func (g *Group) Close() error {
-	err := syscall.Kill(-g.janitor.Process.Pid, syscall.SIGKILL)
+	err := syscall.Kill(-g.watchdog.Process.Pid, syscall.SIGKILL)
 	for _, p := range g.processes {
 		p.Stop()
 	}
-	_ = g.janitor.Wait() // reports the kill
+	_ = g.watchdog.Wait() // reports the kill
 	return errors.Join(err, os.RemoveAll(g.Dir))
-}
-
-// Adopt makes a command that has not started a member, working in the folder.
-func (g *Group) Adopt(cmd *exec.Cmd) *exec.Cmd {
-	cmd.Dir, cmd.SysProcAttr = g.Dir, &syscall.SysProcAttr{Setpgid: true, Pgid: g.janitor.Process.Pid}
-	return cmd
 }
 
 // A Process is a running program.
@@ -67,15 +60,18 @@ type Process struct {
 	stopped bool
 }
 
-// Start runs a command. Its standard output and error are read as one stream.
-func (g *Group) Start(cmd *exec.Cmd) (*Process, error) {
-	output, theirs, err := os.Pipe()
+// Start runs a command in the group's folder. Its standard input is for [Process.Ask],
+// which reads its standard output and error as one stream.
+func (g *Group) Start(c Command) (*Process, error) {
+	output, childEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	defer theirs.Close() //nolint:errcheck // nothing was written to it here
-	cmd.Stdout, cmd.Stderr = theirs, theirs
-	input, err := g.Adopt(cmd).StdinPipe()
+	defer childEnd.Close() //nolint:errcheck // nothing was written to it here
+	c.Dir = g.Dir
+	cmd := c.build(context.Background())
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Pgid = childEnd, childEnd, g.watchdog.Process.Pid
+	input, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
@@ -102,7 +98,7 @@ func (p *Process) Ask(ctx context.Context, request, marker string) (before []str
 		}
 		if err != nil {
 			p.Stop()
-			return nil, "", fmt.Errorf("%s ended (%v): %.300s", p.cmd.Path, p.cmd.ProcessState, complaint(append(before, line)))
+			return nil, "", fmt.Errorf("%s ended (%v): %.300s", p.cmd.Path, p.cmd.ProcessState, lastMessage(append(before, line)))
 		}
 		if rest, ok := strings.CutPrefix(line, marker); ok {
 			return before, rest, nil
@@ -111,8 +107,8 @@ func (p *Process) Ask(ctx context.Context, request, marker string) (before []str
 	}
 }
 
-// complaint picks the last line that is neither empty nor part of a stack trace.
-func complaint(lines []string) string {
+// lastMessage picks the last line that is neither empty nor part of a stack trace.
+func lastMessage(lines []string) string {
 	last := "it printed nothing"
 	for _, line := range lines {
 		if line != "" && line[0] != '\t' && line[0] != ' ' {

@@ -1,15 +1,15 @@
 package proc
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -28,7 +28,7 @@ func start(t *testing.T, script string) *Process {
 			t.Error("the folder is left")
 		}
 	})
-	p, err := g.Start(exec.Command("sh", "-c", script))
+	p, err := g.Start(Command{Args: []string{"sh", "-c", script}, Unset: []string{"UNWANTED"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,6 +46,14 @@ func TestAsk(t *testing.T) {
 	}
 }
 
+func TestUnsetIsNotInherited(t *testing.T) {
+	t.Setenv("UNWANTED", "1")
+	t.Setenv("UNWANTED_NOT", "2")
+	if _, got, err := start(t, `echo "reply $UNWANTED$UNWANTED_NOT"`).Ask(t.Context(), "", "reply "); got != "2" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestAskEndsWithItsContext(t *testing.T) {
 	p := start(t, "exec sleep 60")
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
@@ -55,7 +63,7 @@ func TestAskEndsWithItsContext(t *testing.T) {
 	}
 }
 
-// The parent is this test again. Its child holds our pipe open for as long as it lives.
+// The parent is this test again. Its child holds a named pipe open for as long as it lives.
 func TestKilledParentLeavesNothing(t *testing.T) {
 	const variable = "CHILD_TEST_DIR"
 	if dir := os.Getenv(variable); dir != "" {
@@ -63,27 +71,24 @@ func TestKilledParentLeavesNothing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		deaf := g.Adopt(exec.Command("sh", "-c", "touch file; echo started; exec sleep 600"))
-		deaf.Stdout = os.Stdout
-		t.Fatal(deaf.Run())
+		deaf, err := g.Start(Command{Args: []string{"sh", "-c", `touch file; exec 3>"$PIPE"; exec sleep 600`}})
+		if err == nil {
+			_, _, err = deaf.Ask(t.Context(), "", "no reply comes")
+		}
+		t.Fatal(err)
 	}
-	dir := t.TempDir()
+	dir, pipe := t.TempDir(), filepath.Join(t.TempDir(), "pipe")
 	parent := exec.Command(os.Args[0], "-test.run", t.Name())
-	parent.Env = append(os.Environ(), fmt.Sprint(variable, "=", dir))
-	out, err := parent.StdoutPipe()
-	if err == nil {
-		err = parent.Start()
-	}
-	if err != nil {
+	parent.Env = append(os.Environ(), variable+"="+dir, "PIPE="+pipe)
+	if err := errors.Join(syscall.Mkfifo(pipe, 0o600), parent.Start()); err != nil {
 		t.Fatal(err)
 	}
-	defer parent.Wait() //nolint:errcheck // it was killed
-	if line, err := bufio.NewReader(out).ReadString('\n'); line != "started\n" {
-		t.Fatal(line, err)
-	}
-	if err := errors.Join(parent.Process.Kill(), out.(*os.File).SetDeadline(time.Now().Add(time.Minute))); err != nil {
+	defer parent.Wait()       //nolint:errcheck // it was killed
+	out, err := os.Open(pipe) // returns once the child has started
+	if err := errors.Join(err, parent.Process.Kill()); err != nil {
 		t.Fatal(err)
 	}
+	defer out.Close() //nolint:errcheck // it was only read
 	if _, err := io.ReadAll(out); err != nil {
 		t.Fatalf("the child lives on: %v", err)
 	}

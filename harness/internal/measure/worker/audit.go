@@ -31,7 +31,7 @@ func (s server) audit(ctx context.Context, request measure.AuditRequest) (audit 
 	return audit, nil
 }
 
-// checkUsage looks for what an audit does, in the counts of the measured job itself.
+// checkUsage checks the rules of an audit against the counts of the measured job itself.
 func checkUsage(config shuffle.Settings, m engine.Metrics, u unit.Usage) error {
 	size := func(bytes int64) string { return render.Bytes(float64(bytes)) }
 	switch {
@@ -49,7 +49,7 @@ func checkUsage(config shuffle.Settings, m engine.Metrics, u unit.Usage) error {
 	return nil
 }
 
-// mostGrowth is well over what an honest job adds to its processes: its budget,
+// mostGrowth is well over what a job that keeps to its budget adds to its processes: the budget,
 // bookkeeping, and the garbage of both.
 func mostGrowth(config shuffle.Settings, m engine.Metrics, u unit.Usage) int64 {
 	const (

@@ -1,4 +1,5 @@
-// Package worker is the child's side of [measure.Worker]: it answers one request.
+// Package worker is the child's side of [measure.Worker]: [Serve] answers one request.
+// A cluster's executors and driver take their samples with the same [ResolvedCase] and [Meter].
 package worker
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -35,8 +37,6 @@ func Serve(ctx context.Context, catalog harness.Catalog, verb string, in io.Read
 	return fmt.Errorf("%s has no verb %q", measure.WorkerCommand, verb)
 }
 
-var errOrphaned = errors.New("standard input closed before the work was done")
-
 func serve[Request, Result any](ctx context.Context, in io.Reader, out io.Writer,
 	handle func(context.Context, Request) (Result, error), dirOf func(Request) string,
 ) error {
@@ -48,34 +48,17 @@ func serve[Request, Result any](ctx context.Context, in io.Reader, out io.Writer
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 { // the work reports a folder that cannot be read
 		return fmt.Errorf("%s is not empty, and a worker may remove its folder", dir)
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go func() {
-		_, _ = io.Copy(io.Discard, in) // however it ends, the parent is gone
-		cancel(errOrphaned)
-	}()
-	replies := make(chan measure.Reply[Result], 1)
-	go func() {
-		var reply measure.Reply[Result]
-		var err error
+	var reply measure.Reply[Result]
+	if err := proc.WhileStdinOpen(ctx, in, 500*time.Millisecond, func(ctx context.Context) (err error) {
 		if reply.Result, err = handle(ctx, request); err != nil {
 			reply.Error, reply.NoSuite = err.Error(), errors.Is(err, measure.ErrNoSuite)
 		}
-		replies <- reply
-	}()
-	select {
-	case reply := <-replies:
-		if ctx.Err() == nil {
-			fmt.Fprintln(out) // ends any line that an implementation has printed
-			return json.NewEncoder(out).Encode(reply)
-		}
-	case <-ctx.Done():
-		select {
-		case <-replies:
-		case <-time.After(500 * time.Millisecond):
-		}
+		return context.Cause(ctx)
+	}); err != nil {
+		return errors.Join(err, os.RemoveAll(dir)) // the parent may be dead, and so unable to
 	}
-	return errors.Join(context.Cause(ctx), os.RemoveAll(dir))
+	fmt.Fprintln(out) // ends any line that an implementation has printed
+	return json.NewEncoder(out).Encode(reply)
 }
 
 type server struct{ catalog harness.Catalog }
@@ -92,15 +75,12 @@ func (s server) cases(_ context.Context, request measure.CasesRequest) ([]measur
 	return entries, nil
 }
 
-func (s server) open(entry measure.Entry) (c harness.Case, w workloads.Workload, err error) {
-	if err = json.Unmarshal(entry.Case, &c); err == nil {
-		w, err = workloads.Find(s.catalog.Workloads, c.Workload)
-	}
-	return c, w, err
-}
-
 func (s server) prepare(ctx context.Context, request measure.PrepareRequest) (measure.Prepared, error) {
-	c, w, err := s.open(request.Entry)
+	c, err := request.Entry.Decode()
+	if err != nil {
+		return measure.Prepared{}, err
+	}
+	w, err := workloads.Find(s.catalog.Workloads, c.Workload)
 	if err != nil {
 		return measure.Prepared{}, err
 	}
@@ -108,6 +88,5 @@ func (s server) prepare(ctx context.Context, request measure.PrepareRequest) (me
 	if err != nil {
 		return measure.Prepared{}, err
 	}
-	data, err := json.Marshal(d)
-	return measure.Prepared{Digest: d.Digest, Records: d.Records, Bytes: d.Bytes, Share: d.Share, Notes: d.Notes, Dataset: data}, err
+	return measure.PreparedOf(d)
 }

@@ -1,6 +1,6 @@
-// Package duckdb races DuckDB through its command-line program.
+// Package duckdb measures DuckDB through its command-line program.
 //
-// [Find] locates the program. A [Peer] loads each job into a database once, and
+// [Find] locates the program. A [Peer] loads each input into a database once, and
 // keeps a warm process on it for each case.
 package duckdb
 
@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/locate"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/sqlpeer"
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
@@ -29,18 +29,18 @@ func Find() (string, error) {
 	return "", errors.New("duckdb is not installed: put the DuckDB 1.5 CLI on PATH, or " + locate.Advice)
 }
 
-// A Peer races DuckDB.
+// A Peer runs cases in DuckDB.
 type Peer struct {
 	program  string
 	group    *proc.Group
 	version  string
-	loaded   map[*job.Job]database
+	loaded   map[*sqlpeer.Input]database
 	sessions map[string]*session
 }
 
 // New returns a peer whose processes end with the group.
 func New(program string, group *proc.Group) *Peer {
-	return &Peer{program: program, group: group, loaded: map[*job.Job]database{}, sessions: map[string]*session{}}
+	return &Peer{program: program, group: group, loaded: map[*sqlpeer.Input]database{}, sessions: map[string]*session{}}
 }
 
 type database struct {
@@ -51,27 +51,27 @@ type database struct {
 // A session is the process of one case.
 type session struct {
 	shell
-	// memory is for work. The limit also has room for resident bytes of input.
+	// DuckDB's memory_limit is the sum of these: working memory, and room to keep the input loaded.
 	memory, resident int64
 	plan             string
-	// verdict is that of the full check.
-	verdict error
+	// checkErr is the result of the untimed query that also checks the order.
+	checkErr error
 }
 
-// Ready loads the job, starts the case's process, and warms it with a query
-// that also takes the full check of the output.
-func (p *Peer) Ready(ctx context.Context, c harness.Case, j *job.Job) error {
+// Ready loads the input, starts the case's process, and warms it with a query
+// that also checks the output in full.
+func (p *Peer) Ready(ctx context.Context, c harness.Case, in *sqlpeer.Input) error {
 	if s := p.sessions[c.Name()]; s != nil && s.Running() {
 		return nil
 	}
-	db, err := p.load(ctx, j)
+	db, err := p.load(ctx, in)
 	if err != nil {
 		return err
 	}
 	s := &session{memory: c.Memory}
-	if c.Memory >= j.Bytes {
-		// Past the budget DuckDB would evict its input and work in that room too.
-		// There it reads the table from the page cache, as ours always do.
+	if c.Memory >= in.Bytes {
+		// An input larger than the budget gets no extra room, because DuckDB would evict it and
+		// use the room for work. It is then read from the page cache, as ours always is.
 		s.resident = db.size
 	}
 	if s.shell, err = startShell(p.group, p.program, "-readonly", db.file); err != nil {
@@ -82,28 +82,28 @@ func (p *Peer) Ready(ctx context.Context, c harness.Case, j *job.Job) error {
 		setup += fmt.Sprintf("SET %s = %s;", key, options[key])
 	}
 	p.sessions[c.Name()] = s
-	plan, err := s.run(ctx, setup+"EXPLAIN (FORMAT json) "+timedQuery(j))
+	plan, err := s.run(ctx, setup+"EXPLAIN (FORMAT json) "+timedQuery(in))
 	if err != nil {
 		return err
 	}
 	s.plan = strings.Join(plan, "\n")
 
-	var got job.Output
-	_, s.verdict = j.LeastMemory(c.Memory, func(memory int64) error {
-		_, err := s.query(ctx, memory, checkQuery(j), &got.Rows, &got.Sum, &got.Runs, &got.Descents)
+	var got sqlpeer.Output
+	_, s.checkErr = in.LeastMemory(c.Memory, func(memory int64) error {
+		_, err := s.query(ctx, memory, checkQuery(in), &got.Rows, &got.Sum, &got.Runs, &got.Descents)
 		return err
 	})
-	if s.verdict == nil {
-		s.verdict = j.Check(got)
+	if s.checkErr == nil {
+		s.checkErr = in.Check(got)
 	}
 	return context.Cause(ctx)
 }
 
-func (p *Peer) load(ctx context.Context, j *job.Job) (database, error) {
-	if db, ok := p.loaded[j]; ok {
+func (p *Peer) load(ctx context.Context, in *sqlpeer.Input) (database, error) {
+	if db, ok := p.loaded[in]; ok {
 		return db, nil
 	}
-	db := database{file: j.Tables[0].Name + ".duckdb"}
+	db := database{file: in.Tables[0].Name + ".duckdb"}
 	loader, err := startShell(p.group, p.program, "-storage-version", "latest", db.file)
 	if err != nil {
 		return db, err
@@ -111,13 +111,14 @@ func (p *Peer) load(ctx context.Context, j *job.Job) (database, error) {
 	defer loader.Stop()
 	var hash uint64
 	const key, value = "12345678", "a value of odd size"
+	const keyAsNumber int64 = 0x3132333435363738 - 1<<63
 	if _, err := loader.scan(ctx, fmt.Sprintf("SELECT hash(%d, '%s'::BLOB), version()", keyAsNumber, value), &hash, &p.version); err != nil {
 		return db, err
 	}
-	if hash != job.Hash(shuffle.Layout{Key: 8, Value: shuffle.Variable}, []byte(key), []byte(value)) {
+	if hash != sqlpeer.Hash(shuffle.Layout{Key: 8, Value: shuffle.Variable}, []byte(key), []byte(value)) {
 		return db, fmt.Errorf("the hash() of DuckDB %s is not that of 1.5, so its output cannot be checked: %s", p.version, locate.Advice)
 	}
-	if _, err := loader.run(ctx, loadScript(j)); err != nil {
+	if _, err := loader.run(ctx, loadScript(in)); err != nil {
 		return db, err
 	}
 	info, err := os.Stat(filepath.Join(p.group.Dir, db.file))
@@ -125,12 +126,9 @@ func (p *Peer) load(ctx context.Context, j *job.Job) (database, error) {
 		return db, err
 	}
 	db.size = info.Size()
-	p.loaded[j] = db
+	p.loaded[in] = db
 	return db, nil
 }
-
-// keyAsNumber is the key "12345678" as a BIGINT.
-const keyAsNumber int64 = 0x3132333435363738 - 1<<63
 
 func (s *session) query(ctx context.Context, memory int64, sql string, columns ...any) (timing, error) {
 	if _, err := s.run(ctx, fmt.Sprintf("SET memory_limit = '%dB'", memory+s.resident)); err != nil {
@@ -140,26 +138,26 @@ func (s *session) query(ctx context.Context, memory int64, sql string, columns .
 }
 
 // Measure times a case that is [Peer.Ready], and checks its output.
-func (p *Peer) Measure(ctx context.Context, c harness.Case, j *job.Job) (job.Measurement, error) {
+func (p *Peer) Measure(ctx context.Context, c harness.Case, in *sqlpeer.Input) (sqlpeer.Measurement, error) {
 	s := p.sessions[c.Name()]
-	if s.verdict != nil {
-		return job.Measurement{}, s.verdict
+	if s.checkErr != nil {
+		return sqlpeer.Measurement{}, s.checkErr
 	}
 	var took timing
 	var rows int64
 	var xor uint64
 	var err error
-	if s.memory, err = j.LeastMemory(s.memory, func(memory int64) (err error) {
-		took, err = s.query(ctx, memory, timedQuery(j), &rows, &xor)
+	if s.memory, err = in.LeastMemory(s.memory, func(memory int64) (err error) {
+		took, err = s.query(ctx, memory, timedQuery(in), &rows, &xor)
 		return err
 	}); err != nil {
-		return job.Measurement{}, err
+		return sqlpeer.Measurement{}, err
 	}
 	used := settings(c)
-	used["version"], used["query"] = p.version, timedQuery(j)
+	used["version"], used["query"] = p.version, timedQuery(in)
 	used["memory_limit"] = fmt.Sprintf("%dB", s.memory+s.resident)
-	return job.Measurement{
+	return sqlpeer.Measurement{
 		Metrics: harness.Metrics{harness.WallNs: float64(took.wall), harness.CPUNs: float64(took.cpu)},
 		Memory:  s.memory, Settings: used, Plan: s.plan,
-	}, j.CheckXor(rows, xor)
+	}, in.CheckXor(rows, xor)
 }

@@ -3,30 +3,29 @@ package duckdb
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
 	"time"
 
-	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
 // A shell is a running DuckDB CLI.
 type shell struct{ *proc.Process }
 
 func startShell(group *proc.Group, program string, args ...string) (shell, error) {
-	options := []string{"-no-init", "-batch", "-list", "-noheader", "-separator", " ", "-cmd", ".timer on"}
-	process, err := group.Start(exec.Command(program, append(options, args...)...))
+	command := []string{program, "-no-init", "-batch", "-list", "-noheader", "-separator", " ", "-cmd", ".timer on"}
+	process, err := group.Start(proc.Command{Args: append(command, args...)})
 	return shell{process}, err
 }
 
-// run returns the lines that statements print. The timer's is the last.
+// run executes SQL statements and returns the lines that they print, the last of which is the timer's.
 func (s shell) run(ctx context.Context, sql string) ([]string, error) {
 	const marker = "end-of-reply"
 	lines, _, err := s.Ask(ctx, sql+";\n.print "+marker, marker)
 	for _, line := range lines {
 		if strings.Contains(line, "Out of Memory Error: ") {
-			return nil, fmt.Errorf("%w: %.300s", job.ErrRefused, line)
+			return nil, fmt.Errorf("%w: %.300s", memory.ErrOutOfMemory, line)
 		}
 		if strings.Contains(line, "Error: ") {
 			return nil, fmt.Errorf("duckdb: %.300s", line)

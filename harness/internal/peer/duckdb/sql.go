@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/sqlpeer"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
@@ -16,17 +16,17 @@ func settings(c harness.Case) map[string]string {
 }
 
 // loadScript leaves compression on: a dictionary speeds the grouping of words.
-func loadScript(j *job.Job) string {
+func loadScript(in *sqlpeer.Input) string {
 	var script string
-	for i, table := range j.Tables {
+	for i, table := range in.Tables {
 		script += fmt.Sprintf("CREATE TABLE %c AS FROM '%s/*.parquet';", 'a'+i, table.Name)
 	}
 	return script + "CHECKPOINT"
 }
 
-// work is the job itself, and the columns that it gives.
-func work(j *job.Job) (sql, columns string) {
-	switch j.Op {
+// operatorQuery returns the SQL for the input's operator, and the columns that it selects.
+func operatorQuery(in *sqlpeer.Input) (sql, columns string) {
+	switch in.Op {
 	case shuffle.Combine:
 		return "SELECT k, sum(v)::BIGINT AS v FROM a GROUP BY k", "k, v"
 	case shuffle.Join:
@@ -37,18 +37,18 @@ func work(j *job.Job) (sql, columns string) {
 	}
 }
 
-// timedQuery reads every byte of the output at the least cost. A sum would be
-// done in 128 bits, and a check of the order would put the merge on one thread.
-func timedQuery(j *job.Job) string {
-	sql, columns := work(j)
+// timedQuery reads every byte of the output at the least cost. It uses xor because a sum of
+// the hashes would be done in 128 bits. Checking the order would put the merge on one thread.
+func timedQuery(in *sqlpeer.Input) string {
+	sql, columns := operatorQuery(in)
 	return fmt.Sprintf("SELECT count(*), coalesce(bit_xor(hash(%s)), 0) FROM (%s)", columns, sql)
 }
 
-// checkQuery gives the fields of a [job.Output].
-func checkQuery(j *job.Job) string {
-	sql, columns := work(j)
+// checkQuery gives the fields of a [sqlpeer.Output].
+func checkQuery(in *sqlpeer.Input) string {
+	sql, columns := operatorQuery(in)
 	order := "0, 0"
-	if j.Op == shuffle.Sort || j.Op == shuffle.Group {
+	if in.Op == shuffle.Sort || in.Op == shuffle.Group {
 		sql = fmt.Sprintf("SELECT *, lag(k) OVER () AS before FROM (%s)", sql)
 		order = "count(*) FILTER (before IS DISTINCT FROM k), count(*) FILTER (before > k)"
 	}

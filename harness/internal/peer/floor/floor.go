@@ -1,6 +1,7 @@
 // Package floor times the least that a shuffle could do with its bytes: copy
-// them, put them through files, or send them over loopback. These are floors, so
-// each is done the fastest way that we know, and from a source that is in cache.
+// them, put them through files, or send them over loopback. [Copy], [PageCache] and
+// [Loopback] each take a [Work]. They are hardware floors, so each is done the fastest
+// way that we know, and from a source that is in cache.
 package floor
 
 import (
@@ -32,32 +33,32 @@ const chunkSize = 256 << 10
 
 var errDamaged = errors.New("the bytes did not arrive as they were sent")
 
-// A lane is one core's share. Only its run is timed.
-type lane struct {
+// A task moves one core's share of the bytes. Setting it up and closing it are not timed.
+type task struct {
 	run   func(context.Context) error
 	close func() error
 }
 
-// race opens a lane for each core, and times them together.
-func (w Work) race(ctx context.Context, open func(size int64) (lane, error)) (took time.Duration, err error) {
+// timeTasks sets up a task for each core, and times them as they run together.
+func (w Work) timeTasks(ctx context.Context, open func(size int64) (task, error)) (took time.Duration, err error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(w.Cores))
-	var lanes []lane
+	var tasks []task
 	defer func() {
-		for _, l := range lanes {
-			err = errors.Join(err, l.close())
+		for _, t := range tasks {
+			err = errors.Join(err, t.close())
 		}
 	}()
 	for i := range int64(w.Cores) {
-		l, err := open((w.Bytes + i) / int64(w.Cores))
+		t, err := open((w.Bytes + i) / int64(w.Cores))
 		if err != nil {
 			return 0, err
 		}
-		lanes = append(lanes, l)
+		tasks = append(tasks, t)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	start := time.Now()
-	for _, l := range lanes {
-		group.Go(func() error { return l.run(ctx) })
+	for _, t := range tasks {
+		group.Go(func() error { return t.run(ctx) })
 	}
 	err = group.Wait()
 	return time.Since(start), err
@@ -73,7 +74,7 @@ func inSteps(ctx context.Context, size int64, step int, do func(n int) error) er
 	return context.Cause(ctx)
 }
 
-func noise() []byte {
+func randomChunk() []byte {
 	chunk := make([]byte, chunkSize)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(chunk) // never fails
 	return chunk
@@ -82,11 +83,11 @@ func noise() []byte {
 // Copy copies the bytes between two buffers that are already mapped. Past 512
 // MiB, which no cache holds, the buffers are used again.
 func Copy(ctx context.Context, w Work) (time.Duration, error) {
-	return w.race(ctx, func(size int64) (lane, error) {
+	return w.timeTasks(ctx, func(size int64) (task, error) {
 		step := int(max(min(size, 512<<20/int64(w.Cores)), 1))
 		both, err := unix.Mmap(-1, 0, 2*step, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 		adviseHugePages(both)
-		for at, chunk := 0, noise(); at < len(both); at += chunkSize {
+		for at, chunk := 0, randomChunk(); at < len(both); at += chunkSize {
 			copy(both[at:], chunk)
 		}
 		run := func(ctx context.Context) error {
@@ -95,16 +96,16 @@ func Copy(ctx context.Context, w Work) (time.Duration, error) {
 				return nil
 			})
 		}
-		return lane{run, func() error { return unix.Munmap(both) }}, err
+		return task{run, func() error { return unix.Munmap(both) }}, err
 	})
 }
 
 // PageCache writes the bytes to a file for each core, reads them back, and deletes them.
 func PageCache(ctx context.Context, w Work) (time.Duration, error) {
-	return w.race(ctx, func(size int64) (lane, error) {
-		sent, got := noise(), noise()
+	return w.timeTasks(ctx, func(size int64) (task, error) {
+		sent, got := randomChunk(), randomChunk()
 		run := func(ctx context.Context) error {
-			file, err := os.CreateTemp(w.Dir, "limit-")
+			file, err := os.CreateTemp(w.Dir, "floor-")
 			if err != nil {
 				return err
 			}
@@ -115,7 +116,7 @@ func PageCache(ctx context.Context, w Work) (time.Duration, error) {
 			}
 			return errors.Join(err, os.Remove(file.Name()), file.Close())
 		}
-		return lane{run, func() error { return nil }}, nil
+		return task{run, func() error { return nil }}, nil
 	})
 }
 
@@ -141,19 +142,19 @@ func receive(ctx context.Context, from io.Reader, size int64, sent, got []byte) 
 
 // Loopback sends the bytes over a TCP connection for each core, with sendfile.
 func Loopback(ctx context.Context, w Work) (time.Duration, error) {
-	return w.race(ctx, func(size int64) (lane, error) {
+	return w.timeTasks(ctx, func(size int64) (task, error) {
 		const sourceSize = 4 * chunkSize
-		sent, got := noise(), noise()
-		source, err := os.CreateTemp(w.Dir, "limit-")
+		sent, got := randomChunk(), randomChunk()
+		source, err := os.CreateTemp(w.Dir, "floor-")
 		if err != nil {
-			return lane{}, err
+			return task{}, err
 		}
 		var sender, receiver net.Conn
 		if err = errors.Join(os.Remove(source.Name()), write(ctx, source, sourceSize, sent)); err == nil {
 			sender, receiver, err = connect()
 		}
 		if err != nil {
-			return lane{}, errors.Join(err, source.Close())
+			return task{}, errors.Join(err, source.Close())
 		}
 		run := func(ctx context.Context) error {
 			group, ctx := errgroup.WithContext(ctx)
@@ -170,7 +171,7 @@ func Loopback(ctx context.Context, w Work) (time.Duration, error) {
 			})
 			return group.Wait()
 		}
-		return lane{run, func() error { return errors.Join(sender.Close(), receiver.Close(), source.Close()) }}, nil
+		return task{run, func() error { return errors.Join(sender.Close(), receiver.Close(), source.Close()) }}, nil
 	})
 }
 
@@ -179,7 +180,7 @@ func connect() (dialed, accepted net.Conn, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	defer listener.Close() //nolint:errcheck // it has done its work
+	defer listener.Close() //nolint:errcheck // the connection does not depend on it
 	if dialed, err = transport.DialTCP(context.Background(), listener.Addr().String()); err != nil {
 		return nil, nil, err
 	}

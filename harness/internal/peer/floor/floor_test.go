@@ -36,13 +36,13 @@ func TestFloorsLeaveNothing(t *testing.T) {
 	}
 }
 
-func TestLanesMoveEveryByte(t *testing.T) {
+func TestTasksMoveEveryByte(t *testing.T) {
 	var moved atomic.Int64
-	_, err := Work{Bytes: 1001, Cores: 3}.race(t.Context(), func(size int64) (lane, error) {
+	_, err := Work{Bytes: 1001, Cores: 3}.timeTasks(t.Context(), func(size int64) (task, error) {
 		run := func(ctx context.Context) error {
 			return inSteps(ctx, size, 64, func(n int) error { moved.Add(int64(n)); return nil })
 		}
-		return lane{run, func() error { return nil }}, nil
+		return task{run, func() error { return nil }}, nil
 	})
 	if err != nil || moved.Load() != 1001 {
 		t.Errorf("moved %d bytes, %v", moved.Load(), err)
@@ -50,7 +50,7 @@ func TestLanesMoveEveryByte(t *testing.T) {
 }
 
 func TestReceiveNoticesOtherBytes(t *testing.T) {
-	if err := receive(t.Context(), bytes.NewReader(make([]byte, 100)), 100, noise(), noise()); !errors.Is(err, errDamaged) {
+	if err := receive(t.Context(), bytes.NewReader(make([]byte, 100)), 100, randomChunk(), randomChunk()); !errors.Is(err, errDamaged) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
 //go:embed driver/*.java
@@ -32,24 +33,21 @@ func (p *Peer) compile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A cluster's workers may have an older Java than this machine.
-	args := []string{
-		"-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-m", "jdk.compiler/com.sun.tools.javac.Main",
-		"--release", strconv.Itoa(oldestJava), "-proc:none", "-nowarn", "-d", "classes",
-	}
-	javac := exec.CommandContext(ctx, p.install.Java, append(args, files...)...)
 	// Only the launcher expands a "*", and only for its own class path, so the jars are listed.
-	jars, err := fs.Glob(os.DirFS(p.install.Home), "jars/*.jar")
+	jars, err := fs.Glob(os.DirFS(p.Home), "jars/*.jar")
 	if err != nil {
 		return err
 	}
 	for i, jar := range jars {
-		jars[i] = filepath.Join(p.install.Home, jar)
+		jars[i] = filepath.Join(p.Home, jar)
 	}
-	javac.Args = append(javac.Args, "-cp", strings.Join(jars, string(os.PathListSeparator)))
-	if out, err := p.group.Adopt(javac).CombinedOutput(); err != nil {
-		return fmt.Errorf("the driver needs Spark 4.1 and a whole JDK, and %s cannot compile it for %s (%w): %.200s",
-			p.install.Java, p.install.Home, err, out)
+	javac := []string{
+		p.Java, "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-m", "jdk.compiler/com.sun.tools.javac.Main",
+		"--release", strconv.Itoa(oldestJava), // a cluster's workers may have an older Java than this machine
+		"-proc:none", "-nowarn", "-d", "classes", "-cp", strings.Join(jars, ":"),
+	}
+	if _, err := (proc.Command{Dir: p.group.Dir, Args: append(javac, files...)}).Output(ctx); err != nil {
+		return fmt.Errorf("the driver needs Spark 4.1 and a whole JDK, and %s cannot compile it for %s: %w", p.Java, p.Home, err)
 	}
 	jar, err := os.Create(filepath.Join(p.group.Dir, driverJar))
 	if err != nil {

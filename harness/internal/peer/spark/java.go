@@ -1,14 +1,17 @@
 package spark
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/shufflebench/shufflebench/harness/internal/peer/locate"
+	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
 // Spark 4.1 runs on these versions of Java. Later ones lack a call that Hadoop makes.
@@ -24,30 +27,32 @@ func findJava() (java, note string, err error) {
 		candidates = append(candidates, found)
 	}
 	needs := fmt.Sprintf("spark needs a JDK of version %d to %d", oldestJava, newestJava)
-	var unfit string
+	var rejected string
 	for _, java := range candidates {
 		if err := checkJava(java); err != nil {
-			unfit += "; " + err.Error()
+			rejected += "; " + err.Error()
 			continue
 		}
-		if unfit != "" {
-			note = fmt.Sprintf("%s%s, so %s is used", needs, unfit, java)
+		if rejected != "" {
+			note = fmt.Sprintf("%s%s, so %s is used", needs, rejected, java)
 		}
 		java, err = filepath.Abs(java)
 		return java, note, err
 	}
-	return "", "", fmt.Errorf("%s, which is %w%s: set JAVA_HOME to one, or %s", needs, ErrMissing, unfit, locate.Advice)
+	return "", "", fmt.Errorf("%s, which is not installed%s: set JAVA_HOME to one, or %s", needs, rejected, locate.Advice)
 }
 
 // javaVersion matches the major version in `openjdk version "21.0.2"` and in `java version "1.8.0"`.
 var javaVersion = regexp.MustCompile(`version "(?:1\.)?(\d{1,3})`)
 
 func checkJava(java string) error {
-	out, err := exec.Command(java, "-version").CombinedOutput()
-	if err != nil {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	var out bytes.Buffer
+	if err := (proc.Command{Args: []string{java, "-version"}}).Run(ctx, &out, &out); err != nil {
 		return fmt.Errorf("%s does not run (%w)", java, err)
 	}
-	match := javaVersion.FindSubmatch(out)
+	match := javaVersion.FindSubmatch(out.Bytes())
 	if match == nil {
 		return fmt.Errorf("%s prints no version", java)
 	}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/sqlpeer"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
@@ -16,12 +16,11 @@ import (
 
 const loopback = "127.0.0.1"
 
-// heapFor leaves room for what Spark does not count, such as garbage and broadcasts.
-func heapFor(budget int64) int64 { return budget + budget/4 + 2<<30 }
-
-func jvmOptions(cores int, heap int64) []string {
+func (p *Peer) jvmOptions(key jvmKey) []string {
+	// The heap has room for what Spark does not count, such as garbage and broadcasts.
+	heap := p.MaxBudget + p.MaxBudget/4 + 2<<30
 	return []string{
-		fmt.Sprintf("-Xms%dm", heap>>20), fmt.Sprintf("-Xmx%dm", heap>>20), fmt.Sprintf("-XX:ActiveProcessorCount=%d", cores),
+		fmt.Sprintf("-Xms%dm", heap>>20), fmt.Sprintf("-Xmx%dm", heap>>20), fmt.Sprintf("-XX:ActiveProcessorCount=%d", key.cores),
 		"-XX:+UseParallelGC", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseTransparentHugePages", "-XX:-UsePerfData",
 	}
 }
@@ -37,9 +36,9 @@ func CodecConf(codec shuffle.Codec) map[string]string {
 }
 
 // conf is what a JVM starts with.
-func (p *Peer) conf(j jvm) map[string]string {
+func (p *Peer) conf(key jvmKey) map[string]string {
 	conf := map[string]string{
-		"spark.master": cmp.Or(p.Master, fmt.Sprintf("local[%d]", j.cores)), "spark.ui.enabled": "false", "spark.local.dir": "spark-scratch",
+		"spark.master": cmp.Or(p.Master, fmt.Sprintf("local[%d]", key.cores)), "spark.ui.enabled": "false", "spark.local.dir": "spark-scratch",
 
 		"spark.shuffle.spill.compress":   "false",
 		"spark.shuffle.checksum.enabled": "false", "spark.shuffle.file.buffer": "256k", "spark.buffer.pageSize": "1m",
@@ -56,14 +55,14 @@ func (p *Peer) conf(j jvm) map[string]string {
 	} else {
 		conf["spark.jars"] = driverJar
 	}
-	maps.Copy(conf, CodecConf(j.codec))
+	maps.Copy(conf, CodecConf(key.codec))
 	maps.Copy(conf, p.Conf)
 	return conf
 }
 
 var viewNames = []string{"a", "b"}
 
-// columnType has STRING for bytes. Spark compares it bytewise, and does not copy it as it does BINARY.
+// columnType uses STRING for bytes. Spark compares it bytewise, and does not copy it as it does BINARY.
 func columnType(width int) string {
 	if width == 8 {
 		return "BIGINT"
@@ -71,60 +70,57 @@ func columnType(width int) string {
 	return "STRING"
 }
 
-// A query is SQL over the views, the check that its keys get, and its settings.
-type query struct {
-	text, order string
-	conf        map[string]string
-}
-
 // rowOverhead is about what Spark's tables and sorters keep beside a record.
 const rowOverhead = 48
 
-func planQuery(c harness.Case, j *job.Job) query {
-	// Unless told, as few partitions as keep the cores busy and fit a task's memory.
+// planQuery chooses the SQL for a case, the order that its keys must come in, and its settings.
+func planQuery(c harness.Case, in *sqlpeer.Input) request {
+	// Unless the case gives reducers, use as few partitions as keep the cores busy and fit a task's memory.
 	// Past 200, Spark changes to a slower writer.
-	need := j.Bytes + rowOverhead*j.Tables[0].Records
+	need := in.Bytes + rowOverhead*in.Tables[0].Records
 	partitions := cmp.Or(c.Reducers, max(4*c.Cores, int(min(need*int64(c.Cores)/c.Memory+1, 200))))
-	// Spark packs files into a task for each core, unless each seems dear to open.
+	// Spark packs files into one task for each core. A huge cost for opening a file makes it run one for each file.
 	openCost := "0"
 	if c.Maps > 0 {
 		openCost = "1t"
 	}
 
-	q := query{order: "ANY"}
-	switch j.Op {
+	q := request{Order: "ANY"}
+	switch in.Op {
 	case shuffle.Combine:
-		q.text = "SELECT k, sum(v) FROM (SELECT /*+ REPARTITION(k) */ * FROM a) GROUP BY k"
-		if c.Combine || c.Ignores("combine") && combinePays(c, j) {
-			q.text = "SELECT k, sum(v) FROM a GROUP BY k"
+		q.Query = "SELECT k, sum(v) FROM (SELECT /*+ REPARTITION(k) */ * FROM a) GROUP BY k"
+		if c.Combine || c.Ignores("combine") && combinePays(c, in) {
+			q.Query = "SELECT k, sum(v) FROM a GROUP BY k"
 		}
 	case shuffle.Group:
-		q.text, q.order = "SELECT * FROM a CLUSTER BY k", "GROUPED"
+		q.Query, q.Order = "SELECT * FROM a CLUSTER BY k", "GROUPED"
 	case shuffle.Sort:
-		q.text, q.order = "SELECT * FROM a ORDER BY k", "SORTED"
+		q.Query, q.Order = "SELECT * FROM a ORDER BY k", "SORTED"
 	case shuffle.Join:
-		q.text = fmt.Sprintf("SELECT /*+ %s */ a.k, a.v, b.v FROM a JOIN b ON a.k = b.k", joinHint(c, j))
+		q.Query = fmt.Sprintf("SELECT /*+ %s */ a.k, a.v, b.v FROM a JOIN b ON a.k = b.k", joinHint(c, in))
 	default:
-		q.text = fmt.Sprintf("SELECT /*+ REPARTITION(%d, k) */ * FROM a", partitions)
+		q.Query = fmt.Sprintf("SELECT /*+ REPARTITION(%d, k) */ * FROM a", partitions)
 	}
-	q.conf = map[string]string{"spark.sql.shuffle.partitions": strconv.Itoa(partitions), "spark.sql.files.openCostInBytes": openCost}
+	q.Conf = map[string]string{"spark.sql.shuffle.partitions": strconv.Itoa(partitions), "spark.sql.files.openCostInBytes": openCost}
 	return q
 }
 
-// combinePays reports whether keys repeat enough, and a task's table will not keep spilling.
-func combinePays(c harness.Case, j *job.Job) bool {
-	return j.Repeats > 0.9 || j.Repeats > 0.5 && c.Memory >= j.Bytes
+// combinePays reports whether map-side combine is worth its cost: keys repeat enough,
+// and a task's table will not keep spilling.
+func combinePays(c harness.Case, in *sqlpeer.Input) bool {
+	return in.Repeats > 0.9 || in.Repeats > 0.5 && c.Memory >= in.Bytes
 }
 
-func joinHint(c harness.Case, j *job.Job) string {
+func joinHint(c harness.Case, in *sqlpeer.Input) string {
 	small := 1
-	if j.Tables[0].Bytes < j.Tables[1].Bytes {
+	if in.Tables[0].Bytes < in.Tables[1].Bytes {
 		small = 0
 	}
 	// One thread builds a broadcast table, at about twice the cost of shuffling its
-	// rows. Spark does not count it against its memory, so we do. It has no reducers.
-	t := j.Tables[small]
-	if c.Reducers == 0 && 2*int64(c.Cores)*t.Records <= j.Tables[1-small].Records && t.Bytes+rowOverhead*t.Records <= c.Memory {
+	// rows. Spark does not count it against its memory, so we do. A case that asks for
+	// reducers is not broadcast, since it would have none.
+	t := in.Tables[small]
+	if c.Reducers == 0 && 2*int64(c.Cores)*t.Records <= in.Tables[1-small].Records && t.Bytes+rowOverhead*t.Records <= c.Memory {
 		return "BROADCAST(" + viewNames[small] + ")"
 	}
 	return "SHUFFLE_HASH(" + viewNames[small] + ")"

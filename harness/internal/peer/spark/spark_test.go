@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/sqlpeer"
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
@@ -59,9 +59,9 @@ func TestJVMsAreBuiltFor17AndStartedWithTheCodec(t *testing.T) {
 	group, err := proc.NewGroup(t.TempDir())
 	check(t, err)
 	defer func() { check(t, group.Close()) }()
-	p := New(Install{Home: t.TempDir(), Java: java}, group, 1<<20)
+	p := New(Config{Install: Install{Home: t.TempDir(), Java: java}, MaxBudget: 1 << 20}, group)
 	for _, codec := range []shuffle.Codec{shuffle.NoCompression, shuffle.LZ4, shuffle.Zstd, shuffle.LZ4} {
-		check(t, p.Ready(t.Context(), harness.Case{Settings: shuffle.Settings{Cores: 1, Memory: 1 << 20, Codec: codec}}, &job.Job{Tables: make([]job.Table, 1)}))
+		check(t, p.Ready(t.Context(), harness.Case{Settings: shuffle.Settings{Cores: 1, Memory: 1 << 20, Codec: codec}}, &sqlpeer.Input{Tables: make([]sqlpeer.Table, 1)}))
 	}
 	text, err := os.ReadFile(java + ".args")
 	check(t, err)
@@ -85,7 +85,7 @@ func TestJVMsAreBuiltFor17AndStartedWithTheCodec(t *testing.T) {
 }
 
 func TestQueriesFollowWhatIsGiven(t *testing.T) {
-	tables := []job.Table{{Records: 1000}, {Records: 1}}
+	tables := []sqlpeer.Table{{Records: 1000}, {Records: 1}}
 	for _, c := range []struct {
 		op                         shuffle.Op
 		given                      harness.Case
@@ -97,8 +97,8 @@ func TestQueriesFollowWhatIsGiven(t *testing.T) {
 		{shuffle.Join, harness.Case{Settings: shuffle.Settings{Reducers: 7}}, "SHUFFLE_HASH", "7", "0"},
 	} {
 		c.given.Cores, c.given.Memory = 1, 1<<20
-		q := planQuery(c.given, &job.Job{Op: c.op, Tables: tables})
-		if !strings.Contains(q.text, c.text) || q.conf["spark.sql.shuffle.partitions"] != c.partitions || q.conf["spark.sql.files.openCostInBytes"] != c.openCost {
+		q := planQuery(c.given, &sqlpeer.Input{Op: c.op, Tables: tables})
+		if !strings.Contains(q.Query, c.text) || q.Conf["spark.sql.shuffle.partitions"] != c.partitions || q.Conf["spark.sql.files.openCostInBytes"] != c.openCost {
 			t.Errorf("%+v: %+v", c, q)
 		}
 	}

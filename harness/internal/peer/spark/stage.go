@@ -2,10 +2,6 @@ package spark
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
 )
@@ -13,7 +9,7 @@ import (
 // A Stage is a program to run once in each task of a barrier stage. Spark ships
 // it, starts all tasks together, and starts them all again after a loss.
 //
-// The program reads a JSON [Place], prints the line [Started] once it is under
+// The program reads a JSON [TaskInfo], prints the line [Started] once it is under
 // way, and exits when its standard input closes.
 type Stage struct {
 	// Binary is the same for all stages of a [Peer]. OS and Arch are what it was built for.
@@ -28,16 +24,17 @@ type Stage struct {
 	CPUs int `json:"cpus"`
 }
 
-// Started tells a task that the program's exit is its own affair. One that
-// exits without it, or is killed, fails the task.
+// Started is the line after which the program's exit code is only reported, in an [Exit]. If
+// the program exits before printing it, or is killed, the task fails and Spark retries the stage.
 const Started = "started"
 
-// A Place is where a stage's program finds itself.
-type Place struct {
+// A TaskInfo tells a stage's program which task it is, and where it may keep files.
+type TaskInfo struct {
 	Task, Attempt int
 	// Host is the name by which Spark's other executors reach this one.
 	Host string
-	// Cache lasts as long as Spark's executor, whose tasks share it. Scratch lasts for the task.
+	// Cache is a folder that lasts as long as Spark's executor, whose tasks share it.
+	// Scratch is one that lasts for the task.
 	Cache, Scratch string
 	Input          []byte
 }
@@ -50,29 +47,10 @@ type Exit struct {
 
 // RunStage runs a stage on the Master, in the application that also takes queries.
 func (p *Peer) RunStage(ctx context.Context, stage Stage) ([]Exit, error) {
-	d, err := p.driverFor(ctx, p.jvmFor(harness.Case{}))
+	d, err := p.driverFor(ctx, harness.Case{})
 	if err != nil {
 		return nil, err
 	}
-	line, err := json.Marshal(stage)
-	if err != nil {
-		return nil, err
-	}
-	_, text, err := d.Ask(ctx, "stage "+string(line), replyMarker)
-	if err != nil {
-		return nil, err
-	}
-	var answer struct {
-		Error string
-		Exits []Exit
-	}
-	if err := json.Unmarshal([]byte(text), &answer); err != nil || answer.Error == "" {
-		return answer.Exits, err
-	}
-	// Spark wraps a task's own words in its history and a stack trace.
-	if _, own, ok := strings.Cut(answer.Error, "Task$Unfit: "); ok {
-		own, _, _ = strings.Cut(own, "\n")
-		return nil, errors.New(own)
-	}
-	return nil, fmt.Errorf("%.500s", answer.Error)
+	r, err := d.ask(ctx, "stage ", stage)
+	return r.Exits, err
 }

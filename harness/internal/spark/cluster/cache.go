@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/output"
 	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -28,7 +29,7 @@ func (c cache) path(executor int) string {
 	return filepath.Join(c.dir, fmt.Sprintf("%x-%d.json", key[:16], executor))
 }
 
-func (c cache) held() (executors []int) {
+func (c cache) cached() (executors []int) {
 	for e := range c.of.Executors {
 		if _, err := os.Stat(c.path(e)); err == nil {
 			executors = append(executors, e)
@@ -58,9 +59,5 @@ func (c cache) get(ctx context.Context, w workloads.Workload, executor int) (par
 	if err != nil {
 		return nil, err
 	}
-	draft := filepath.Join(dir, "part.json")
-	if err := os.WriteFile(draft, text, 0o600); err != nil {
-		return nil, err
-	}
-	return part, os.Rename(draft, c.path(executor))
+	return part, output.WriteBytes(c.path(executor), text)
 }

@@ -37,8 +37,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// A host does Spark's part with goroutines, on three machines that take the tasks in turn.
-type host struct {
+// A fakeSpark does Spark's part with goroutines, on three machines that take the tasks in turn.
+type fakeSpark struct {
 	catalog  harness.Catalog
 	machines []string
 	stages   int
@@ -48,8 +48,8 @@ type host struct {
 	printed strings.Builder
 }
 
-func (h *host) RunStage(ctx context.Context, _ string, stage spark.Stage) ([]spark.Exit, error) {
-	var t ticket
+func (h *fakeSpark) RunStage(ctx context.Context, _ string, stage spark.Stage) ([]spark.Exit, error) {
+	var t launchConfig
 	if err := json.Unmarshal(stage.Input, &t); err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (h *host) RunStage(ctx context.Context, _ string, stage spark.Stage) ([]spa
 			in, keepOpen := io.Pipe()
 			ended := make(chan struct{})
 			tasks.Go(func() {
-				_ = send(keepOpen, spark.Place{Task: task, Attempt: attempt, Host: "127.0.0.1", Cache: dir, Scratch: dir, Input: stage.Input})
+				_ = send(keepOpen, spark.TaskInfo{Task: task, Attempt: attempt, Host: "127.0.0.1", Cache: dir, Scratch: dir, Input: stage.Input})
 				select {
 				case <-ended:
 				case <-lose:
@@ -90,27 +90,29 @@ func (h *host) RunStage(ctx context.Context, _ string, stage spark.Stage) ([]spa
 
 type rig struct {
 	*testing.T
-	host    *host
-	sampler *Sampler
-	notes   []string
+	spark  *fakeSpark
+	driver *Driver
+	notes  []string
 }
 
 func newRig(t *testing.T, more ...shuffle.Implementation) *rig {
 	catalog := harness.Catalog{Catalog: impls.Builtin(), Workloads: workloads.Builtin()}
 	catalog.Implementations = append(catalog.Implementations, more...)
-	r := &rig{T: t, host: &host{catalog: catalog, machines: []string{t.TempDir(), t.TempDir(), t.TempDir()}}}
-	r.sampler = &Sampler{Catalog: catalog, Host: r.host, Address: "127.0.0.1", Note: func(note string) { r.notes = append(r.notes, note) }}
+	r := &rig{T: t, spark: &fakeSpark{catalog: catalog, machines: []string{t.TempDir(), t.TempDir(), t.TempDir()}}}
+	r.driver = &Driver{Catalog: catalog, Spark: r.spark, Address: "127.0.0.1", Note: func(note string) { r.notes = append(r.notes, note) }}
 	return r
 }
 
 func (r *rig) prepare(impl, workload string, inputs ...string) (measure.SampleRequest, error) {
-	w, err := workloads.Find(r.host.catalog.Workloads, workload)
+	w, err := workloads.Find(r.spark.catalog.Workloads, workload)
 	must(r.T, err)
 	c := harness.Case{Impl: impl, Workload: workload, Input: w.Defaults, Settings: shuffle.Settings{Maps: 5, Reducers: 7, Executors: 3, Cores: 3, Memory: 48 << 20}}
 	c.Input.Records, c.Input.Distinct, c.Input.Inputs = 5000, 0, inputs
-	request := measure.SampleRequest{Entry: measure.Entry{Name: c.Name()}, Timeout: time.Minute}
-	must(r.T, r.sampler.Adopt(&measure.Plan{Cases: []measure.Planned{{Case: c, Entry: request.Entry}}}))
-	request.Input, err = r.sampler.Prepare(r.Context(), request.Entry, "")
+	encoded, err := json.Marshal(c)
+	must(r.T, err)
+	request := measure.SampleRequest{Entry: measure.Entry{Name: c.Name(), Case: encoded}, Timeout: time.Minute}
+	must(r.T, r.driver.UsePlan(&measure.Plan{Cases: []measure.Planned{{Case: c, Entry: request.Entry}}}))
+	request.Input, err = r.driver.Prepare(r.Context(), request.Entry, "")
 	return request, err
 }
 
@@ -121,7 +123,7 @@ func (r *rig) sample(impl, workload string, want harness.Status, change func(*me
 	if change != nil {
 		change(&request)
 	}
-	sample, err := r.sampler.Sample(r.Context(), request)
+	sample, err := r.driver.Sample(r.Context(), request)
 	if must(r.T, err); sample.Status != want {
 		r.Fatalf("%s on %s: %s (%s), want %s", impl, workload, sample.Status, sample.Detail, want)
 	}
@@ -156,7 +158,7 @@ func (e alteredExecutor) Reduce(ctx context.Context, task shuffle.ReduceTask, me
 
 func TestEveryImplementationUnderTLS(t *testing.T) {
 	r, names := newRig(t), []string{"sum-zipf", "terasort", "join-zipf"}
-	for i, impl := range r.host.catalog.Implementations {
+	for i, impl := range r.spark.catalog.Implementations {
 		var input int64
 		sample := r.sample(impl.Name, names[i%len(names)], harness.OK, func(request *measure.SampleRequest) { input = request.Input.Bytes })
 		var fetched float64
@@ -166,15 +168,15 @@ func TestEveryImplementationUnderTLS(t *testing.T) {
 		if len(sample.Shares) != 3 || input != 0 || fetched != sample.Metrics[harness.RemoteBytes] || sample.Metrics[harness.Connections] == 0 {
 			t.Errorf("%s: the shares do not add up: %+v", impl.Name, sample)
 		}
-		fmt.Fprint(&r.host.printed, sample)
+		fmt.Fprint(&r.spark.printed, sample)
 	}
-	for _, dir := range r.host.machines {
+	for _, dir := range r.spark.machines {
 		if parts, _ := filepath.Glob(filepath.Join(dir, "part-*")); len(parts) != len(names) {
 			t.Errorf("a machine made %d parts for %d inputs", len(parts), len(names))
 		}
 	}
-	for _, secret := range r.host.secrets {
-		if strings.Contains(r.host.printed.String(), base64.StdEncoding.EncodeToString(secret)) {
+	for _, secret := range r.spark.secrets {
+		if strings.Contains(r.spark.printed.String(), base64.StdEncoding.EncodeToString(secret)) {
 			t.Error("a secret was printed")
 		}
 	}
@@ -193,7 +195,7 @@ func TestALostAttemptIsReportedAndNotTimed(t *testing.T) {
 		})
 		return reduce()
 	}))
-	r.host.lose = lose
+	r.spark.lose = lose
 	sample := r.sample("altered", "sum-zipf", harness.OK, nil)
 	if wall := time.Duration(sample.Metrics[harness.WallNs]); sample.Restarts != 1 || len(r.notes) != 1 || wall > time.Since(lostAt) {
 		t.Errorf("%d restarts, notes %q, and a time of %v when the loss was %v ago", sample.Restarts, r.notes, wall, time.Since(lostAt))
@@ -227,13 +229,13 @@ func TestInputFiles(t *testing.T) {
 	must(t, os.WriteFile(path, []byte("a b a c"), 0o600))
 	request, err := r.prepare("tuned", "wordcount", path)
 	must(t, err)
-	sample, err := r.sampler.Sample(t.Context(), request)
+	sample, err := r.driver.Sample(t.Context(), request)
 	if must(t, err); sample.Metrics[harness.Rows] != 3 {
 		t.Errorf("got %+v, want 3 rows", sample)
 	}
 	must(t, os.WriteFile(path, []byte("a b a d"), 0o600))
-	r.host.machines[0] = t.TempDir()
-	if _, err := r.sampler.Sample(t.Context(), request); err == nil || !strings.Contains(err.Error(), "the input differs") {
+	r.spark.machines[0] = t.TempDir()
+	if _, err := r.driver.Sample(t.Context(), request); err == nil || !strings.Contains(err.Error(), "the input differs") {
 		t.Errorf("with a new machine that sees other words: %v", err)
 	}
 }

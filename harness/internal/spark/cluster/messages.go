@@ -6,50 +6,48 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/internal/dataset"
 )
 
-// An executor finds a ticket in its place, and dials the driver. It sends a
-// hello, is sent a role, and says that it is ready. If there is a job, package
-// remote then has the connection, and the executor's last line is a report.
+// An executor reads a launchConfig from its standard input, and dials the driver. It sends a
+// registration, receives an assignment, makes its input, and sends an inputReport. If there
+// is a job, package remote then takes over the connection, and the last line that the
+// executor prints is its unit.Usage.
 type (
-	// A ticket's secret admits to one stage. That of the job is another, which
-	// passes only over the driver's connections.
-	ticket struct {
-		Driver    string
+	launchConfig struct {
+		Driver string
+		// Secret lets an executor connect to the driver, for one stage. Executors prove
+		// another secret to each other, which they get only over that connection.
 		Secret    []byte
 		Case      harness.Case
 		PlainText bool
 	}
 
-	hello struct {
+	registration struct {
 		Task, Attempt int
 		Host          string
-		// Held lists the executors whose parts are already on this machine.
-		Held []int
+		// Cached lists the executor numbers whose parts of the input are already on this machine.
+		Cached []int
 	}
 
-	role struct {
+	assignment struct {
 		Executor int
-		// Job is false if the stage only prepares.
-		Job bool
+		// RunJob is false if the stage only prepares the input.
+		RunJob bool
 	}
 
-	ready struct {
+	inputReport struct {
 		Error string
 		// Whole is that of the executor's [dataset.Part].
 		Whole      dataset.Dataset
 		InputBytes int64
 	}
-
-	report struct{ Usage unit.Usage }
 )
 
 const (
-	driverService = "driver"
-	maxMessage    = 16 << 20
-	helloTimeout  = 30 * time.Second
+	driverService       = "driver"
+	maxMessage          = 16 << 20
+	registrationTimeout = 30 * time.Second
 )
 
 // send adds no newline, and the two ends take turns, so receive never reads too far.

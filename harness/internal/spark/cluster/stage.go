@@ -12,69 +12,56 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
-	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-// An attempt is one of Spark's at a stage, with all its executors present.
-type attempt struct {
-	// members, inputBytes and exits are in order of executor.
-	members    []*member
-	inputBytes []int64
-	exits      []spark.Exit
-	// input has the answer of the whole job.
-	input dataset.Dataset
-	// err says why the executors did not all get ready.
-	err error
-}
-
-// stage starts a case's executors, has them prepare, and then calls job unless
-// it is nil. After a loss Spark starts them anew, and so does all of that. It
-// returns the last attempt.
-func (s *Sampler) stage(ctx context.Context, dir string, c harness.Case, job func(*attempt)) (*attempt, error) {
-	t := ticket{Secret: transport.NewSecret(), Case: c, PlainText: s.PlainText}
+// stage starts a case's executors, has them prepare their input, and then calls job unless
+// it is nil. If Spark loses an executor it restarts them all, and those steps are
+// repeated. It returns the last attempt.
+func (d *Driver) stage(ctx context.Context, dir string, c harness.Case, job func(*attempt) error) (*attempt, error) {
+	launch := launchConfig{Secret: transport.NewSecret(), Case: c, PlainText: d.PlainText}
 	// Executors have working directories of their own.
-	t.Case.Input.Inputs = slices.Clone(c.Input.Inputs)
+	launch.Case.Input.Inputs = slices.Clone(c.Input.Inputs)
 	for i, path := range c.Input.Inputs {
 		var err error
-		if t.Case.Input.Inputs[i], err = filepath.Abs(path); err != nil {
+		if launch.Case.Input.Inputs[i], err = filepath.Abs(path); err != nil {
 			return nil, err
 		}
 	}
-	endpoint, err := transport.Listen(transport.Config{Secret: t.Secret, Security: shuffle.TLS, Listen: func() (net.Listener, error) {
-		return net.Listen("tcp", net.JoinHostPort(cmp.Or(s.BindAddress, s.Address), "0"))
+	endpoint, err := transport.Listen(transport.Config{Secret: launch.Secret, Security: shuffle.TLS, Listen: func() (net.Listener, error) {
+		return net.Listen("tcp", net.JoinHostPort(cmp.Or(d.BindAddress, d.Address), "0"))
 	}})
 	if err != nil {
 		return nil, err
 	}
-	defer endpoint.Close()                           //nolint:errcheck // all who were to call have ended
+	defer endpoint.Close()                           //nolint:errcheck // the stage has ended
 	_, port, _ := net.SplitHostPort(endpoint.Addr()) // a listener's address has one
-	t.Driver = net.JoinHostPort(s.Address, port)
-	input, err := json.Marshal(t)
+	launch.Driver = net.JoinHostPort(d.Address, port)
+	input, err := json.Marshal(launch)
 	if err != nil {
 		return nil, err
 	}
 
-	lobby, ended := newLobby(endpoint.Listen(driverService), c.Executors), make(chan struct{})
+	registry, ended := newRegistry(endpoint.Listen(driverService), c.Executors), make(chan struct{})
 	var exits []spark.Exit
 	go func() {
 		defer close(ended)
-		defer lobby.close()
-		exits, err = s.Host.RunStage(ctx, dir, spark.Stage{
-			Binary: s.Binary, OS: runtime.GOOS, Arch: runtime.GOARCH, Args: []string{ExecutorCommand},
+		defer registry.close()
+		exits, err = d.Spark.RunStage(ctx, dir, spark.Stage{
+			Binary: d.Binary, OS: runtime.GOOS, Arch: runtime.GOARCH, Args: []string{ExecutorCommand},
 			Input: input, Tasks: c.Executors, CPUs: coresOfEach(c),
 		})
 	}()
 	var last *attempt
 	for {
 		select {
-		case team := <-lobby.teams:
-			last = &attempt{members: byPartsHeld(team)}
-			if last.err = last.prepare(job != nil); last.err == nil && job != nil {
-				job(last)
+		case executors := <-registry.complete:
+			last = &attempt{executors: orderByCachedParts(executors)}
+			if last.prepareErr = last.prepare(job != nil); last.prepareErr == nil && job != nil {
+				last.jobErr = job(last)
 			}
-			hangUp(team)
+			disconnect(executors)
 		case <-ended:
 			if err == nil && (last == nil || len(exits) != c.Executors) {
 				err = fmt.Errorf("the stage ended before its %d executors had reached the driver", c.Executors)
@@ -83,47 +70,10 @@ func (s *Sampler) stage(ctx context.Context, dir string, c harness.Case, job fun
 				return nil, err
 			}
 			slices.SortFunc(exits, func(a, b spark.Exit) int { return a.Task - b.Task })
-			for _, m := range last.members {
-				last.exits = append(last.exits, exits[m.Task])
+			for _, e := range last.executors {
+				e.exit = exits[e.Task]
 			}
 			return last, nil
 		}
 	}
-}
-
-// prepare waits for as long as the input takes. A lost executor ends the wait,
-// through its connection or through Spark.
-func (a *attempt) prepare(job bool) error {
-	for e, m := range a.members {
-		if err := send(m.conn, role{e, job}); err != nil {
-			return fmt.Errorf("lost the executor on %s: %w", m.Host, err)
-		}
-	}
-	for e, m := range a.members {
-		var r ready
-		switch err := receive(m.conn, &r); {
-		case err != nil:
-			return fmt.Errorf("lost the executor on %s: %w", m.Host, err)
-		case r.Error != "":
-			return fmt.Errorf("the executor on %s cannot make its input: %s", m.Host, r.Error)
-		case e == 0:
-			a.input = r.Whole
-		case r.Whole.Digest != a.input.Digest:
-			return fmt.Errorf("the input differs between %s and %s: every machine must see the same files", a.members[0].Host, m.Host)
-		default:
-			a.input.Answer.Add(r.Whole.Answer)
-		}
-		a.inputBytes = append(a.inputBytes, r.InputBytes)
-	}
-	return nil
-}
-
-// crash says how the first executor that ended badly did.
-func (a *attempt) crash() error {
-	for e, exit := range a.exits {
-		if exit.Code != 0 {
-			return fmt.Errorf("executor %d on %s exited with status %d: %.300s", e, a.members[e].Host, exit.Code, exit.Line)
-		}
-	}
-	return nil
 }

@@ -6,12 +6,12 @@ import org.apache.spark.storage.TestBlockId;
 
 /**
  * Sets a local Spark's execution memory for one query. Spark fixes its pool at start-up, and a JVM
- * for each budget would each need warming. So the pool is large, and all but the budget is booked
+ * for each budget would each need warming. So the pool is large, and all but the budget is reserved
  * as storage, which spark.memory.storageFraction keeps from eviction. Nothing is allocated.
  */
 final class Budget {
   private final MemoryManager manager;
-  private long booked;
+  private long reserved;
 
   Budget(MemoryManager manager) {
     this.manager = manager;
@@ -20,8 +20,8 @@ final class Budget {
   /** Leaves at most this many bytes for execution; 0 leaves the whole pool. */
   void set(long bytes) {
     MemoryMode mode = manager.tungstenMemoryMode();
-    manager.releaseStorageMemory(booked, mode);
-    booked = 0;
+    manager.releaseStorageMemory(reserved, mode);
+    reserved = 0;
     if (bytes == 0) {
       return;
     }
@@ -33,6 +33,6 @@ final class Budget {
     if (!manager.acquireStorageMemory(new TestBlockId("budget"), excess, mode)) {
       throw new IllegalStateException("Spark refused to set aside " + excess + " bytes");
     }
-    booked = excess;
+    reserved = excess;
   }
 }

@@ -71,7 +71,7 @@ public final class Driver {
       try {
         return time(request);
       } finally {
-        settle();
+        cleanUp();
       }
     } catch (Exception | OutOfMemoryError e) {
       Throwable cause = e;
@@ -109,7 +109,7 @@ public final class Driver {
   }
 
   /** Does now what Spark and the JVM would do in the background during another program's turn. */
-  private void settle() throws InterruptedException {
+  private void cleanUp() throws InterruptedException {
     MapOutputTrackerMaster tracker = (MapOutputTrackerMaster) context.env().mapOutputTracker();
     for (Object shuffle : List.copyOf(CollectionConverters.asJava(tracker.shuffleStatuses()).keySet())) {
       context.cleaner().get().doCleanupShuffle((Integer) shuffle, true);

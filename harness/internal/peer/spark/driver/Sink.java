@@ -12,8 +12,8 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.unsafe.Platform;
 
 /**
- * Reads every byte of a query's rows where Spark made them. It stands outside the query, so the
- * optimizer can drop no sort or column. The digest is that of the Go package job.
+ * Reads every byte of a query's rows where Spark made them. It is not part of the query, so the
+ * optimizer can drop no sort or column. The digest is the same as in the Go package sqlpeer.
  */
 final class Sink implements FlatMapFunction<Iterator<InternalRow>, Sink.Part> {
   /** What is checked of the keys, which are the first column. */

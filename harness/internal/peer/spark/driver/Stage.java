@@ -29,16 +29,16 @@ final class Stage {
   record Reply(String error, List<Task.Exit> exits) {}
 
   private static final long POLL_MS = 50;
-  private static final long SETTLE_NS = TimeUnit.SECONDS.toNanos(1);
+  private static final long STABLE_NS = TimeUnit.SECONDS.toNanos(1);
 
   private final SparkContext context;
-  private final long patienceNs;
+  private final long slotTimeoutNs;
   private final Map<Integer, ResourceProfile> profiles = new HashMap<>();
   private boolean shipped;
 
   Stage(SparkContext context) {
     this.context = context;
-    patienceNs = 1_000_000 * context.getConf().getTimeAsMs("spark.scheduler.maxRegisteredResourcesWaitingTime", "30s");
+    slotTimeoutNs = 1_000_000 * context.getConf().getTimeAsMs("spark.scheduler.maxRegisteredResourcesWaitingTime", "30s");
   }
 
   Reply answer(Request request) {
@@ -47,7 +47,7 @@ final class Stage {
     } catch (ExecutionException e) {
       return new Reply(e.getCause().getMessage(), List.of());
     } catch (Exception e) {
-      return new Reply(e instanceof Task.Unfit ? e.getMessage() : e.toString(), List.of());
+      return new Reply(e instanceof Task.LaunchException ? e.getMessage() : e.toString(), List.of());
     }
   }
 
@@ -58,14 +58,14 @@ final class Stage {
       context.addFile(new File(request.binary()).toURI().toString());
       shipped = true;
     }
-    RDD<Integer> places = new JavaSparkContext(context).parallelize(Collections.nCopies(request.tasks(), 0), request.tasks()).rdd();
+    RDD<Integer> tasks = new JavaSparkContext(context).parallelize(Collections.nCopies(request.tasks(), 0), request.tasks()).rdd();
     if (request.cpus() > 1) {
-      places = places.withResources(profile);
+      tasks = tasks.withResources(profile);
     }
     ClassTag<Task.Exit> tag = ClassTag.apply(Task.Exit.class);
     // Spark reruns a barrier stage only if it is a map stage, so a shuffle of the exits follows.
     JavaFutureAction<List<Task.Exit>> job =
-        JavaRDD.fromRDD(places.barrier().mapPartitions(new Task(request), false, tag), tag)
+        JavaRDD.fromRDD(tasks.barrier().mapPartitions(new Task(request), false, tag), tag)
             .mapToPair(exit -> new Tuple2<>(0, exit))
             .partitionBy(new HashPartitioner(1))
             .values()
@@ -75,7 +75,7 @@ final class Stage {
         try {
           return job.get(POLL_MS, TimeUnit.MILLISECONDS);
         } catch (TimeoutException running) {
-          // After a loss, Spark would wait for slots for ever.
+          // After losing an executor, Spark would wait for slots for ever. This call times out instead.
           awaitSlots(request, profile);
         }
       }
@@ -95,7 +95,7 @@ final class Stage {
     return profile;
   }
 
-  /** The first stage also waits until executors stop arriving, or it would crowd the first few. */
+  /** The first stage also waits until executors stop arriving, or all its tasks would go to the first few. */
   private void awaitSlots(Request request, ResourceProfile profile) throws InterruptedException {
     long start = System.nanoTime();
     long changed = start;
@@ -106,14 +106,14 @@ final class Stage {
         before = slots;
         changed = now;
       }
-      if (slots >= request.tasks() && (shipped || now - changed > SETTLE_NS)) {
+      if (slots >= request.tasks() && (shipped || now - changed > STABLE_NS)) {
         return;
       }
-      if (slots < request.tasks() && now - start > patienceNs) {
-        throw new Task.Unfit(String.format(
+      if (slots < request.tasks() && now - start > slotTimeoutNs) {
+        throw new Task.LaunchException(String.format(
             "the cluster has too few free cores: %d executors of %d each must run at once, and after %d s there is room for %d;"
                 + " lower --executors or --cores, or check that workers have spark.executor.memory free and can reach %s",
-            request.tasks(), request.cpus(), patienceNs / 1_000_000_000, slots, context.getConf().get("spark.driver.host")));
+            request.tasks(), request.cpus(), slotTimeoutNs / 1_000_000_000, slots, context.getConf().get("spark.driver.host")));
       }
     }
   }

@@ -25,15 +25,15 @@ import scala.runtime.AbstractFunction1;
 
 /** One task of a {@link Stage}: a child process that lives while its standard input is open. */
 final class Task extends AbstractFunction1<Iterator<Integer>, Iterator<Task.Exit>> implements Serializable {
-  /** What the child reads. It mirrors Place in stage.go. */
-  record Place(int task, int attempt, String host, String cache, String scratch, String input) {}
+  /** What the child reads. It mirrors TaskInfo in stage.go. */
+  record TaskInfo(int task, int attempt, String host, String cache, String scratch, String input) {}
 
-  /** The line is the child's panic, or else its last. */
+  /** The line is the child's panic message, or else the last that it printed. */
   record Exit(int task, int code, String line) implements Serializable {}
 
-  /** The cluster cannot run the program. stage.go looks for this class's name. */
-  static final class Unfit extends RuntimeException {
-    Unfit(String message) {
+  /** The cluster cannot run the program. driver.go looks for this class's name. */
+  static final class LaunchException extends RuntimeException {
+    LaunchException(String message) {
       super(message);
     }
   }
@@ -67,13 +67,13 @@ final class Task extends AbstractFunction1<Iterator<Integer>, Iterator<Task.Exit
     // leaves it out of the next attempt. Failing that attempt makes Spark forget them all.
     BarrierTaskContext stage = BarrierTaskContext.get();
     if (stage.getTaskInfos().length != request.tasks()) {
-      throw new Unfit("Spark restarted only some of the executors");
+      throw new LaunchException("Spark restarted only some of the executors");
     }
     try {
       File scratch = Files.createTempDirectory(cache().toPath(), "task-").toFile();
       try {
         Exit exit = run(host, scratch);
-        stage.barrier(); // so that after a loss, as a rule, no task succeeds
+        stage.barrier(); // so that, as a rule, no task succeeds if another was lost
         return CollectionConverters.asScala(List.of(exit).iterator());
       } finally {
         Utils.deleteRecursively(scratch);
@@ -89,7 +89,7 @@ final class Task extends AbstractFunction1<Iterator<Integer>, Iterator<Task.Exit
     String os = System.getProperty("os.name").toLowerCase(Locale.ROOT).replace("mac os x", "darwin");
     String arch = System.getProperty("os.arch").replace("x86_64", "amd64").replace("aarch64", "arm64");
     if (!os.equals(request.os()) || !arch.equals(request.arch())) {
-      throw new Unfit(String.format(
+      throw new LaunchException(String.format(
           "%s is %s/%s, and this binary is for %s/%s: run bench from a machine like the workers",
           host, os, arch, request.os(), request.arch()));
     }
@@ -104,8 +104,9 @@ final class Task extends AbstractFunction1<Iterator<Integer>, Iterator<Task.Exit
     builder.environment().remove(SPARK_SECRET);
     Process child = builder.start();
     try (OutputStream input = child.getOutputStream()) {
-      Place place = new Place(task.partitionId(), task.stageAttemptNumber(), host, cache().getPath(), scratch.getPath(), request.input());
-      input.write(new ObjectMapper().writeValueAsBytes(place));
+      TaskInfo info =
+          new TaskInfo(task.partitionId(), task.stageAttemptNumber(), host, cache().getPath(), scratch.getPath(), request.input());
+      input.write(new ObjectMapper().writeValueAsBytes(info));
       input.flush();
       while (!child.waitFor(50, TimeUnit.MILLISECONDS)) {
         task.killTaskIfInterrupted();
@@ -118,7 +119,7 @@ final class Task extends AbstractFunction1<Iterator<Integer>, Iterator<Task.Exit
     return exitOf(task.partitionId(), host, child.exitValue(), log);
   }
 
-  /** Only a loss fails the task. A program that crashes is reported, and gets no second try. */
+  /** Fails the task if the child was killed or never started. A crash is only reported, so Spark does not retry it. */
   private static Exit exitOf(int task, String host, int code, File log) throws IOException {
     boolean started = false;
     String last = "";
@@ -132,10 +133,10 @@ final class Task extends AbstractFunction1<Iterator<Integer>, Iterator<Task.Exit
       }
     }
     if (code == KILLED) {
-      throw new Unfit("the executor on " + host + " was killed, perhaps for lack of memory");
+      throw new LaunchException("the executor on " + host + " was killed, perhaps for lack of memory");
     }
     if (!started) {
-      throw new Unfit("the executor on " + host + " did not start (exit " + code + "): " + last);
+      throw new LaunchException("the executor on " + host + " did not start (exit " + code + "): " + last);
     }
     return new Exit(task, code, last);
   }

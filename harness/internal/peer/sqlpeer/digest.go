@@ -1,4 +1,4 @@
-package job
+package sqlpeer
 
 import (
 	"context"
@@ -11,19 +11,19 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-// A Digest covers rows in any order. A row's hash is what DuckDB's hash() gives
+// A digest covers rows in any order. A row's hash is what DuckDB's hash() gives
 // for its columns, since nothing else that reads every byte is as cheap there.
 // Spark's sink has the same function in Java.
-type Digest struct {
-	Rows     int64
-	Sum, Xor uint64
+type digest struct {
+	rows     int64
+	sum, xor uint64
 }
 
-func (d *Digest) add(hash uint64) { d.Rows, d.Sum, d.Xor = d.Rows+1, d.Sum+hash, d.Xor^hash }
+func (d *digest) add(hash uint64) { d.rows, d.sum, d.xor = d.rows+1, d.sum+hash, d.xor^hash }
 
 const multiplier = 0xd6e8feb86659fd93
 
-// Hash is that of a row with one value.
+// Hash returns the hash of a row that has one value.
 func Hash(layout shuffle.Layout, key, value []byte) uint64 {
 	if layout.Key == 8 {
 		return hashValue(mix(keyNumber(key)), layout.Value, value)
@@ -31,7 +31,7 @@ func Hash(layout shuffle.Layout, key, value []byte) uint64 {
 	return hashValue(mix(fold(key)), layout.Value, value)
 }
 
-// keyNumber is a key as a BIGINT, whose order is that of its bytes.
+// keyNumber turns an 8-byte key into a BIGINT that sorts as its bytes do.
 func keyNumber(key []byte) uint64 { return binary.BigEndian.Uint64(key) ^ 1<<63 }
 
 // hashValue adds a column to a row's hash.
@@ -62,17 +62,17 @@ func mix(x uint64) uint64 {
 	return x ^ x>>32
 }
 
-// expect digests the right output. Neither a peer nor a shuffle has a part in it.
-func expect(ctx context.Context, op shuffle.Op, inputs []shuffle.Input, dir string) (Digest, error) {
+// expectedDigest works out the digest of the right output, using neither a peer nor a shuffle.
+func expectedDigest(ctx context.Context, op shuffle.Op, inputs []shuffle.Input, dir string) (digest, error) {
 	var mu sync.Mutex
-	var all Digest
+	var all digest
 	first := inputs[0].Layout
 	visitor := func() (visit func(key, value []byte), keep func()) {
-		var part Digest
+		var part digest
 		keep = func() {
 			mu.Lock()
 			defer mu.Unlock()
-			all = Digest{all.Rows + part.Rows, all.Sum + part.Sum, all.Xor ^ part.Xor}
+			all = digest{all.rows + part.rows, all.sum + part.sum, all.xor ^ part.xor}
 		}
 		if op != shuffle.Join {
 			return func(key, value []byte) { part.add(Hash(first, key, value)) }, keep
@@ -92,6 +92,7 @@ func expect(ctx context.Context, op shuffle.Op, inputs []shuffle.Input, dir stri
 	return all, err
 }
 
+// visitInput serves the operators whose output has the same rows as their input.
 func visitInput(ctx context.Context, input shuffle.Input, visitor func() (func(key, value []byte), func())) error {
 	var group errgroup.Group
 	group.SetLimit(answer.Workers())

@@ -13,16 +13,16 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/duckdb"
-	"github.com/shufflebench/shufflebench/harness/internal/peer/job"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/sqlpeer"
 	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
-// A bench is a sampler that is handed its cases one by one.
+// A bench is a manager that is handed its cases one by one.
 type bench struct {
-	*Sampler
+	*Manager
 	dir string
 }
 
@@ -78,8 +78,11 @@ func (b bench) prepare(t *testing.T, c harness.Case) (*dataset.Dataset, measure.
 	if err != nil {
 		t.Fatal(err)
 	}
-	b.cases[c.Name()] = c
-	return d, measure.SampleRequest{Entry: measure.Entry{Name: c.Name()}, Dir: b.dir, Input: measure.Prepared{Bytes: d.Bytes, Dataset: text}}
+	encoded, err := json.Marshal(c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d, measure.SampleRequest{Entry: measure.Entry{Name: c.Name(), Case: encoded}, Dir: b.dir, Input: measure.Prepared{Bytes: d.Bytes, Dataset: text}}
 }
 
 func (b bench) expect(t *testing.T, request measure.SampleRequest, want harness.Status) measure.Sample {
@@ -91,19 +94,19 @@ func (b bench) expect(t *testing.T, request measure.SampleRequest, want harness.
 	return sample
 }
 
-func (b bench) job(t *testing.T, d *dataset.Dataset, c harness.Case) *job.Job {
+func (b bench) input(t *testing.T, d *dataset.Dataset, c harness.Case) *sqlpeer.Input {
 	t.Helper()
 	if err := b.open(b.dir); err != nil {
 		t.Fatal(err)
 	}
-	j, err := b.export(t.Context(), d, c.Maps)
+	in, err := b.export(t.Context(), d, c.Maps)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return j
+	return in
 }
 
-func TestLimits(t *testing.T) {
+func TestHardwareFloors(t *testing.T) {
 	b := newBench(t)
 	for _, name := range []string{Memcpy, PageCache, Loopback} {
 		_, request := b.prepare(t, caseOf(name, "cogroup-hot", nil))
@@ -144,14 +147,14 @@ func TestSparkOnAClusterHasOneSetOfSettings(t *testing.T) {
 		"give --compress one value": planOf(with(shuffle.LZ4), with(shuffle.Zstd)),
 		"give --memory one value":   planOf(with(shuffle.LZ4, harness.Label{Key: "memory", Value: "1GiB"})),
 	} {
-		if err := new(Sampler).UseCluster(plan, "spark://master", map[string]string{}); err == nil || !strings.Contains(err.Error(), advice) {
+		if err := new(Manager).UseCluster(plan, "spark://master", map[string]string{}); err == nil || !strings.Contains(err.Error(), advice) {
 			t.Errorf("got %v, want %q", err, advice)
 		}
 	}
-	s, plan := new(Sampler), planOf(with(shuffle.Zstd), harness.Case{Impl: "tuned", Settings: shuffle.Settings{Codec: shuffle.LZ4}})
+	s, plan := new(Manager), planOf(with(shuffle.Zstd), harness.Case{Impl: "tuned", Settings: shuffle.Settings{Codec: shuffle.LZ4}})
 	err := s.UseCluster(plan, "spark://master", map[string]string{})
-	if c := plan.Cases[0].Case; err != nil || s.sparkConf["spark.io.compression.codec"] != "zstd" || c.Memory != 0 || !c.Ignores("cores") {
-		t.Errorf("%v, with %v for %+v", err, s.sparkConf, c)
+	if c := plan.Cases[0].Case; err != nil || s.spark.Conf["spark.io.compression.codec"] != "zstd" || c.Memory != 0 || !c.Ignores("cores") {
+		t.Errorf("%v, with %v for %+v", err, s.spark.Conf, c)
 	}
 }
 
@@ -168,7 +171,7 @@ func shapes() map[string]shape {
 	const summed = `(?s)HASH_GROUP_BY.*sum`
 	return map[string]shape{
 		"sum":      {"sum-uniform", func(c *harness.Case) { c.Input.Distinct = 1e6 }, summed, `(?s)partial_sum.*Exchange hashpartitioning\(k`},
-		"words":    {"wordcount", func(c *harness.Case) { c.Input.Inputs = []string{"sampler_test.go"} }, summed, `(?s)sum.*Exchange hashpartitioning\(k`},
+		"words":    {"wordcount", func(c *harness.Case) { c.Input.Inputs = []string{"manager_test.go"} }, summed, `(?s)sum.*Exchange hashpartitioning\(k`},
 		"group":    {"group-hot", nil, sorted, `(?s)Sort \[k.*Exchange hashpartitioning\(k`},
 		"numbers":  {"sort-uniform", nil, sorted, ranged},
 		"bytes":    {"sort-zipf", oddSizes, sorted, ranged},
@@ -214,7 +217,7 @@ func testPeer(t *testing.T, impl string, planOf func(shape) string) {
 			if sample.Metrics[harness.WallNs] <= 0 || sample.Settings["version"] == "" {
 				t.Errorf("got %+v", sample)
 			}
-			m, err := b.engines[impl].Measure(t.Context(), c, b.job(t, d, c))
+			m, err := b.engines[impl].Measure(t.Context(), c, b.input(t, d, c))
 			if err != nil || !regexp.MustCompile(planOf(s)).MatchString(m.Plan) {
 				t.Errorf("%v; want %s in the plan:\n%s", err, planOf(s), m.Plan)
 			}
@@ -227,7 +230,7 @@ func testPeer(t *testing.T, impl string, planOf func(shape) string) {
 		other := c
 		other.Input.Seed++
 		otherData, _ := b.prepare(t, other)
-		b.job(t, d, c).Tables = b.job(t, otherData, c).Tables
+		b.input(t, d, c).Tables = b.input(t, otherData, c).Tables
 		b.expect(t, request, harness.WrongOutput)
 	})
 
@@ -266,7 +269,7 @@ func testPeer(t *testing.T, impl string, planOf func(shape) string) {
 }
 
 func TestOwnCombinerIsUnsupported(t *testing.T) {
-	s := Sampler{workloads: []workloads.Workload{{Name: "max", Op: shuffle.Combine, Combiner: shuffle.Combiner{Word: func(a, b uint64) uint64 { return max(a, b) }}}}}
+	s := Manager{workloads: []workloads.Workload{{Name: "max", Op: shuffle.Combine, Combiner: shuffle.Combiner{Word: func(a, b uint64) uint64 { return max(a, b) }}}}}
 	if s.unsupported(harness.Case{Impl: Spark, Workload: "max"}) == "" {
 		t.Error("it would be run as a sum")
 	}
