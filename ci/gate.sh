@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Holds the working tree against the commit in ci/baseline, on the ci suite, and
+# Compares the working tree with the commit in ci/baseline, on the ci suite, and
 # exits as bench gate does. Arguments go to bench gate.
 #
-#   BASE=ref           hold it against another commit
+#   BASE=ref           compare it with another commit
 #   INCONCLUSIVE=warn  exit 0, with a warning, in place of 3
 #   BENCH=path         use this binary in place of building one
 set -euo pipefail

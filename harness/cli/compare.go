@@ -6,13 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shufflebench/shufflebench/harness/internal/gate/display"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/source"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
-	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
-
-const driftWarning = "These samples were not taken in pairs, so a drift of the machine between the two runs cannot be told from a change. " +
-	"bench gate measures both versions in turns."
 
 func (a *app) compareCommand() *cobra.Command {
 	var opts verdict.Options
@@ -44,19 +41,7 @@ Exit status: 0 pass, 1 regression, 2 bad input, 3 inconclusive.`,
 		if err != nil {
 			return err
 		}
-		if *format == render.JSON {
-			if !report.Paired {
-				report.Notes = append(report.Notes, driftWarning)
-			}
-			return cmp.Or(render.WriteJSON(cmd.OutOrStdout(), report), verdictStatus(report.Verdict))
-		}
-		p := render.NewPrinter(cmd.OutOrStdout(), *format)
-		printRows(p, report)
-		if !report.Paired {
-			p.Paragraph(render.Faint, driftWarning)
-		}
-		printVerdict(p, report)
-		return cmp.Or(p.Err(), verdictStatus(report.Verdict))
+		return cmp.Or(printResult(cmd, *format, report, display.Report), verdictStatus(report.Verdict))
 	}
 	return cmd
 }

@@ -132,7 +132,7 @@ func writeResultFiles(tb testing.TB, name string, benchmarks, samples int) (path
 }
 
 func TestCompareKeepsNamesAsTextAndFits(t *testing.T) {
-	paths := writeResultFiles(t, "<img>|[a](b)\x1b[2J"+strings.Repeat("x", 120), mostTableRows+5, 1)
+	paths := writeResultFiles(t, "<img>|[a](b)\x1b[2J"+strings.Repeat("x", 120), 305, 1) // five more than a table shows
 	for line := range strings.Lines(judge(t, 3, "compare", paths[0], paths[1]).says("615 less urgent rows are left out", "and 895 more").stdout) {
 		if utf8.RuneCountInString(line) > render.Width+1 || strings.Contains(line, "\x1b") {
 			t.Fatalf("printed %q", line)

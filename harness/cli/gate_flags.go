@@ -2,16 +2,17 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shufflebench/shufflebench/harness/internal/gate"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/source"
 )
 
@@ -27,7 +28,7 @@ type gateFlags struct {
 	commands source.Commands
 }
 
-// newGateFlags adds the flags to cmd. The gate's budget gets the flag of that name.
+// newGateFlags adds the flags to cmd. The flag for the gate's budget is named budgetFlag.
 func (a *app) newGateFlags(cmd *cobra.Command, budgetFlag, budgetUsage string) *gateFlags {
 	f := &gateFlags{cmd: cmd, opts: gate.Options{Log: a.logf}}
 	thresholdFlag(cmd, &f.opts.Rule)
@@ -49,8 +50,16 @@ func (a *app) newGateFlags(cmd *cobra.Command, budgetFlag, budgetUsage string) *
 	return f
 }
 
-func profileTimeFlag(cmd *cobra.Command) *time.Duration {
-	return cmd.Flags().Duration("profile-time", gate.DefaultProfileTime, "the longest to spend profiling regressions; 0 profiles none")
+func (f *gateFlags) addProfileTime() {
+	f.cmd.Flags().DurationVar(&f.opts.ProfileTime, "profile-time", gate.DefaultProfileTime, "the longest to spend profiling regressions; 0 profiles none")
+}
+
+func (f *gateFlags) openRepo(ctx context.Context) (*checkout.Repo, error) {
+	repo, err := checkout.Open(ctx, ".", f.opts.Log)
+	if err == nil {
+		repo.WithoutIgnoredPrograms = f.usesCommands()
+	}
+	return repo, err
 }
 
 // source checks the flags, and returns what they say to measure.
@@ -63,12 +72,9 @@ func (f *gateFlags) source() (gate.Source, error) {
 	case f.opts.Layouts < 1 || f.opts.Layouts > mostLayouts:
 		return nil, fmt.Errorf("--layouts must be from 1 to %d", mostLayouts)
 	}
-	var bench *regexp.Regexp
-	if f.goTest.Bench != "" {
-		var err error
-		if bench, err = regexp.Compile(f.goTest.Bench); err != nil {
-			return nil, fmt.Errorf("--bench: %w", err)
-		}
+	bench, err := regexp.Compile(f.goTest.Bench)
+	if err != nil {
+		return nil, fmt.Errorf("--bench: %w", err)
 	}
 	switch {
 	case f.usesCommands():
@@ -97,6 +103,7 @@ func (f *gateFlags) usesCommands() bool {
 	return f.cmd.Flags().Changed("base-cmd") || f.cmd.Flags().Changed("head-cmd")
 }
 
+// refuse reports the first of the named flags that was given, since mode would ignore it.
 func (f *gateFlags) refuse(mode string, names ...string) error {
 	if i := slices.IndexFunc(names, f.cmd.Flags().Changed); i >= 0 {
 		return fmt.Errorf("--%s does not go with %s; leave it out", names[i], mode)

@@ -4,14 +4,25 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
-// verdictCommands are those that hold one version against another.
+// verdictCommands are those that compare two versions.
 func (a *app) verdictCommands() []*cobra.Command {
 	return []*cobra.Command{a.compareCommand(), a.gateCommand(), a.calibrateCommand(), a.bisectCommand()}
 }
 
-// verdictStatus ends a command that has printed its verdict.
+// printResult writes a command's result as JSON, or else lays it out.
+func printResult[T any](cmd *cobra.Command, format render.Format, result T, layOut func(*render.Printer, T)) error {
+	if format == render.JSON {
+		return render.WriteJSON(cmd.OutOrStdout(), result)
+	}
+	p := render.NewPrinter(cmd.OutOrStdout(), format)
+	layOut(p, result)
+	return p.Err()
+}
+
+// verdictStatus gives the exit code of a command that has printed its verdict.
 func verdictStatus(v verdict.Verdict) error {
 	switch v.Overall() {
 	case verdict.Regression:

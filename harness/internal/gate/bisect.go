@@ -2,10 +2,8 @@ package gate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
@@ -22,13 +20,13 @@ type Bisection struct {
 	// told apart.
 	Culprits []checkout.Commit `json:"culprits"`
 	Why      []Explanation     `json:"why,omitempty"`
-	// LastGood and Confirmed are set when the last of Culprits was held
-	// against the good commit before them, and tell how that ended.
+	// LastGood is the commit before Culprits. Confirmed says that the last of Culprits was slower in a
+	// direct comparison with it.
 	LastGood  *checkout.Commit `json:"last_good,omitempty"`
 	Confirmed bool             `json:"confirmed"`
 }
 
-// A Step is one commit held against the good end.
+// A Step is one commit compared with the good end.
 type Step struct {
 	checkout.Commit
 	Verdict verdict.Verdict `json:"verdict"` // Pass, Regression, or Skipped if it could not be built or judged
@@ -38,35 +36,46 @@ type Step struct {
 
 type bisector struct {
 	Bisection
-	repo        *checkout.Repo
-	source      Source
-	opts        Options
-	profileTime time.Duration
+	repo   *checkout.Repo
+	source Source
+	opts   Options
 }
 
-// Bisect searches commits, which go from a good one to a bad one. It follows the
-// benchmark that regressed most between those two. opts apply to each step.
-func Bisect(ctx context.Context, repo *checkout.Repo, commits []checkout.Commit, source Source, opts Options, profileTime time.Duration) (*Bisection, error) {
-	b := &bisector{repo: repo, source: source, opts: opts, profileTime: profileTime}
+// Bisect searches the commits from goodRef to badRef. It follows the benchmark that
+// regressed most between those two. opts apply to each step.
+func Bisect(ctx context.Context, repo *checkout.Repo, goodRef, badRef string, source Source, opts Options) (*Bisection, error) {
+	first, err := repo.Resolve(ctx, goodRef)
+	if err != nil {
+		return nil, fmt.Errorf("--good: %w", err)
+	}
+	last, err := repo.Resolve(ctx, badRef)
+	if err != nil {
+		return nil, fmt.Errorf("--bad: %w", err)
+	}
+	commits, err := repo.Between(ctx, first, last)
+	if err != nil {
+		return nil, err
+	}
+	b := &bisector{repo: repo, source: source, opts: opts}
+	b.opts.ProfileTime = 0 // until the culprit is known
 	b.Culprits = []checkout.Commit{}
-	last := commits[len(commits)-1]
-	ends, err := b.measure(ctx, commits[0], last, false)
+	ends, err := b.measure(ctx, first, last)
 	switch {
 	case err != nil:
 		return nil, err
 	case ends.Verdict == verdict.Pass:
 		return nil, fmt.Errorf("%s is not slower than %s by %s; choose other commits, or lower --threshold",
-			last.Short(), commits[0].Short(), verdict.Percent(opts.Rule.Threshold))
+			last.Short(), first.Short(), verdict.Percent(opts.Rule.Threshold))
 	case ends.Verdict == verdict.Inconclusive:
 		b.record(last, ends, nil)
 		return &b.Bisection, nil
 	}
 	worst := worstRow(ends.Rows)
-	b.Name, b.Unit, b.source = worst.Name, worst.Unit, ends.sampler.plan.Narrow(worst.ID)
+	b.Name, b.Unit, b.source = worst.Name, worst.Unit, ends.scheduler.plan.Narrow(worst.ID)
 	b.record(last, ends, nil)
 
 	good, bad, err := search(len(commits), func(i int) (verdict.Verdict, error) {
-		outcome, err := b.measure(ctx, commits[0], commits[i], false)
+		outcome, err := b.measure(ctx, first, commits[i])
 		if ctx.Err() != nil {
 			return "", ctx.Err()
 		}
@@ -76,7 +85,15 @@ func Bisect(ctx context.Context, repo *checkout.Repo, commits []checkout.Commit,
 		return nil, err
 	}
 	b.Culprits, b.LastGood = commits[good+1:bad+1], &commits[good]
-	return &b.Bisection, b.confirm(ctx, commits[good], commits[bad])
+	// Comparing the culprit with its neighbour exposes a wrong step in the search,
+	// and a slowdown that crept in over several commits.
+	b.opts.ProfileTime = opts.ProfileTime
+	outcome, err := b.measure(ctx, commits[good], commits[bad])
+	if err != nil {
+		return nil, err
+	}
+	b.Confirmed, b.Why = b.followed(outcome).Verdict == verdict.Regression, outcome.Why
+	return &b.Bisection, nil
 }
 
 // search narrows n commits down to a good and a bad one with only skipped ones
@@ -105,30 +122,16 @@ func search(n int, judge func(int) (verdict.Verdict, error)) (good, bad int, err
 	return good, bad, nil
 }
 
-// measure copies both commits anew, since a source may change the base to suit the head.
-func (b *bisector) measure(ctx context.Context, good, commit checkout.Commit, explain bool) (_ *Outcome, err error) {
-	var trees Trees
-	defer func() { err = errors.Join(err, trees.Close()) }()
-	for side, c := range []checkout.Commit{good, commit} {
-		if trees[side], err = b.repo.Export(ctx, c); err != nil {
-			return nil, err
-		}
+// measure copies both commits each time, since a source may edit the base's copy to match the head.
+func (b *bisector) measure(ctx context.Context, base, head checkout.Commit) (outcome *Outcome, err error) {
+	export := func(side verdict.Side) (*checkout.Tree, error) {
+		return b.repo.Export(ctx, [...]checkout.Commit{base, head}[side])
 	}
-	outcome, err := Run(ctx, b.source, trees, b.opts)
-	if err == nil && explain {
-		err = outcome.Explain(ctx, b.profileTime)
-	}
+	err = WithTrees(export, func(trees Trees) (err error) {
+		outcome, err = Run(ctx, b.source, trees, b.opts)
+		return err
+	})
 	return outcome, err
-}
-
-// confirm holds the culprit against its neighbour, which shows up a wrong turn
-// in the search and a slowdown that crept in over several commits.
-func (b *bisector) confirm(ctx context.Context, good, bad checkout.Commit) error {
-	outcome, err := b.measure(ctx, good, bad, true)
-	if err == nil {
-		b.Confirmed, b.Why = b.followed(outcome).Verdict == verdict.Regression, outcome.Why
-	}
-	return err
 }
 
 // followed is the row of the regression being followed, if the outcome has it.

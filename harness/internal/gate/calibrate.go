@@ -17,14 +17,15 @@ const (
 	calibrationPairs = 10 // the fewest that say anything about a case's noise
 	unchangedRuns    = 1000
 	slowerRuns       = 200
-	// seenRate is how often a slowdown must be caught to count as seen.
+	// seenRate is how often the gate must catch a slowdown for it to count as detectable.
 	seenRate = 0.95
 )
 
 // A Calibration says what the gate can do on this machine.
 type Calibration struct {
 	Cases []CaseNoise `json:"cases"`
-	// LiveAlarms are the benchmarks that the measured pairs called slower.
+	// LiveAlarms are the benchmarks that were judged slower on the measured pairs, which is a false
+	// alarm.
 	LiveAlarms    []string `json:"live_alarms"`
 	Threshold     float64  `json:"threshold"`
 	BudgetSeconds float64  `json:"budget_seconds"`
@@ -37,7 +38,7 @@ type Calibration struct {
 	Smallest verdict.Number `json:"smallest_slowdown"`
 }
 
-// A CaseNoise is one benchmark held against itself.
+// A CaseNoise is how much one benchmark differs from itself.
 type CaseNoise struct {
 	Name   string  `json:"name"`
 	Pairs  int     `json:"pairs"`
@@ -54,18 +55,18 @@ func Calibrate(ctx context.Context, source Source, trees Trees, opts Options, du
 	if err != nil {
 		return nil, err
 	}
-	s.endless = true
+	s.keepsSampling = true
 	if err := s.run(ctx); err != nil {
 		return nil, err
 	}
-	for _, j := range s.jobs {
-		for j.open && j.pairs < calibrationPairs && !s.regressed {
-			if err := s.samplePair(ctx, j); err != nil {
+	for _, c := range s.cases {
+		for c.open && c.pairs < calibrationPairs && !s.regressed {
+			if err := s.samplePair(ctx, c); err != nil {
 				return nil, err
 			}
 		}
 	}
-	c := &Calibration{Threshold: opts.Rule.Threshold, BudgetSeconds: opts.Budget.Seconds(), LiveAlarms: []string{}}
+	result := &Calibration{Threshold: opts.Rule.Threshold, BudgetSeconds: opts.Budget.Seconds(), LiveAlarms: []string{}}
 	names := map[verdict.ID]string{}
 	for _, row := range s.experiment.Report().Rows {
 		names[row.ID] = row.Name
@@ -73,16 +74,16 @@ func Calibrate(ctx context.Context, source Source, trees Trees, opts Options, du
 		case row.Verdict == verdict.Regression && row.N == 0:
 			return nil, fmt.Errorf("%s: %s", row.Name, row.Note)
 		case row.Verdict == verdict.Regression:
-			c.LiveAlarms = append(c.LiveAlarms, row.Name+" in "+row.Unit)
+			result.LiveAlarms = append(result.LiveAlarms, row.Name+" in "+row.Unit)
 		}
 	}
 	var ratios [][]float64
 	r := replay{opts: opts}
-	for _, j := range s.jobs {
-		for _, t := range j.trials {
-			if noise, recorded := caseNoise(t, names[t.ID]); recorded != nil {
-				c.Cases, ratios = append(c.Cases, noise), append(ratios, recorded)
-				r.costs = append(r.costs, j.spent/time.Duration(2*j.pairs*len(j.trials)))
+	for _, c := range s.cases {
+		for _, comparison := range c.comparisons {
+			if noise, recorded := caseNoise(comparison, names[comparison.ID]); recorded != nil {
+				result.Cases, ratios = append(result.Cases, noise), append(ratios, recorded)
+				r.costs = append(r.costs, c.spent/time.Duration(2*c.pairs*len(c.comparisons)))
 			}
 		}
 	}
@@ -91,12 +92,12 @@ func Calibrate(ctx context.Context, source Source, trees Trees, opts Options, du
 	}
 	r.start = resample(ratios)
 	opts.log("replaying the gate on these pairs")
-	return c, c.replay(ctx, r)
+	return result, result.replay(ctx, r)
 }
 
-// caseNoise also returns each pair's head over base.
-func caseNoise(t *verdict.Comparison, name string) (CaseNoise, []float64) {
-	base, head := t.Samples(benchfile.Time)
+// caseNoise also returns the ratio of head to base in each pair.
+func caseNoise(c *verdict.Comparison, name string) (CaseNoise, []float64) {
+	base, head := c.Samples(benchfile.Time)
 	var ratios, logs []float64
 	for i := range base {
 		if base[i] > 0 && head[i] > 0 {
@@ -106,8 +107,8 @@ func caseNoise(t *verdict.Comparison, name string) (CaseNoise, []float64) {
 	return CaseNoise{name, len(ratios), stats.MedianOfUnsorted(base), stats.Noise(logs)}, ratios
 }
 
-// resample draws a recorded pair each time, and tosses the coin again for
-// which of its samples was the head.
+// resample makes up a replay's times from the measured ratios. For each pair it draws one, and inverts
+// it half of the time, so that neither side is slower.
 func resample(ratios [][]float64) func(*rand.Rand) func(int, Request) float64 {
 	return func(rand *rand.Rand) func(int, Request) float64 {
 		return func(c int, r Request) float64 {

@@ -8,15 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 )
-
-// DefaultProfileTime is how long to profile, for all regressions together.
-const DefaultProfileTime = 15 * time.Second
 
 // An Explanation says why one benchmark regressed.
 type Explanation struct {
@@ -32,9 +28,9 @@ type Explanation struct {
 	Command string `json:"command"`
 }
 
-// Explain fills in o.Why. It shares profileTime among the benchmarks whose wall
-// time regressed. The trees must still be open.
-func (o *Outcome) Explain(ctx context.Context, profileTime time.Duration) error {
+// explain fills in o.Why. The benchmarks whose wall time regressed share Options.ProfileTime.
+func (o *Outcome) explain(ctx context.Context) error {
+	s := o.scheduler
 	var regressed, timed []verdict.ID
 	for _, row := range o.Rows {
 		if row.Verdict != verdict.Regression {
@@ -42,20 +38,20 @@ func (o *Outcome) Explain(ctx context.Context, profileTime time.Duration) error 
 		}
 		if !slices.Contains(regressed, row.ID) {
 			regressed = append(regressed, row.ID)
-			o.Why = append(o.Why, Explanation{Name: row.Name, Moved: o.moved(row.ID), Note: row.Note, Repeat: o.sampler.plan.Narrow(row.ID).Flags()})
+			o.Why = append(o.Why, Explanation{Name: row.Name, Moved: o.moved(row.ID), Note: row.Note, Repeat: s.plan.Narrow(row.ID).Flags()})
 		}
 		if row.Unit == benchfile.Time && row.N > 0 && !row.Exact {
 			timed = append(timed, row.ID)
 		}
 	}
 	for i, id := range regressed {
-		at := slices.IndexFunc(o.sampler.plan.Cases, func(c Case) bool { return slices.Contains(c.IDs, id) && c.Programs != nil })
-		if at < 0 || !slices.Contains(timed, id) || profileTime == 0 {
+		at := slices.IndexFunc(s.plan.Cases, func(c Case) bool { return slices.Contains(c.IDs, id) && c.Programs != nil })
+		if at < 0 || !slices.Contains(timed, id) || s.ProfileTime <= 0 {
 			continue
 		}
 		why := &o.Why[i]
-		o.sampler.log("profiling %s", why.Name)
-		gains, err := o.profile(ctx, o.sampler.plan.Cases[at], profileTime/time.Duration(max(2, len(timed))))
+		s.log("profiling %s", why.Name)
+		gains, err := s.profile(ctx, s.plan.Cases[at], s.ProfileTime/time.Duration(max(2, len(timed))))
 		switch why.Functions = gains; {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -80,7 +76,7 @@ func (o *Outcome) moved(id verdict.ID) []verdict.Row {
 		switch {
 		case row.Verdict == verdict.Regression:
 			return math.Inf(1)
-		case strings.HasSuffix(row.Unit, benchfile.Time):
+		case benchfile.IsTime(row.Unit):
 			return math.Abs(float64(row.Head - row.Base))
 		}
 		return -1
@@ -90,16 +86,16 @@ func (o *Outcome) moved(id verdict.ID) []verdict.Row {
 }
 
 // profile takes profiled pairs of c for about that long.
-func (o *Outcome) profile(ctx context.Context, c Case, duration time.Duration) ([]Gain, error) {
+func (s *scheduler) profile(ctx context.Context, c Case, duration time.Duration) ([]Gain, error) {
 	var paths [2]string
 	var diff profileDiff
-	for side, tree := range o.trees {
+	for side, tree := range s.trees {
 		paths[side] = filepath.Join(tree.Scratch, "cpu.pprof")
 		diff.library[side] = filepath.Join(c.Programs[side].Module.GoRoot, "src") + "/"
 	}
 	const fewestPairs = 3
 	for start := time.Now(); diff.runs < fewestPairs || time.Since(start) < duration; diff.runs++ {
-		if _, err := o.sampler.takePair(ctx, c, diff.runs, paths); err != nil {
+		if _, err := s.takePair(ctx, c, diff.runs, paths); err != nil {
 			return nil, err
 		}
 		for side, path := range paths {

@@ -1,16 +1,16 @@
 // Package gate measures two versions in turns until it can judge them.
 //
-// A [Source] builds two trees and lists their cases in a [Plan]. [Run] samples
-// the plan in pairs and returns an [Outcome]; [Outcome.Explain] then finds out
-// why the regressions are slower, and [Outcome.Save] keeps the samples.
-// [Calibrate] holds a version against itself, and [Bisect] searches a history.
+// [WithTrees] checks out the two [Versions]. A [Source] builds those [Trees] and lists
+// their cases in a [Plan]. [Run] samples the plan in pairs, profiles any regression, and
+// returns an [Outcome], whose samples [Outcome.Save] keeps. [Calibrate] compares a
+// version with itself, and [Bisect] searches a history.
 //
-// The statistics are in package verdict, and the sources in package source.
+// The gate knows nothing of shuffles. Package source has the sources, package verdict
+// judges the samples, and package display prints the results.
 package gate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -23,28 +23,16 @@ import (
 
 // The defaults of [Options].
 const (
-	DefaultBudget  = 5 * time.Minute
-	DefaultLayouts = 16
-	DefaultTimeout = 2 * time.Minute
+	DefaultBudget      = 5 * time.Minute
+	DefaultLayouts     = 16
+	DefaultTimeout     = 2 * time.Minute
+	DefaultProfileTime = 15 * time.Second
 )
-
-// Trees are the two versions, indexed by [verdict.Side].
-type Trees [2]*checkout.Tree
-
-// Close removes those that exist.
-func (t Trees) Close() (err error) {
-	for _, tree := range t {
-		if tree != nil {
-			err = errors.Join(err, tree.Close())
-		}
-	}
-	return err
-}
 
 // A Source is one way to measure a version.
 type Source interface {
-	// Plan links one layout of each version and finds their cases. timeout
-	// bounds each benchmark that it has to run for that.
+	// Plan builds each version once and lists their cases. If it must run a benchmark for that,
+	// timeout limits the run.
 	Plan(ctx context.Context, trees Trees, timeout time.Duration) (*Plan, error)
 	// Flags are those that select this source on the command line.
 	Flags() []string
@@ -53,12 +41,12 @@ type Source interface {
 // A Plan is what two versions have to measure.
 type Plan struct {
 	Cases    []Case
-	Findings []verdict.Finding // benchmarks that were settled without pairs
+	Findings []verdict.Finding // benchmarks whose verdict needs no samples
 	// LeftOut counts the benchmarks that the source does not select.
 	LeftOut int
-	// Narrow returns a source of that benchmark, with as few others as it needs.
+	// Narrow returns a source that measures only that benchmark, and any that it depends on.
 	Narrow func(verdict.ID) Source
-	// TimeAndCounts sets that field of the rule.
+	// TimeAndCounts sets [verdict.Rule.TimeAndCounts].
 	TimeAndCounts bool
 	Notes         []string
 }
@@ -68,7 +56,7 @@ type Case struct {
 	// IDs are its benchmarks, if they are known before its first sample.
 	IDs []verdict.ID
 	// Sample runs the process. The result need only last until the next
-	// sample of the same side. The error may be a [Settled].
+	// sample of the same side. The error may be a [VerdictError].
 	Sample func(context.Context, Request) (*benchfile.File, error)
 	// Programs are the base's and the head's, if Sample runs Go programs. The
 	// gate then links them in more layouts, and may ask for profiles.
@@ -78,25 +66,27 @@ type Case struct {
 // A Request asks for one sample.
 type Request struct {
 	Side    verdict.Side
-	Layout  int    // from 0; past the last, they take turns
+	Layout  int    // from 0; it wraps around after the last that is linked
 	Profile string // if set, where to write a CPU profile
 }
 
-// Settled is the error of a sample that makes further ones pointless.
-type Settled struct {
+// A VerdictError is a sample's failure that decides its case, such as a wrong output. It does not end
+// the run as other errors do.
+type VerdictError struct {
 	Verdict verdict.Verdict
 	Note    string
 }
 
-func (s *Settled) Error() string { return s.Note }
+func (e *VerdictError) Error() string { return e.Note }
 
 // Options say how to sample and judge.
 type Options struct {
-	Rule    verdict.Rule
-	Budget  time.Duration // of sampling; builds and explanations come on top
-	Timeout time.Duration // of one sample
-	// Pairs take turns among Layouts link orders. A case that looks slower
-	// goes on to new ones, up to MostLayouts.
+	Rule        verdict.Rule
+	Budget      time.Duration // of sampling; builds and explanations come on top
+	Timeout     time.Duration // of one sample
+	ProfileTime time.Duration // for all regressions together
+	// A layout is a binary linked with its functions in one random order. Pairs cycle through this
+	// many. A case that looks slower gets new ones, up to MostLayouts.
 	Layouts, MostLayouts int
 	// KeepGoing decides every case, even once one has fixed the verdict.
 	KeepGoing bool
@@ -114,27 +104,31 @@ func (o Options) log(format string, args ...any) {
 // regression is certain, or the budget is spent. If sampling fails or ctx ends,
 // the outcome of the pairs so far comes with the error.
 func Run(ctx context.Context, source Source, trees Trees, opts Options) (*Outcome, error) {
-	// Code that a change leaves alone then tends to land in the same place on both sides.
+	// With the same seeds, code that the change left alone tends to land in the same place on both
+	// sides.
 	trees[verdict.Head].LayoutSeed = trees[verdict.Base].LayoutSeed
 	s, err := prepare(ctx, source, trees, opts)
 	if err != nil {
 		return nil, err
 	}
-	s.cutsOff = true
+	s.enforcesBudget = true
 	err = s.run(ctx)
 	outcome := s.outcome()
-	outcome.trees = trees
+	if err == nil {
+		err = outcome.explain(ctx)
+	}
 	return outcome, err
 }
 
-func prepare(ctx context.Context, source Source, trees Trees, opts Options) (*sampler, error) {
+func prepare(ctx context.Context, source Source, trees Trees, opts Options) (*scheduler, error) {
 	opts.log("preparing the base (%s) and the head (%s)", trees[verdict.Base].Name, trees[verdict.Head].Name)
 	plan, err := source.Plan(ctx, trees, opts.Timeout)
 	if err != nil {
 		return nil, err
 	}
 	plan.Notes = slices.Concat(trees[verdict.Base].Notes, plan.Notes)
-	s := newSampler(plan, opts, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), time.Now)
+	s := newScheduler(plan, opts, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), time.Now)
+	s.trees = trees
 	s.experiment.Header["gate-base"] = trees[verdict.Base].Name
 	s.experiment.Header["gate-head"] = trees[verdict.Head].Name
 	return s, nil

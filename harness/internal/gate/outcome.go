@@ -1,9 +1,15 @@
 package gate
 
 import (
+	"encoding/json"
+	"io"
+	"math"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/output"
 )
 
 // An Outcome is the result of a run.
@@ -17,17 +23,16 @@ type Outcome struct {
 	Stopped bool          `json:"stopped,omitempty"`
 	Why     []Explanation `json:"why,omitempty"`
 
-	sampler *sampler
-	trees   Trees
+	scheduler *scheduler
 }
 
-func (s *sampler) outcome() *Outcome {
-	o := &Outcome{Seconds: s.spent.Seconds(), sampler: s}
+func (s *scheduler) outcome() *Outcome {
+	o := &Outcome{Seconds: s.spent.Seconds(), scheduler: s}
 	var unsampled int
-	for _, j := range s.jobs {
-		o.Stopped = o.Stopped || j.open && s.regressed && !s.KeepGoing
-		if j.open && j.pairs == 0 {
-			for _, id := range j.IDs {
+	for _, c := range s.cases {
+		o.Stopped = o.Stopped || c.open && s.regressed && !s.KeepGoing
+		if c.open && c.pairs == 0 {
+			for _, id := range c.IDs {
 				s.experiment.AddFinding(verdict.Finding{ID: id, Verdict: verdict.Inconclusive, Note: "the run ended before its first pair"})
 			}
 			unsampled++
@@ -43,25 +48,49 @@ func (s *sampler) outcome() *Outcome {
 	return o
 }
 
-// forecast is the budget that the rows' own forecasts add up to, or zero if
+// forecast is the budget, in seconds, that would give each row the pairs that it needs. It is zero if
 // more pairs would not help.
-func (s *sampler) forecast(rows []verdict.Row, unsampled int) float64 {
+func (s *scheduler) forecast(rows []verdict.Row, unsampled int) float64 {
 	needs := map[verdict.ID]int{}
 	for _, row := range rows {
 		needs[row.ID] = max(needs[row.ID], row.Needs)
 	}
 	var more float64
-	for _, j := range s.jobs {
-		pairs := j.pairs
-		for _, t := range j.trials {
-			pairs = max(pairs, needs[t.ID])
+	for _, c := range s.cases {
+		pairs := c.pairs
+		for _, comparison := range c.comparisons {
+			pairs = max(pairs, needs[comparison.ID])
 		}
-		if j.pairs > 0 {
-			more += j.spent.Seconds() * float64(pairs-j.pairs) / float64(j.pairs)
+		if c.pairs > 0 {
+			more += c.spent.Seconds() * float64(pairs-c.pairs) / float64(c.pairs)
 		}
 	}
 	if more == 0 {
 		return 0
 	}
-	return (s.spent.Seconds() + more) * float64(len(s.jobs)) / float64(len(s.jobs)-unsampled)
+	return (s.spent.Seconds() + more) * float64(len(s.cases)) / float64(len(s.cases)-unsampled)
+}
+
+// NeedsBudget is NeedsSeconds rounded up, as one would give it to --budget.
+func (o *Outcome) NeedsBudget() time.Duration {
+	step := 10 * time.Second
+	if o.NeedsSeconds > 120 {
+		step = time.Minute
+	}
+	return step * time.Duration(math.Ceil(o.NeedsSeconds/step.Seconds()))
+}
+
+// Save writes base.txt, head.txt and verdict.json to dir, which must exist.
+func (o *Outcome) Save(dir string) error {
+	for _, side := range []verdict.Side{verdict.Base, verdict.Head} {
+		write := func(w io.Writer) error { return o.scheduler.experiment.Write(w, side) }
+		if err := output.Write(filepath.Join(dir, side.String()+".txt"), write); err != nil {
+			return err
+		}
+	}
+	text, err := json.MarshalIndent(o, "", "  ")
+	if err != nil {
+		return err
+	}
+	return output.WriteBytes(filepath.Join(dir, "verdict.json"), append(text, '\n'))
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 )
 
-// A Gain is the CPU time that one function gained, with what it spent in Go's
-// own library.
+// A Gain is a function that takes more CPU time in the head. Its time includes its calls to the
+// standard library and the runtime.
 type Gain struct {
 	Function string `json:"function"`
 	// Base and Head are shares of all the CPU time that the base took.
@@ -22,7 +22,7 @@ type Gain struct {
 
 // A profileDiff adds up CPU profiles of both sides.
 type profileDiff struct {
-	library [2]string // the folder of Go's own source
+	library [2]string // the standard library's folder on each side
 	runs    int
 	ticks   map[string]*[2]float64 // by function
 	total   float64                // the base's
@@ -49,7 +49,7 @@ func (d *profileDiff) add(side verdict.Side, data []byte) error {
 	return nil
 }
 
-// blame names the innermost function outside Go's library, since "memmove" or
+// blame names the innermost function outside the standard library, since "memmove" or
 // "Syscall6" would not say whose code changed. Failing that it names the
 // outermost, such as the garbage collector's worker.
 func blame(sample *profile.Sample, library string) string {
@@ -68,8 +68,8 @@ func blame(sample *profile.Sample, library string) string {
 	return name
 }
 
-// gains lists the functions that gained most, leaving out any whose gain is
-// within the chance variation of counting ticks.
+// gains lists the functions that gained most. A profile counts random ticks, so it leaves out any gain
+// that is within their Poisson noise.
 func (d *profileDiff) gains() []Gain {
 	const most, deviations = 5, 2.5
 	var gains []Gain

@@ -10,12 +10,12 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 )
 
-// A replay runs the gate's own sampler and rule on times that a function makes
-// up, against a clock that only those samples move.
+// A replay simulates the gate: the real scheduler and rule run on made-up times, and the clock
+// advances only by the cost of each sample.
 type replay struct {
 	opts  Options
 	costs []time.Duration // of one sample, by case
-	// start begins a run, and returns what gives each sample's time.
+	// start begins a run, and returns a function that gives the time of each sample of case c.
 	start func(*rand.Rand) func(c int, r Request) float64
 }
 
@@ -38,13 +38,13 @@ func (r replay) rates(ctx context.Context, seed uint64, runs int, slowdown float
 			return Rates{}, err
 		}
 		slow := run % len(r.costs)
-		s := r.sampler(rand.New(rand.NewPCG(seed, uint64(run))), slow, slowdown)
+		s := r.scheduler(rand.New(rand.NewPCG(seed, uint64(run))), slow, slowdown)
 		if err := s.run(ctx); err != nil {
 			return Rates{}, err
 		}
 		result := verdict.Pass
-		for c, t := range s.experiment.Comparisons() {
-			v := t.Status().Verdict
+		for c, comparison := range s.experiment.Comparisons() {
+			v := comparison.Status().Verdict
 			if v == verdict.Regression && (slowdown == 0 || c == slow) {
 				result = v
 				break
@@ -60,7 +60,7 @@ func (r replay) rates(ctx context.Context, seed uint64, runs int, slowdown float
 	return Rates{runs, ended[verdict.Pass] / n, ended[verdict.Regression] / n, ended[verdict.Inconclusive] / n, spent.Seconds() / n}, nil
 }
 
-func (r replay) sampler(rand *rand.Rand, slow int, slowdown float64) *sampler {
+func (r replay) scheduler(rand *rand.Rand, slow int, slowdown float64) *scheduler {
 	var clock time.Time
 	timeOf := r.start(rand)
 	plan := &Plan{}
@@ -79,7 +79,7 @@ func (r replay) sampler(rand *rand.Rand, slow int, slowdown float64) *sampler {
 	}
 	opts := r.opts
 	opts.Log, opts.Timeout = nil, 0
-	return newSampler(plan, opts, rand, func() time.Time { return clock })
+	return newScheduler(plan, opts, rand, func() time.Time { return clock })
 }
 
 // timeFile holds one sample of wall time, to be filled in.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/internal/textio"
 )
 
 // Read gives an acceptance for each line of a Markdown file like
@@ -25,10 +27,13 @@ func Read(path string) ([]verdict.Acceptance, error) {
 	if err != nil {
 		return nil, err
 	}
+	if text, err = io.ReadAll(textio.Decode(bytes.NewReader(text))); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	directive := regexp.MustCompile("^\\s*(?:[-*+]\\s+)?`?(?i:bench-accept):\\s*`?(.*)")
-	// Rendering would eat an expression's "*" and "\", so a directive is taken
-	// from the source, and only a mark on it is looked for in the page.
-	lines := strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n")
+	// Rendering would drop the "*" and "\" of an expression. So each directive is read from the
+	// source, and a random mark in its line shows whether the rendered page has it.
+	lines := strings.Split(string(text), "\n")
 	unique := rand.Text()
 	mark := func(line int) string { return fmt.Sprint(unique, line, "X") }
 	marked := slices.Clone(lines)

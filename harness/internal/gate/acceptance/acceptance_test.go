@@ -52,3 +52,10 @@ func TestALineWithoutABoundIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestADescriptionInUTF16(t *testing.T) {
+	text := "\xff\xfe" + strings.Join(strings.Split("bench-accept: A=5%\r\n", ""), "\x00") + "\x00"
+	if got, err := read(t, text); err != nil || got != "A=5%" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

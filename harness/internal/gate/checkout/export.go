@@ -57,13 +57,13 @@ func (e *exporter) run(ctx context.Context, hash string) (err error) {
 	if err := e.copyRepository(ctx, "", hash); err != nil {
 		return err
 	}
-	if err := e.copyExtras(hash != "" && e.OwnPrograms); err != nil {
+	if err := e.copyExtras(hash != "" && e.WithoutIgnoredPrograms); err != nil {
 		return err
 	}
 	if err := e.initGit(ctx, hash); err != nil {
 		return err
 	}
-	return e.surround()
+	return e.linkNeighbours()
 }
 
 // copyRepository copies the repository or submodule in dir, a path from the root.

@@ -24,12 +24,12 @@ const (
 type extra struct {
 	path    string
 	ignored bool
-	share   float64 // of the totals that may be copied
+	share   float64 // how much of mostCopiedBytes or mostCopiedFiles it takes
 	program bool    // it is or holds an executable
 }
 
-// findExtras lists what is ignored, for every version. An untracked file is
-// part of the change, so only the working tree's copy gets it.
+// findExtras lists the ignored files, which every copy gets. An untracked file is part of the change,
+// so only the working tree's copy gets it.
 func (e *exporter) findExtras(ctx context.Context, g *scratchGit, dir string, working bool) error {
 	entries, err := g.list(ctx, "status", "-z", "--porcelain", "--no-renames", "--ignore-submodules", "--untracked-files=all", "--ignored=matching")
 	for _, entry := range entries {
@@ -39,9 +39,9 @@ func (e *exporter) findExtras(ctx context.Context, g *scratchGit, dir string, wo
 		case state == "!!" && isVendorFolder(filepath.Join(e.root, path)):
 			e.tree.Notes = append(e.tree.Notes, fmt.Sprintf("Neither side has the ignored folder %s, which holds only the head's dependencies.", path))
 		case state == "!!", state == "??" && isWorkspaceFile(path):
-			e.extras = append(e.extras, e.measure(path, true))
+			e.extras = append(e.extras, e.newExtra(path, true))
 		case state == "??" && working:
-			e.extras = append(e.extras, e.measure(path, false))
+			e.extras = append(e.extras, e.newExtra(path, false))
 		case state == "??":
 			e.tree.differs = append(e.tree.differs, path)
 		}
@@ -49,7 +49,7 @@ func (e *exporter) findExtras(ctx context.Context, g *scratchGit, dir string, wo
 	return err
 }
 
-func (e *exporter) measure(path string, ignored bool) extra {
+func (e *exporter) newExtra(path string, ignored bool) extra {
 	x := extra{path: path, ignored: ignored}
 	err := filepath.WalkDir(filepath.Join(e.root, path), func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -60,7 +60,7 @@ func (e *exporter) measure(path string, ignored bool) extra {
 			x.share += max(float64(info.Size())/mostCopiedBytes, 1.0/mostCopiedFiles)
 			x.program = x.program || info.Mode()&0o100 != 0
 		}
-		if x.share > 1 && (x.program || !e.OwnPrograms) {
+		if x.share > 1 && (x.program || !e.WithoutIgnoredPrograms) {
 			return fs.SkipAll
 		}
 		return err

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 )
 
-// copyPath copies the file, link or folder at path in the folder from, if it is
-// there and dest lacks it. Files keep their times, which make goes by.
+// copyPath copies the file, link or folder at path in the folder from. It skips what is missing there,
+// and what dest already has. Files keep their times, which make goes by.
 func (t *Tree) copyPath(dest *os.Root, from, path string) error {
 	return filepath.WalkDir(filepath.Join(from, path), func(source string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -68,4 +68,15 @@ func copyFile(dest *os.Root, name, source string) error {
 	}
 	_, err = io.Copy(out, in)
 	return errors.Join(err, out.Close(), dest.Chtimes(name, info.ModTime(), info.ModTime()))
+}
+
+// StartsWith tells whether a file's content starts with prefix. It reads no more than that.
+func StartsWith(path, prefix string) (bool, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer f.Close() //nolint:errcheck // only read
+	text, err := io.ReadAll(io.LimitReader(f, int64(len(prefix))))
+	return string(text) == prefix, err
 }

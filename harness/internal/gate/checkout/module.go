@@ -25,19 +25,10 @@ type Module struct {
 	env     []string
 }
 
-// A BuildError says that a version does not build.
-type BuildError struct {
-	Tree *Tree
-	Err  error
-}
-
-func (e *BuildError) Error() string { return fmt.Sprintf("%s does not build: %v", e.Tree.Name, e.Err) }
-func (e *BuildError) Unwrap() error { return e.Err }
-
 // Module asks the go command about dir. A module that its workspace does not
 // use is built without the workspace.
 func (t *Tree) Module(ctx context.Context, dir string) (*Module, error) {
-	// In Scratch, the work folder of a go command that was killed goes too.
+	// If the go command is killed, its work folder is then removed with Scratch.
 	m := &Module{Tree: t, Dir: dir, command: "go", env: append(slices.Clone(t.Env), "GOTMPDIR="+t.Scratch)}
 	out, err := m.Go(ctx, "env", "-json", "GOMOD", "GOWORK", "GOVERSION", "GOROOT", "GOMODCACHE")
 	if err != nil {
@@ -76,11 +67,11 @@ func (t *Tree) Module(ctx context.Context, dir string) (*Module, error) {
 	return m, nil
 }
 
-// Go runs the go command in the folder. A failure is a [BuildError].
+// Go runs the go command in the folder. [Exited] recognises its failure.
 func (m *Module) Go(ctx context.Context, args ...string) ([]byte, error) {
 	out, err := proc.Command{Dir: m.Dir, Env: m.env, Args: append([]string{m.command}, args...)}.Output(ctx)
-	if exited(err) {
-		err = &BuildError{m.Tree, err}
+	if Exited(err) {
+		err = fmt.Errorf("%s does not build: %w", m.Tree.Name, err)
 	}
 	return out, err
 }

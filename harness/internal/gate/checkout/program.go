@@ -45,7 +45,7 @@ func (m *Module) CanRelink() bool {
 	return !version.IsValid(release) || version.Compare(release, "go1.23") >= 0
 }
 
-// Path is the binary of a layout, numbered from 0. Past the last they take turns.
+// Path is the binary of a layout, numbered from 0. It wraps around after the last.
 // The program must have been linked.
 func (p *Program) Path(layout int) string { return p.path(layout % p.linked) }
 
@@ -103,8 +103,8 @@ func (p *Program) link(ctx context.Context, layout int) error {
 	return errors.Join(binary.Sync(), binary.Close())
 }
 
-// checkSources refuses a copy that some setting leads back to the working
-// tree, since both sides would then hold the same code.
+// checkSources fails if some setting made the copy build from the original working tree, since both
+// sides would then hold the same code.
 func (p *Program) checkSources(ctx context.Context) error {
 	t := p.Module.Tree
 	if t.Root == "" {

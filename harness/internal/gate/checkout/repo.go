@@ -20,9 +20,9 @@ import (
 
 // A Repo is a git repository, seen from one of its folders.
 type Repo struct {
-	// OwnPrograms keeps ignored executables from exported commits, for callers
-	// who build in the trees: those would be the working tree's builds.
-	OwnPrograms bool
+	// WithoutIgnoredPrograms leaves ignored executables out of exported commits. They were built from
+	// the working tree, and a command that builds in the copy might reuse them.
+	WithoutIgnoredPrograms bool
 
 	root   string
 	prefix string // the folder, from root
@@ -66,12 +66,12 @@ func (r *Repo) log(ctx context.Context, args ...string) ([]Commit, error) {
 // Resolve finds the commit that ref names, and fetches it if need be.
 func (r *Repo) Resolve(ctx context.Context, ref string) (Commit, error) {
 	hash, err := commitHash(ctx, r.root, ref)
-	if exited(err) && !strings.ContainsAny(ref, ":*") { // as a refspec, those would write to branches
+	if Exited(err) && !strings.ContainsAny(ref, ":*") { // as a refspec, those would write to branches
 		if err = r.fetchCommit(ctx, r.root, strings.TrimPrefix(ref, "origin/")); err == nil {
 			hash, err = commitHash(ctx, r.root, "FETCH_HEAD")
 		}
 	}
-	if exited(err) {
+	if Exited(err) {
 		return Commit{}, fmt.Errorf("%q is not a commit in this repository, nor could it be fetched (%w); check the name, or git fetch it", ref, err)
 	}
 	if err != nil {
@@ -84,7 +84,7 @@ func (r *Repo) Resolve(ctx context.Context, ref string) (Commit, error) {
 	return commits[0], nil
 }
 
-// MergeBase finds where the working tree's history left that of commit. A
+// MergeBase finds the last commit that the working tree's history shares with commit. A
 // shallow clone is deepened until it shows.
 func (r *Repo) MergeBase(ctx context.Context, commit Commit) (Commit, error) {
 	args := []string{"merge-base", commit.Hash, "HEAD"}
@@ -93,7 +93,7 @@ func (r *Repo) MergeBase(ctx context.Context, commit Commit) (Commit, error) {
 	}
 	hash, err := git(ctx, r.root, args...)
 	for _, depth := range []string{"--deepen=64", "--deepen=1024", "--unshallow"} {
-		if !exited(err) || !isShallow(ctx, r.root) {
+		if !Exited(err) || !isShallow(ctx, r.root) {
 			break
 		}
 		if err := r.fetch(ctx, r.root, commit.Hash, depth); err != nil {
@@ -101,7 +101,7 @@ func (r *Repo) MergeBase(ctx context.Context, commit Commit) (Commit, error) {
 		}
 		hash, err = git(ctx, r.root, args...)
 	}
-	if exited(err) {
+	if Exited(err) {
 		return Commit{}, fmt.Errorf("HEAD and %s have no history in common", commit.Short())
 	}
 	if err != nil {
@@ -144,8 +144,9 @@ func (r *Repo) fetch(ctx context.Context, dir, ref string, flags ...string) erro
 	return err
 }
 
-// exited tells a command's own "no" from a failure to run it.
-func exited(err error) bool {
+// Exited tells whether git or go ran and reported a failure, as opposed to being cancelled or not
+// found.
+func Exited(err error) bool {
 	_, ok := errors.AsType[*proc.ExitError](err)
 	return ok
 }

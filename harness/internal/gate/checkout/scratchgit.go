@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +13,8 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
-// A scratchGit runs git in a repository, with an index and an LFS store of its own.
+// A scratchGit runs git in the user's repository, but with a private index and LFS store, so that it
+// changes neither of the user's.
 type scratchGit struct {
 	dir  string
 	env  []string
@@ -54,9 +54,13 @@ func (e *exporter) newScratchGit(ctx context.Context, dir string) (*scratchGit, 
 	return g, nil
 }
 
+func (g *scratchGit) command(stdin string, args ...string) proc.Command {
+	return proc.Command{Dir: g.dir, Env: slices.Clip(g.env), Args: slices.Concat(g.args, args), Stdin: stdin}
+}
+
 // list runs a command whose output, if any, is items that each end in NUL.
 func (g *scratchGit) list(ctx context.Context, args ...string) ([]string, error) {
-	out, err := proc.Command{Dir: g.dir, Env: g.env, Args: slices.Concat(g.args, args)}.Output(ctx)
+	out, err := g.command("", args...).Output(ctx)
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }
 
@@ -73,8 +77,7 @@ func (g *scratchGit) changed(ctx context.Context, hash string) ([]string, error)
 			assumed.WriteString(path + "\x00")
 		}
 	}
-	args := slices.Concat(g.args, []string{"update-index", "--no-assume-unchanged", "-z", "--stdin"})
-	if _, err := (proc.Command{Dir: g.dir, Env: g.env, Args: args, Stdin: assumed.String()}).Output(ctx); err != nil {
+	if _, err := g.command(assumed.String(), "update-index", "--no-assume-unchanged", "-z", "--stdin").Output(ctx); err != nil {
 		return nil, err
 	}
 	return g.list(ctx, "diff", "-z", "--name-only", "--no-renames", "--ignore-submodules", hash, "--")
@@ -88,7 +91,7 @@ func (g *scratchGit) checkOut(ctx context.Context, paths []string, dest string) 
 		return err
 	}
 	anyPointer := slices.ContainsFunc(stored, func(path string) bool {
-		pointer, _ := isLFSPointer(filepath.Join(g.dir, path)) // a missing file is none
+		pointer, _ := isLFSPointer(filepath.Join(g.dir, path)) // a missing file is no pointer
 		return pointer
 	})
 	bySkip := map[bool]string{}
@@ -97,8 +100,8 @@ func (g *scratchGit) checkOut(ctx context.Context, paths []string, dest string) 
 		bySkip[pointer || err != nil && anyPointer] += path + "\x00"
 	}
 	for skip, list := range bySkip {
-		command := proc.Command{Dir: g.dir, Env: append(g.env, fmt.Sprint("GIT_LFS_SKIP_SMUDGE=", skip)), Stdin: list}
-		command.Args = slices.Concat(g.args, []string{"checkout-index", "-z", "--stdin", "--prefix=" + dest + "/"})
+		command := g.command(list, "checkout-index", "-z", "--stdin", "--prefix="+dest+"/")
+		command.Env = append(command.Env, fmt.Sprint("GIT_LFS_SKIP_SMUDGE=", skip))
 		if _, err := command.Output(ctx); err != nil {
 			return err
 		}
@@ -106,13 +109,4 @@ func (g *scratchGit) checkOut(ctx context.Context, paths []string, dest string) 
 	return nil
 }
 
-func isLFSPointer(path string) (bool, error) {
-	const start = "version https://git-lfs"
-	f, err := os.Open(path)
-	if err != nil {
-		return false, err
-	}
-	defer f.Close() //nolint:errcheck // only read
-	text, err := io.ReadAll(io.LimitReader(f, int64(len(start))))
-	return string(text) == start, err
-}
+func isLFSPointer(path string) (bool, error) { return StartsWith(path, "version https://git-lfs") }

@@ -87,8 +87,8 @@ func Changed(a, b *Tree) []string {
 	})
 }
 
-// Adopt makes these files of t what they are in other, which may lack them.
-func (t *Tree) Adopt(other *Tree, paths []string) error {
+// CopyFrom replaces these files of t with other's. It deletes those that other lacks.
+func (t *Tree) CopyFrom(other *Tree, paths []string) error {
 	root, err := os.OpenRoot(t.Root)
 	if err != nil {
 		return err
@@ -105,13 +105,13 @@ func (t *Tree) Adopt(other *Tree, paths []string) error {
 	return nil
 }
 
-// within gives path from dir, if it is dir or lies in it.
+// within returns path relative to dir, and whether it is dir or lies in it.
 func within(dir, path string) (string, bool) {
 	rel, err := filepath.Rel(dir, path)
 	return rel, err == nil && filepath.IsLocal(rel)
 }
 
-// Path gives an absolute path from the copy's root, if it lies in the copy.
+// Path makes an absolute path relative to the copy's root, and tells whether it lies in the copy.
 func (t *Tree) Path(absolute string) (string, bool) { return within(t.Root, absolute) }
 
 // Ignores tells whether a path from the root is the copy of a file that git ignores.

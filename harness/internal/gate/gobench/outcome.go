@@ -83,14 +83,14 @@ type Run struct {
 	output   []byte
 }
 
-// Add records an outcome that an earlier process had.
+// Add records an outcome from an earlier process, such as one that crashed.
 func (r *Run) Add(o *Outcome) { r.outcomes, r.byName[o.Name] = append(r.outcomes, o), o }
 
 // Results lists the benchmarks that were measured, in order.
 func (r *Run) Results() []*Outcome { return r.filter(func(s Status) bool { return s == Measured }) }
 
-// CutShort lists the benchmarks that failed or skipped themselves, in order.
-func (r *Run) CutShort() []*Outcome {
+// FailedOrSkipped lists the benchmarks that failed or skipped themselves, in order.
+func (r *Run) FailedOrSkipped() []*Outcome {
 	return r.filter(func(s Status) bool { return s == Failed || s == Skipped })
 }
 
@@ -120,8 +120,8 @@ func (r *Run) Measured(name string) *Outcome {
 	return nil
 }
 
-// Lacks tells whether the run proves that there is no such benchmark: the code
-// above it ran to its end, and gave it no result.
+// Lacks tells whether the run proves that there is no such benchmark: its parent ran to the end
+// without giving it a result.
 func (r *Run) Lacks(name string) bool {
 	o := r.Nearest(name)
 	return o != nil && (o.Status == IsParent || o.Status == Measured && o.Name != name)

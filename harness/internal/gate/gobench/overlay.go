@@ -1,12 +1,12 @@
 // Package gobench runs a Go test binary's benchmarks, and learns how each one
 // ended without reading what the binary prints.
 //
-// Printed results will not do: a benchmark's own output can tear or imitate
-// them, allocations are rounded down, and a crash does not say whose it was.
-// So [Overlay] adds a hook to package testing, and [Binary.Run] talks to it
-// through two files. The request is a line with the text to take out of names,
-// then a line for each benchmark, where "*" stands for all others and 0 passes
-// one over:
+// Printed results will not do: a benchmark's own output can split or imitate them,
+// allocations are rounded down, and a crash does not say which benchmark crashed. So
+// [Overlay] adds a hook to package testing, and [Binary.Run] talks to it through two
+// files. The request's first line is a path to remove from benchmark names, so that both
+// sides' names agree. Each further line gives a benchmark's iterations. The name "*"
+// stands for all others, and a count of 0 skips:
 //
 //	COUNT NAME
 //

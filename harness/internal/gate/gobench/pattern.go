@@ -36,8 +36,8 @@ func ParsePattern(text string) (Pattern, error) {
 	return pattern, nil
 }
 
-// Match tells whether the pattern matches a benchmark function, and if so
-// whether it says nothing of the levels below.
+// Match tells whether the pattern matches a benchmark function. whole says that it does so without
+// restricting the sub-benchmarks.
 func (p Pattern) Match(function string) (matched, whole bool) {
 	for _, levels := range p {
 		if levels[0].MatchString(function) {

@@ -27,7 +27,7 @@ type Binary struct {
 // A Request says which of the selected benchmarks to run.
 type Request struct {
 	// Counts gives iterations by name, and Others for the names that it lacks.
-	// Zero passes a benchmark over.
+	// Zero skips a benchmark.
 	Counts  map[string]int
 	Others  int
 	Layout  int
@@ -56,8 +56,8 @@ func Function(name string) string {
 	return function
 }
 
-// Run starts the binary once. However the process ends, by ctx too, that is
-// told in the Run; an error says that it could not be started or heard.
+// Run runs the binary once. A crash, or the end of ctx, is reported in the [Run]. An error means that
+// the request could not be written, or the log could not be read.
 func (b *Binary) Run(ctx context.Context, r Request) (*Run, error) {
 	tree := b.Program.Module.Tree
 	stem := filepath.Join(tree.Scratch, "benchmarks")

@@ -18,12 +18,12 @@ import (
 // its own tree. One call is one sample of everything that it prints.
 type Commands struct {
 	Base, Head string
-	Bench      *regexp.Regexp // if set, keeps only the names that match
+	Bench      *regexp.Regexp // keeps only the names that match
 }
 
 // Flags implements [gate.Source].
 func (c Commands) Flags() []string {
-	return appendFlags(nil, "--base-cmd", c.Base, "--head-cmd", c.Head, "--bench", patternText(c.Bench))
+	return appendFlags(nil, "--base-cmd", c.Base, "--head-cmd", c.Head, "--bench", c.Bench.String())
 }
 
 func (c Commands) narrow(id verdict.ID) gate.Source {
@@ -59,16 +59,4 @@ func (c Commands) Plan(_ context.Context, trees gate.Trees, _ time.Duration) (*g
 	}
 	plan.Cases = []gate.Case{{Sample: sample}}
 	return plan, nil
-}
-
-// selects matches a name with or without its "Benchmark". A nil pattern selects all.
-func selects(pattern *regexp.Regexp, name string) bool {
-	return pattern == nil || pattern.MatchString(name) || pattern.MatchString("Benchmark"+name)
-}
-
-func patternText(pattern *regexp.Regexp) string {
-	if pattern == nil {
-		return ""
-	}
-	return pattern.String()
 }

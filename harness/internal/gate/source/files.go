@@ -14,6 +14,9 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 )
 
+const driftWarning = "These samples were not taken in pairs, so a drift of the machine between the two runs cannot be told from a change. " +
+	"bench gate measures both versions in turns."
+
 // CompareFiles judges two result files. If bench run saved both, a case whose
 // input or settings differ between them is not comparable.
 func CompareFiles(basePath, headPath string, opts verdict.Options) (*verdict.Report, error) {
@@ -27,7 +30,11 @@ func CompareFiles(basePath, headPath string, opts verdict.Options) (*verdict.Rep
 		return nil, err
 	}
 	opts.NotComparable = changedCases(base, head)
-	return verdict.Compare(base, head, opts)
+	report, err := verdict.Compare(base, head, opts)
+	if err == nil && !report.Paired {
+		report.Notes = append(report.Notes, driftWarning)
+	}
+	return report, err
 }
 
 // changedCases says, by name, why cases of two saved runs did not do the same job.

@@ -51,7 +51,8 @@ func tagFlags(tags string) []string {
 	return []string{"-tags=" + tags}
 }
 
-// toolchainNote names each side's Go, and says what of it the gate cannot see.
+// toolchainNote names each side's Go version, and warns if the gate could not measure a change of
+// toolchain or could not relink.
 func toolchainNote(base, head *checkout.Module) string {
 	built := fmt.Sprintf("The base was built with %s, and the head with %s.", base.GoVersion, head.GoVersion)
 	if old, asked := askedToolchain(base), askedToolchain(head); old != asked && old != "" && base.GoVersion == head.GoVersion {

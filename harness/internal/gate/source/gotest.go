@@ -16,11 +16,11 @@ import (
 // DefaultBenchtime is the length of a sample of a testing.B benchmark.
 const DefaultBenchtime = "50ms"
 
-// GoTestLayouts is more than the gate's default, since placement moves a tight
-// loop more than a whole job, and a test binary links sooner.
+// GoTestLayouts is more than the gate's default, since code placement affects a tight loop more than a
+// whole job, and a test binary is quick to link.
 const GoTestLayouts = 32
 
-// GoTestMostLayouts is how many a benchmark that looks slower may go on to.
+// GoTestMostLayouts is the limit for a benchmark that looks slower.
 const GoTestMostLayouts = 256
 
 // GoTest measures a repository's own testing.B benchmarks. Its fields mean
@@ -59,15 +59,16 @@ type planner struct {
 
 	plan     *gate.Plan
 	narrowed map[verdict.ID]GoTest
+	overlays map[string]string // the build flag for each GOROOT
 	// shared are the files that the base took from the head, as paths from the root.
 	shared []string
-	// together are the benchmarks that need those before them.
-	together []string
+	// dependent are the benchmarks that must run after others in the same process.
+	dependent []string
 }
 
 // Plan implements [gate.Source].
 func (g GoTest) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration) (_ *gate.Plan, err error) {
-	p := &planner{GoTest: g, trees: trees, timeout: timeout, narrowed: map[verdict.ID]GoTest{}}
+	p := &planner{GoTest: g, trees: trees, timeout: timeout, narrowed: map[verdict.ID]GoTest{}, overlays: map[string]string{}}
 	p.plan = &gate.Plan{Narrow: func(id verdict.ID) gate.Source { return p.narrowed[id] }}
 	if p.length, err = parseSampleLength(g.Benchtime); err != nil {
 		return nil, err
@@ -97,7 +98,7 @@ func (g GoTest) Plan(ctx context.Context, trees gate.Trees, timeout time.Duratio
 	return p.plan, nil
 }
 
-// selects tells whether any of a benchmark function is to run.
+// selects tells whether a benchmark function, or any of its sub-benchmarks, is to run.
 func (p *planner) selects(function string) bool {
 	matched, _ := p.bench.Match(function)
 	_, skipped := p.skip.Match(function)
@@ -138,7 +139,7 @@ func (p *planner) addNotes(pairs []*packagePair) {
 	if len(p.shared) > 0 {
 		*notes = append(*notes, fmt.Sprintf("Both sides ran the head's benchmark code and data (%s); with --own-benchmarks each runs its own.", abridge.List(p.shared, 8)))
 	}
-	if len(p.together) > 0 {
-		*notes = append(*notes, fmt.Sprintf("Timed after the benchmarks before them, since alone they cost something else: %s.", abridge.List(p.together, 8)))
+	if len(p.dependent) > 0 {
+		*notes = append(*notes, fmt.Sprintf("Timed after the benchmarks before them, since alone they cost something else: %s.", abridge.List(p.dependent, 8)))
 	}
 }

@@ -22,12 +22,13 @@ type packagePair struct {
 	packages [2]*benchPackage
 	// runners are nil where there is no binary.
 	runners [2]*runner
-	// ownRun is the base's own benchmarks, run once, if it then took the head's.
+	// ownRun is one run of the base's own benchmark code, from before the head's replaced it. It is
+	// nil if nothing was replaced.
 	ownRun *gobench.Run
-	// unbuilt says why the base has no binary, and dropped, by function, why
-	// its binary lacks one.
-	unbuilt string
-	dropped map[string]string
+	// noBinary says why the base has no binary. dropped says, for each function that was pruned from
+	// the base, which compile error caused that.
+	noBinary string
+	dropped  map[string]string
 }
 
 func newPackagePair(p *benchPackage, others []*packagePair) *packagePair {
@@ -45,28 +46,20 @@ func (p *packagePair) selected(side verdict.Side) []string {
 	return p.packages[side].selected
 }
 
-func (p *planner) newRunner(side verdict.Side, pkg *benchPackage) (*runner, error) {
-	overlay, err := gobench.Overlay(pkg.module.GoRoot, pkg.module.Tree.Scratch)
-	program := pkg.module.Program(checkout.Target{Package: pkg.ImportPath, Test: true, Flags: append(tagFlags(p.Tags), overlay)})
-	binary := &gobench.Binary{Program: program, Dir: pkg.Dir, Bench: p.Bench, Skip: p.Skip}
-	return &runner{Binary: binary, timeout: p.timeout, tolerant: side == verdict.Base}, err
-}
-
-// link returns a runner whose first layout is linked.
-func (p *planner) link(ctx context.Context, side verdict.Side, pkg *benchPackage) (*runner, error) {
-	r, err := p.newRunner(side, pkg)
-	if err == nil {
-		err = checkout.Link(ctx, 1, r.Program)
+// link builds a package's test binary in one layout, and returns a runner for it.
+func (p *planner) link(ctx context.Context, side verdict.Side, pkg *benchPackage) (_ *runner, err error) {
+	goroot := pkg.module.GoRoot
+	if p.overlays[goroot] == "" {
+		if p.overlays[goroot], err = gobench.Overlay(goroot, pkg.module.Tree.Scratch); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
+	program := pkg.module.Program(checkout.Target{Package: pkg.ImportPath, Test: true, Flags: append(tagFlags(p.Tags), p.overlays[goroot])})
+	if err := checkout.Link(ctx, 1, program); err != nil {
 		return nil, err
 	}
-	return r, nil
-}
-
-func isBuildError(err error) bool {
-	_, ok := errors.AsType[*checkout.BuildError](err)
-	return ok
+	binary := &gobench.Binary{Program: program, Dir: pkg.Dir, Bench: p.Bench, Skip: p.Skip}
+	return &runner{Binary: binary, timeout: p.timeout, allowsFailures: side == verdict.Base}, nil
 }
 
 // build links both sides of each pair that has benchmarks in the head.
@@ -96,7 +89,7 @@ func (p *planner) build(ctx context.Context, pairs []*packagePair) (err error) {
 				return err
 			}
 		}
-		if err := base.Adopt(head, p.shared); err != nil {
+		if err := base.CopyFrom(head, p.shared); err != nil {
 			return err
 		}
 	}
@@ -108,14 +101,14 @@ func (p *planner) build(ctx context.Context, pairs []*packagePair) (err error) {
 	return nil
 }
 
-// buildHead lets a nested module off if the base's does not build either: the
-// project's own go test ./... never builds it.
+// buildHead forgives a nested module that does not build in the base either, since the project's own
+// go test ./... never builds it.
 func (p *planner) buildHead(ctx context.Context, pair *packagePair) (err error) {
 	base, head := pair.packages[verdict.Base], pair.packages[verdict.Head]
 	pair.runners[verdict.Head], err = p.link(ctx, verdict.Head, head)
-	if isBuildError(err) && head.nested() && base != nil {
-		if _, old := p.link(ctx, verdict.Base, base); isBuildError(old) {
-			pair.unbuilt = "neither side builds; " + err.Error()
+	if checkout.Exited(err) && head.nested() && base != nil {
+		if _, old := p.link(ctx, verdict.Base, base); checkout.Exited(old) {
+			pair.noBinary = "neither side builds; " + err.Error()
 			return nil
 		}
 	}
@@ -134,8 +127,8 @@ func (p *planner) runOwnBenchmarks(ctx context.Context, pair *packagePair) error
 		return nil
 	}
 	r, err := p.link(ctx, verdict.Base, own)
-	if isBuildError(err) {
-		return nil // then it had none that ran, and the head's may yet build
+	if checkout.Exited(err) {
+		return nil // then none of its own ever ran, and the head's may still build
 	} else if err != nil {
 		return err
 	}
@@ -143,8 +136,8 @@ func (p *planner) runOwnBenchmarks(ctx context.Context, pair *packagePair) error
 	return err
 }
 
-// buildBase leaves out what of the head's benchmark code, and of its ignored
-// generated code, does not compile there.
+// buildBase builds the base. Code that came from the head (benchmarks, and ignored generated files)
+// may not compile there, so it prunes that code and tries again.
 func (p *planner) buildBase(ctx context.Context, pair *packagePair) error {
 	tree := p.trees[verdict.Base]
 	pkg, err := p.basePackage(ctx, pair)
@@ -161,22 +154,22 @@ func (p *planner) buildBase(ctx context.Context, pair *packagePair) error {
 		if !failed {
 			return err
 		}
-		stuck := pruner.Prune(pkg.module.Dir, exit.Output)
-		if stuck == nil {
+		cannotPrune := pruner.Prune(pkg.module.Dir, exit.Output)
+		if cannotPrune == nil {
 			continue
 		}
 		if pair.ownRun == nil && len(pair.selected(verdict.Base)) > 0 {
 			return err // the base's own benchmarks do not build either
 		}
-		pair.unbuilt = notBuilding + stuck.Error()
+		pair.noBinary = notBuilding + cannotPrune.Error()
 		return nil
 	}
 }
 
 const notBuilding = "the head's benchmark code does not build in the base: "
 
-// basePackage is where the base runs the head's benchmarks, or nil. A package
-// that the base lacks has nothing to measure, and a first benchmark has.
+// basePackage finds the base's package in which to run the head's benchmarks. It is nil if the base
+// has no code in that folder. A package that had no benchmark before still has code to measure.
 func (p *planner) basePackage(ctx context.Context, pair *packagePair) (*benchPackage, error) {
 	if len(pair.selected(verdict.Base)) > 0 {
 		return pair.packages[verdict.Base], nil

@@ -18,7 +18,8 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 )
 
-// profileStretch lengthens a profiled sample, which gets a tick every 10 ms.
+// profileStretch times as many iterations run in a profiled sample, since the profiler ticks only
+// every 10 ms.
 const profileStretch = 8
 
 // id names a benchmark as go test prints it under our -test.cpu.
@@ -34,16 +35,16 @@ func (p *packagePair) id(name string) verdict.ID {
 func (p *planner) addPackage(ctx context.Context, pair *packagePair) error {
 	s := &survey{runners: pair.runners, length: p.length}
 	if pair.runners[verdict.Head] != nil {
-		if err := s.calibrate(ctx); err != nil {
+		if err := s.findCounts(ctx); err != nil {
 			return fmt.Errorf("%s: %w", pair.name, err)
 		}
 	}
 	var both []string
 	for _, name := range pair.names(s.runs) {
-		if v, note := pair.account(s, name); v == "" {
+		if v, note := pair.verdictWithoutSamples(s, name); v == "" {
 			both = append(both, name)
 		} else {
-			p.settle(pair.id(name), v, note)
+			p.addFinding(pair.id(name), v, note)
 		}
 	}
 	if len(both) == 0 {
@@ -56,16 +57,17 @@ func (p *planner) addPackage(ctx context.Context, pair *packagePair) error {
 	for _, name := range both {
 		id, in := pair.id(name), scopes[name]
 		if in == noScope {
-			p.settle(id, verdict.NotComparable, "it depends on other benchmark code that runs well on one side only")
+			p.addFinding(id, verdict.NotComparable, "it depends on other benchmark code that runs well on one side only")
 			continue
 		}
 		if p.narrowed[id] = p.narrow(pair, in.group(name)); in != alone {
-			p.together = append(p.together, id.Name)
+			p.dependent = append(p.dependent, id.Name)
 		}
 		members := slices.DeleteFunc(slices.Clone(both), func(other string) bool { return scopes[other] != in || in.group(other) != in.group(name) })
 		if members[0] == name {
-			// The others keep their short counts, at which the scope was checked.
-			request := in.request(both, members, s.counts)
+			// Benchmarks that only run to prepare for the members keep the short counts with which the
+			// scope was checked.
+			request := in.request(both, members[len(members)-1], s.counts)
 			for _, member := range members {
 				request.Counts[member] = s.sampleCounts[member]
 			}
@@ -75,7 +77,7 @@ func (p *planner) addPackage(ctx context.Context, pair *packagePair) error {
 	return nil
 }
 
-func (p *planner) settle(id verdict.ID, v verdict.Verdict, note string) {
+func (p *planner) addFinding(id verdict.ID, v verdict.Verdict, note string) {
 	p.plan.Findings = append(p.plan.Findings, verdict.Finding{ID: id, Verdict: v, Note: note})
 }
 
@@ -93,8 +95,9 @@ func (p *planner) narrow(pair *packagePair, name string) GoTest {
 	return g
 }
 
-// names lists every benchmark that a run or the source shows, those that the
-// head measured first and in order. It has no name that another is under.
+// names lists every benchmark that a run or the source shows. Those that the head measured come first,
+// in the order in which they ran. A parent is left out if it has sub-benchmarks and no result of its
+// own.
 func (p *packagePair) names(runs [2]*gobench.Run) (names []string) {
 	covered := map[string]bool{}
 	add := func(name string) {
@@ -115,12 +118,12 @@ func (p *packagePair) names(runs [2]*gobench.Run) (names []string) {
 		}
 	}
 	for _, run := range all {
-		for _, o := range run.CutShort() {
+		for _, o := range run.FailedOrSkipped() {
 			add(o.Name)
 		}
 	}
 	for _, function := range slices.Concat(p.selected(verdict.Head), p.selected(verdict.Base)) {
-		// One that ran, and none of whose sub-benchmarks is selected, needs no row.
+		// A function that ran, but has no selected sub-benchmark, needs no row.
 		if runs[verdict.Head].Nearest(function) == nil {
 			add(function)
 		}
@@ -128,9 +131,9 @@ func (p *packagePair) names(runs [2]*gobench.Run) (names []string) {
 	return names
 }
 
-// account settles a benchmark that does not run on both sides. For one that
-// does, it returns no verdict.
-func (p *packagePair) account(s *survey, name string) (verdict.Verdict, string) {
+// verdictWithoutSamples judges a benchmark that does not run on both sides. For one that does, it
+// returns "".
+func (p *packagePair) verdictWithoutSamples(s *survey, name string) (verdict.Verdict, string) {
 	base, head := s.runs[verdict.Base], s.runs[verdict.Head]
 	function, _, _ := strings.Cut(gobench.Function(name), "#")
 	inHead := slices.Contains(p.selected(verdict.Head), function)
@@ -139,7 +142,7 @@ func (p *packagePair) account(s *survey, name string) (verdict.Verdict, string) 
 	case !inHead:
 		return verdict.Removed, "the head's source lacks it, or a build constraint leaves it out"
 	case head == nil:
-		return verdict.NotComparable, p.unbuilt
+		return verdict.NotComparable, p.noBinary
 	case s.unstable[name]:
 		return verdict.NotComparable, "its name changes from run to run"
 	case head.Lacks(name):
@@ -155,7 +158,7 @@ func (p *packagePair) account(s *survey, name string) (verdict.Verdict, string) 
 	case !inBase, base.Lacks(name) && p.ownRun.Measured(name) == nil:
 		return verdict.Added, ""
 	case base == nil:
-		return verdict.NotComparable, p.unbuilt
+		return verdict.NotComparable, p.noBinary
 	case p.dropped[function] != "":
 		return verdict.NotComparable, notBuilding + p.dropped[function]
 	}

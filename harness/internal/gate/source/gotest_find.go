@@ -50,7 +50,7 @@ func (f *finder) moduleOf(ctx context.Context, dir string) (_ *checkout.Module, 
 			break
 		}
 		if dir == filepath.Dir(dir) || dir == f.tree.Mirror {
-			dir = f.tree.Dir // where there may yet be a workspace
+			dir = f.tree.Dir // which may have a workspace, though it has no module
 			break
 		}
 	}

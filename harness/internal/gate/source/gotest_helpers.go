@@ -45,8 +45,8 @@ func withoutVariant(importPath string) string {
 	return importPath
 }
 
-// measured gives the folders of the code under test. The rest are helpers, and a
-// change to one is not measured, so doubt counts for the code under test.
+// measured gives the folders of the code under test. The rest are test helpers. A change to a helper
+// is not measured, so a doubtful package counts as code under test.
 func (graph importGraph) measured(benchmarked []*benchPackage) map[string]bool {
 	dirs := map[string]bool{}
 	var add func(importPath string)
@@ -66,7 +66,7 @@ func (graph importGraph) measured(benchmarked []*benchPackage) map[string]bool {
 	}
 	for _, b := range benchmarked {
 		add(b.ImportPath)
-		// A folder of benchmarks alone measures what it imports.
+		// A package that holds only benchmarks measures what it imports.
 		if p := graph[b.ImportPath]; !slices.ContainsFunc(p.GoFiles, func(file string) bool { return file != "doc.go" }) {
 			for _, imported := range slices.Concat(p.TestImports, p.XTestImports) {
 				if !servesTests(graph[imported]) {
@@ -82,8 +82,9 @@ func isInternal(p goPackage) bool { return strings.Contains(p.ImportPath+"/", "/
 
 var helperName = regexp.MustCompile(`^(test|fixture|(test|testing|bench)_?(util|helper|data|fixture|support|kit|lib|env|common))s?$`)
 
-// servesTests goes by names such as testutil and net/http/httptest. A public
-// package may import testing for the sake of its users' tests, and is none.
+// servesTests recognises a test helper by a name such as testutil or net/http/httptest, or by an
+// internal package's import of testing. A public package may import testing for the sake of its users'
+// tests, so there the import proves nothing.
 func servesTests(p goPackage) bool {
 	subject, suffixed := strings.CutSuffix(p.Name, "test")
 	return helperName.MatchString(p.Name) || isInternal(p) && slices.Contains(p.Imports, "testing") ||

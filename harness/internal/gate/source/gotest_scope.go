@@ -8,15 +8,15 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 )
 
-// A scope says which of the benchmarks before it run in a benchmark's process.
-// One may read what another wrote, and alone would measure nothing.
+// A scope says which earlier benchmarks run in the same process as a benchmark. It may read what they
+// wrote, as a Get reads a Put, and would measure nothing without them.
 type scope int
 
 const (
 	alone scope = iota
 	withFunction
 	withPackage
-	// noScope is for one that needs code which runs well on one side only.
+	// noScope is for a benchmark that depends on one that works on only one side.
 	noScope
 )
 
@@ -28,7 +28,8 @@ func (s scope) group(name string) string {
 const (
 	// sameCost is the ratio within which two runs of a benchmark did the same work.
 	sameCost = 1.25
-	// scopeTries keep noise from passing for a need of other benchmarks.
+	// scopeTries runs must all differ, so that noise is not taken for a dependence on other
+	// benchmarks.
 	scopeTries = 4
 )
 
@@ -50,10 +51,9 @@ func (c costs) add(run *gobench.Run) {
 	}
 }
 
-// request runs the members' group, up to the end of the last one's function.
+// request runs the group of the benchmark last, up to the end of last's function.
 // names are in the order in which they run.
-func (s scope) request(names, members []string, counts map[string]int) gobench.Request {
-	last := members[len(members)-1]
+func (s scope) request(names []string, last string, counts map[string]int) gobench.Request {
 	request := gobench.Request{Counts: map[string]int{}}
 	end := slices.Index(names, last)
 	for i, name := range names {
@@ -62,20 +62,6 @@ func (s scope) request(names, members []string, counts map[string]int) gobench.R
 		}
 	}
 	return request
-}
-
-// groups splits names by the process that they share, and keeps their order.
-func (s scope) groups(names []string) (groups [][]string) {
-	at := map[string]int{}
-	for _, name := range names {
-		i, ok := at[s.group(name)]
-		if !ok {
-			i, groups = len(groups), append(groups, nil)
-			at[s.group(name)] = i
-		}
-		groups[i] = append(groups[i], name)
-	}
-	return groups
 }
 
 // findScopes gives each benchmark the narrowest scope in which, on both sides,
@@ -99,7 +85,7 @@ func (s *survey) findScopes(ctx context.Context, names []string) (map[string]sco
 	return scopes, nil
 }
 
-// A scopeCheck holds one side's runs in a scope against its runs in order.
+// A scopeCheck compares one side's runs in a narrow scope with its runs of all benchmarks in order.
 type scopeCheck struct {
 	*survey
 	side    verdict.Side
@@ -108,15 +94,17 @@ type scopeCheck struct {
 	repeats int // of the run in order
 }
 
+// differing returns those of pending that fail in this scope, or cost something else there.
 func (c *scopeCheck) differing(ctx context.Context, in scope, pending []string) ([]string, error) {
-	// A scope that holds all that ran before a benchmark need only run well.
-	whole := map[string]bool{}
+	// If the scope includes all that ran before a benchmark, its cost cannot differ. It only has to
+	// succeed.
+	sameAsInOrder := map[string]bool{}
 	ran := c.runs[c.side].Results()
 	for _, o := range ran {
 		if !slices.Contains(c.names, o.Name) || in.group(o.Name) != in.group(ran[0].Name) {
 			break
 		}
-		whole[o.Name] = true
+		sameAsInOrder[o.Name] = true
 	}
 	inScope := costs{}
 	for try := 0; try < scopeTries && len(pending) > 0; try++ {
@@ -128,8 +116,11 @@ func (c *scopeCheck) differing(ctx context.Context, in scope, pending []string) 
 			c.inOrder.add(run)
 			c.repeats++
 		}
-		for _, members := range in.groups(pending) {
-			run, err := c.runners[c.side].runSome(ctx, in.request(c.names, members, c.counts))
+		for i, name := range pending {
+			if i+1 < len(pending) && in.group(pending[i+1]) == in.group(name) {
+				continue // the run for the last of a group covers the rest
+			}
+			run, err := c.runners[c.side].runSome(ctx, in.request(c.names, name, c.counts))
 			if err != nil {
 				return nil, err
 			}
@@ -140,7 +131,7 @@ func (c *scopeCheck) differing(ctx context.Context, in scope, pending []string) 
 		pending = slices.DeleteFunc(pending, func(name string) bool {
 			// A shared machine has fast and slow spells, so any two runs that agree will do.
 			return slices.ContainsFunc(inScope[name], func(got cost) bool {
-				return whole[name] || slices.ContainsFunc(c.inOrder[name], got.matches)
+				return sameAsInOrder[name] || slices.ContainsFunc(c.inOrder[name], got.matches)
 			})
 		})
 	}

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,7 +12,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/gate/testsource"
 )
 
-// buildInput is a file that the go command reads, whoever else names it.
+// buildInput matches the files that the go command builds from. They are never benchmark data.
 var buildInput = regexp.MustCompile(`(^|/)vendor/|(^|/)go\.(mod|sum|work|work\.sum)$|\.(go|s|S|c|cc|cpp|cxx|h|hh|hpp|m|syso|pgo)$`)
 
 // benchmarkFiles tells the benchmarks' own files from those of the code that
@@ -23,8 +22,8 @@ type benchmarkFiles struct {
 	helpers, measured map[string]bool
 	embedded          map[string]bool // by measured code
 	linkedData        map[string]bool // from testdata
-	// What each kind of code spells out.
-	benchmarksName, measuredNames testsource.FileNames
+	// The file names that appear in the source of the benchmarks, and of the measured code.
+	benchmarkNames, measuredNames testsource.FileNames
 }
 
 // sharedFiles lists, from the root, the changed files that belong to the
@@ -38,17 +37,17 @@ func (g GoTest) sharedFiles(ctx context.Context, base, head *checkout.Tree, pack
 	if err != nil {
 		return nil, err
 	}
-	files, err := sortFiles(packages, graph)
+	files, err := classifyFiles(packages, graph)
 	return slices.DeleteFunc(changed, func(path string) bool { return err != nil || !files.owns(head.Root, path) }), err
 }
 
-func sortFiles(packages []*benchPackage, graph importGraph) (*benchmarkFiles, error) {
+func classifyFiles(packages []*benchPackage, graph importGraph) (*benchmarkFiles, error) {
 	f := &benchmarkFiles{
 		helpers: map[string]bool{}, measured: graph.measured(packages), embedded: map[string]bool{}, linkedData: map[string]bool{},
-		benchmarksName: testsource.FileNames{}, measuredNames: testsource.FileNames{},
+		benchmarkNames: testsource.FileNames{}, measuredNames: testsource.FileNames{},
 	}
 	for _, p := range packages {
-		if err := f.benchmarksName.Scan(p.Dir, slices.Concat(p.TestGoFiles, p.XTestGoFiles)); err != nil {
+		if err := f.benchmarkNames.Scan(p.Dir, slices.Concat(p.TestGoFiles, p.XTestGoFiles)); err != nil {
 			return nil, err
 		}
 		_ = filepath.WalkDir(filepath.Join(p.Dir, "testdata"), func(path string, _ fs.DirEntry, _ error) error { // there may be none
@@ -59,7 +58,7 @@ func sortFiles(packages []*benchPackage, graph importGraph) (*benchmarkFiles, er
 		})
 	}
 	for _, p := range graph {
-		names := f.benchmarksName
+		names := f.benchmarkNames
 		if f.helpers[p.Dir] = !f.measured[p.Dir]; f.measured[p.Dir] {
 			names = f.measuredNames
 			for _, file := range p.EmbedFiles {
@@ -73,7 +72,7 @@ func sortFiles(packages []*benchPackage, graph importGraph) (*benchmarkFiles, er
 	return f, nil
 }
 
-// owns takes a path from root.
+// owns tells whether a file, given as a path from root, belongs to the benchmarks.
 func (f *benchmarkFiles) owns(root, path string) bool {
 	file := filepath.Join(root, path)
 	dir := filepath.Dir(file)
@@ -89,19 +88,20 @@ func (f *benchmarkFiles) owns(root, path string) bool {
 	case buildInput.MatchString(path), isScript(file):
 		return false
 	}
-	// Other data belongs to the code that names it, or else the nearest folder above it.
+	// Other data belongs to the code that names it or, failing that, names the nearest folder above
+	// it.
 	for ; file != root && !f.measured[file]; file = filepath.Dir(file) {
 		if name := filepath.Base(file); f.measuredNames.Has(name) {
 			return false
-		} else if f.benchmarksName.Has(name) || f.linkedData[file] {
+		} else if f.benchmarkNames.Has(name) || f.linkedData[file] {
 			return true
 		}
 	}
 	return false
 }
 
-// isScript tells a program that a benchmark runs from data that it reads.
+// isScript recognises a program that a benchmark runs. That is code to measure, not data.
 func isScript(file string) bool {
-	text, _ := os.ReadFile(file) // a deleted file is none
-	return strings.HasPrefix(string(text[:min(len(text), 2)]), "#!") || filepath.Ext(file) == ".sh"
+	shebang, _ := checkout.StartsWith(file, "#!") // a deleted file is no script
+	return shebang || filepath.Ext(file) == ".sh"
 }

@@ -18,9 +18,9 @@ import (
 type runner struct {
 	*gobench.Binary
 	timeout time.Duration
-	// tolerant says that a benchmark's failure is its own; otherwise it is an error.
-	tolerant bool
-	crashed  []*gobench.Outcome
+	// allowsFailures makes a benchmark's failure part of the run's result. Otherwise it is an error.
+	allowsFailures bool
+	crashed        []*gobench.Outcome
 	// tookAll is the wall time of the last run in order.
 	tookAll time.Duration
 }
@@ -35,7 +35,7 @@ func (r *runner) run(ctx context.Context, request gobench.Request, timeout time.
 	return run, err
 }
 
-// runSome ends a benchmark that waits for one that is not running.
+// runSome has a short timeout, since a benchmark may wait for ever for one that was left out.
 func (r *runner) runSome(ctx context.Context, request gobench.Request) (*gobench.Run, error) {
 	return r.run(ctx, request, 3*r.tookAll+2*time.Second)
 }
@@ -54,7 +54,7 @@ func (r *runner) runAll(ctx context.Context, counts map[string]int, others int) 
 		switch {
 		case err != nil:
 			return nil, err
-		case !r.tolerant:
+		case !r.allowsFailures:
 			if err := run.Failure(); err != nil {
 				return nil, fmt.Errorf("%w; fix it, or leave it out with --skip", err)
 			}
@@ -69,7 +69,8 @@ func (r *runner) runAll(ctx context.Context, counts map[string]int, others int) 
 	}
 }
 
-// A survey finds out which benchmarks a package has, and how to sample them.
+// A survey runs a package's benchmarks before any sampling, to learn their names, iteration counts and
+// dependences.
 type survey struct {
 	runners [2]*runner // the base's is nil if it has no binary
 	length  sampleLength
@@ -89,8 +90,8 @@ const (
 	mostPasses     = 8
 	// The survey's runs are this many times shorter than samples.
 	shortening = 5
-	// probeCount iterations show whether a slow first one was a one-time cost.
-	// Past goTestLength, go test itself would not look.
+	// probeCount iterations show whether a slow first one was a one-time cost. They are skipped if the
+	// first took over goTestLength, as go test itself would stop there.
 	probeCount   = 4
 	goTestLength = time.Second
 )
@@ -133,9 +134,9 @@ func (l sampleLength) next(o, once *gobench.Outcome) int {
 	return int(max(least, min(mostIterations, float64(o.N)*min(mostGrowth, byTimer, byWall))))
 }
 
-// calibrate runs the benchmarks in order, with growing counts, until it knows
+// findCounts runs the benchmarks in order, with growing counts, until it knows
 // the count at which the slower side of each takes a sample's length.
-func (s *survey) calibrate(ctx context.Context) (err error) {
+func (s *survey) findCounts(ctx context.Context) (err error) {
 	s.counts, s.unstable = map[string]int{}, map[string]bool{}
 	short := sampleLength{s.length.count, s.length.duration / shortening}
 	for pass := 1; ; pass++ {
@@ -149,13 +150,14 @@ func (s *survey) calibrate(ctx context.Context) (err error) {
 			s.first[side] = cmp.Or(s.first[side], s.runs[side])
 		}
 		next := s.countsFor(short)
-		// A name that only one side has may be one that never repeats.
-		settled := pass > 1 || len(next) == len(s.runs[verdict.Head].Results())
+		// If the sides have different names, make a second pass, which shows whether the names change
+		// from run to run.
+		converged := pass > 1 || len(next) == len(s.runs[verdict.Head].Results())
 		for name, n := range next {
 			now := max(1, s.length.count, s.counts[name])
-			settled = settled && n <= 2*now && now <= 2*n
+			converged = converged && n <= 2*now && now <= 2*n
 		}
-		if settled || pass == mostPasses || s.runners[verdict.Base] == nil {
+		if converged || pass == mostPasses || s.runners[verdict.Base] == nil {
 			for name := range next {
 				s.counts[name] = max(1, s.length.count, s.counts[name])
 			}
@@ -166,7 +168,8 @@ func (s *survey) calibrate(ctx context.Context) (err error) {
 	}
 }
 
-// countsFor goes by the last runs.
+// countsFor gives each benchmark the count at which its slower side takes about length, going by the
+// last runs. It also notes the names that are unstable.
 func (s *survey) countsFor(length sampleLength) map[string]int {
 	counts := map[string]int{}
 	for side, run := range s.runs {

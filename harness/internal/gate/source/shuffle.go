@@ -39,8 +39,9 @@ func (v *version) list(ctx context.Context, s Suite) error {
 	return err
 }
 
-// namesWorkerCommand tells a harness that died from one that never knew the command.
-func (v *version) namesWorkerCommand() bool {
+// hasWorkerCommand looks for the command's name in the binary. That tells a harness that crashed from
+// one that is too old to have the command.
+func (v *version) hasWorkerCommand() bool {
 	binary, err := os.ReadFile(v.program.Path(0))
 	return err != nil || bytes.Contains(binary, []byte(measure.WorkerCommand))
 }
@@ -87,10 +88,10 @@ func (c shuffleCase) sample(ctx context.Context, r gate.Request) (*benchfile.Fil
 	if samples[other], err = c.versions[other].sample(ctx, c.entries[other], gate.Request{Layout: r.Layout}); err != nil {
 		return nil, err
 	}
-	return nil, settle(samples[verdict.Base], samples[verdict.Head])
+	return nil, judgeFailure(samples[verdict.Base], samples[verdict.Head])
 }
 
-// resultOf is a sample in the form in which the gate takes that of any benchmark.
+// resultOf converts a sample to the form that the gate takes from every source.
 func resultOf(name string, metrics harness.Metrics) *benchfile.File {
 	b := &benchfile.Benchmark{Name: name, Config: map[string]string{"goos": runtime.GOOS, "goarch": runtime.GOARCH}, Iters: 1}
 	file := &benchfile.File{Benchmarks: []*benchfile.Benchmark{b}}
@@ -106,17 +107,17 @@ func resultOf(name string, metrics harness.Metrics) *benchfile.File {
 	return file
 }
 
-// settle judges a pair in which at least one sample has no time.
-func settle(base, head measure.Sample) *gate.Settled {
+// judgeFailure judges a pair in which at least one sample has no time.
+func judgeFailure(base, head measure.Sample) *gate.VerdictError {
 	switch {
 	case broken(head), head.Status == harness.OutOfMemory && base.Status == harness.OK:
-		return &gate.Settled{Verdict: verdict.Regression, Note: describe(head)}
+		return &gate.VerdictError{Verdict: verdict.Regression, Note: describe(head)}
 	case broken(base):
-		return &gate.Settled{Verdict: verdict.NotComparable, Note: "in the base, " + describe(base)}
+		return &gate.VerdictError{Verdict: verdict.NotComparable, Note: "in the base, " + describe(base)}
 	case head.Status == harness.OK:
-		return &gate.Settled{Verdict: verdict.Improvement, Note: "the base ran out of memory"}
+		return &gate.VerdictError{Verdict: verdict.Improvement, Note: "the base ran out of memory"}
 	}
-	return &gate.Settled{Verdict: verdict.Pass, Note: "out of memory in both versions, so not timed"}
+	return &gate.VerdictError{Verdict: verdict.Pass, Note: "out of memory in both versions, so not timed"}
 }
 
 func broken(s measure.Sample) bool { return s.Status != harness.OK && s.Status != harness.OutOfMemory }

@@ -29,15 +29,15 @@ const harnessCLI = "github.com/shufflebench/shufflebench/harness/cli"
 // Suite measures shuffle cases. Each version's own harness binary lists them,
 // makes their inputs and takes their samples, so the two need share no code.
 type Suite struct {
-	Name  string // or a file; a relative one is each version's own
+	Name  string // or a file, which each version reads from its own tree if the path is relative
 	Main  string // the harness's main package
 	Tags  string
-	Bench *regexp.Regexp // if set, keeps only the cases that match
+	Bench *regexp.Regexp // keeps only the cases that match
 }
 
 // Flags implements [gate.Source].
 func (s Suite) Flags() []string {
-	flags := appendFlags(nil, "--suite", s.Name, "--tags", s.Tags, "--bench", patternText(s.Bench))
+	flags := appendFlags(nil, "--suite", s.Name, "--tags", s.Tags, "--bench", s.Bench.String())
 	if s.Main != DefaultMain {
 		flags = append(flags, "--main", s.Main)
 	}
@@ -75,7 +75,7 @@ func (s Suite) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration
 		return nil, err
 	}
 	if len(head.entries) == 0 {
-		return nil, fmt.Errorf("no case of suite %s matches --bench %q", s.Name, patternText(s.Bench))
+		return nil, fmt.Errorf("no case of suite %s matches --bench %q", s.Name, s.Bench)
 	}
 	if lacks, err := s.listBase(ctx, base, head); err != nil {
 		return nil, fmt.Errorf("%s: %w", base.tree.Name, err)
@@ -110,7 +110,8 @@ func (s Suite) findHarness(ctx context.Context, tree *checkout.Tree) (*version, 
 	return v, err
 }
 
-// listBase says what the base lacks, if it is provably too old to have the cases.
+// listBase lists the base's cases. If the base is provably too old to have any, it says what the base
+// lacks.
 func (s Suite) listBase(ctx context.Context, base, head *version) (lacks string, err error) {
 	if base.program == nil {
 		return s.Main, s.checkNotMoved(ctx, base)
@@ -123,7 +124,7 @@ func (s Suite) listBase(ctx context.Context, base, head *version) (lacks string,
 	switch err = base.list(ctx, s); {
 	case errors.Is(err, measure.ErrNoSuite):
 		return "suite " + s.Name, nil
-	case errors.Is(err, measure.ErrProtocol) && head.namesWorkerCommand() && !base.namesWorkerCommand():
+	case errors.Is(err, measure.ErrProtocol) && head.hasWorkerCommand() && !base.hasWorkerCommand():
 		return "harness that serves " + measure.WorkerCommand, nil
 	}
 	return "", err
@@ -141,7 +142,7 @@ func (s Suite) checkNotMoved(ctx context.Context, base *version) error {
 }
 
 // addEntry adds a case for one of the head's entries, or a finding if there is
-// nothing to hold it against. Even then its output is checked.
+// nothing to compare it with. Even then its output is checked.
 func addEntry(ctx context.Context, plan *gate.Plan, versions [2]*version, entry measure.Entry, timeout time.Duration) error {
 	base, head := versions[verdict.Base], versions[verdict.Head]
 	id := verdict.ID{Name: entry.Name}

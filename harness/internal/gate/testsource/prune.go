@@ -16,8 +16,8 @@ import (
 	"strings"
 )
 
-// A Pruner takes the declarations that do not compile out of some files. What
-// used them fails the next build, and goes in turn. Lines keep their numbers.
+// A Pruner removes the declarations that do not compile from some files. Code that used them fails the
+// next build, and is removed in the next call. Lines keep their numbers.
 type Pruner struct {
 	// Editable tells, given an absolute path, whether a file may be changed.
 	Editable func(file string) bool
@@ -66,7 +66,7 @@ func (p *Pruner) Prune(dir, output string) error {
 	return nil
 }
 
-// An edit replaces a span of source with text, and then the span's line ends.
+// An edit replaces a span of source with text. The span's line ends are kept.
 type edit struct {
 	from, to token.Pos
 	text     string
@@ -120,20 +120,21 @@ func (p *Pruner) editAt(file *ast.File, pos token.Pos, cause string) (edit, erro
 		}
 		return edit{from: node.Pos(), to: node.End()}, nil
 	}
-	// Nothing would miss these, though every benchmark may rely on what they do.
-	unnoticed := errors.New(cause)
+	// No code refers to init, TestMain or a blank name, so removing one would break no build. Yet
+	// every benchmark may rely on what it does.
+	cannotRemove := errors.New(cause)
 
 	switch decl := enclosing(file.Decls, pos).(type) {
 	case *ast.FuncDecl:
 		if decl.Recv != nil {
-			// An interface may reach a method unseen, so it stays, and fails if it runs.
+			// A method may be called through an interface, so it stays, and panics if it runs.
 			if decl.Body != nil && pos > decl.Body.Lbrace {
 				return edit{decl.Body.Lbrace, decl.Body.Rbrace, "{ panic(" + strconv.Quote(cause) + ")"}, nil
 			}
 			return remove(decl.Doc, decl)
 		}
 		if decl.Name.Name == "init" || decl.Name.Name == "TestMain" {
-			return edit{}, unnoticed
+			return edit{}, cannotRemove
 		}
 		return remove(decl.Doc, decl, decl.Name)
 	case *ast.GenDecl:
@@ -148,7 +149,7 @@ func (p *Pruner) editAt(file *ast.File, pos token.Pos, cause string) (edit, erro
 				return edit{spec.Pos(), spec.Path.Pos(), " _ "}, nil
 			}
 			if spec.Name != nil && spec.Name.Name == "_" {
-				return edit{}, unnoticed
+				return edit{}, cannotRemove
 			}
 			name := cmp.Or(spec.Name, ast.NewIdent(importName.FindStringSubmatch(spec.Path.Value)[1]))
 			p.Causes[name.Name] = cause
@@ -157,7 +158,7 @@ func (p *Pruner) editAt(file *ast.File, pos token.Pos, cause string) (edit, erro
 			return remove(cmp.Or(doc, spec.Doc), node, spec.Name)
 		case *ast.ValueSpec:
 			if spec.Names[0].Name == "_" && spec.Type == nil && slices.ContainsFunc(spec.Values, isCall) {
-				return edit{}, unnoticed
+				return edit{}, cannotRemove
 			}
 			return remove(cmp.Or(doc, spec.Doc), node, spec.Names...)
 		}

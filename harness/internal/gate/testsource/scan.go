@@ -38,11 +38,11 @@ func Benchmarks(file string) ([]string, error) {
 	return names, nil
 }
 
-// FileNames are the parts of paths, or patterns for them, that some source
-// spells out in its strings and go:embed lines.
+// FileNames is a set of the path elements, and patterns for them, that appear in the strings and
+// go:embed lines of some source.
 type FileNames map[string]bool
 
-// Scan adds those of some Go files in dir.
+// Scan adds the names in some Go files of dir.
 func (n FileNames) Scan(dir string, files []string) error {
 	for _, file := range files {
 		if err := n.scan(filepath.Join(dir, file)); err != nil {

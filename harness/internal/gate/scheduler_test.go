@@ -13,14 +13,14 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 )
 
-// onSharedMachine is a sampler of 12 noisy cases, the first slower by that fraction.
-func onSharedMachine(slowdown float64, adjust func(*Options)) *sampler {
+// onSharedMachine is a scheduler of 12 noisy cases, the first slower by that fraction.
+func onSharedMachine(slowdown float64, adjust func(*Options)) *scheduler {
 	r := replayOn(shared.start, 0, 1)
 	adjust(&r.opts)
-	return r.sampler(rand.New(rand.NewPCG(1, 2)), 0, slowdown)
+	return r.scheduler(rand.New(rand.NewPCG(1, 2)), 0, slowdown)
 }
 
-func finish(t *testing.T, s *sampler) *Outcome {
+func finish(t *testing.T, s *scheduler) *Outcome {
 	t.Helper()
 	if err := s.run(t.Context()); err != nil {
 		t.Fatal(err)
@@ -50,7 +50,7 @@ func TestALargeSlowdownIsFoundAmongManyBenchmarks(t *testing.T) {
 		next := shared.start(rand)
 		return func(int, Request) float64 { return next() }
 	}
-	if o := finish(t, r.sampler(rand.New(rand.NewPCG(1, 2)), 0, 1)); o.Rows[0].Verdict != verdict.Regression {
+	if o := finish(t, r.scheduler(rand.New(rand.NewPCG(1, 2)), 0, 1)); o.Rows[0].Verdict != verdict.Regression {
 		t.Errorf("after %.0f s: %+v", o.Seconds, o.Rows[0])
 	}
 }
@@ -59,7 +59,7 @@ func TestTheBudgetThatAShortRunAsksForIsEnough(t *testing.T) {
 	run := func(seed uint64, budget time.Duration) *Outcome {
 		r := replayOn(shared.start, 0, 1)
 		r.opts.Budget = budget
-		return finish(t, r.sampler(rand.New(rand.NewPCG(seed, 2)), 0, 0))
+		return finish(t, r.scheduler(rand.New(rand.NewPCG(seed, 2)), 0, 0))
 	}
 	const runs = 40
 	missed := 0
@@ -84,7 +84,7 @@ func TestOneSlowCaseDoesNotTakeTheBudget(t *testing.T) {
 	r := replayOn(shared.start, 0, 1)
 	r.costs[5] = 20 * time.Second
 	r.opts.Budget = 8 * time.Minute
-	for i, row := range finish(t, r.sampler(rand.New(rand.NewPCG(1, 2)), 0, 0)).Rows {
+	for i, row := range finish(t, r.scheduler(rand.New(rand.NewPCG(1, 2)), 0, 0)).Rows {
 		if decided := row.Verdict != verdict.Inconclusive; decided == (i == 5) {
 			t.Errorf("case %d: %s after %d pairs", i, row.Verdict, row.N)
 		}
@@ -97,8 +97,8 @@ func TestAPairEndsWithTheBudget(t *testing.T) {
 			<-ctx.Done()
 			return nil, context.Cause(ctx)
 		}
-		s := newSampler(&Plan{Cases: []Case{{IDs: []verdict.ID{{Name: "A"}}, Sample: hangs}}}, Options{Budget: time.Minute}, rand.New(rand.NewPCG(1, 2)), time.Now)
-		s.cutsOff = true
+		s := newScheduler(&Plan{Cases: []Case{{IDs: []verdict.ID{{Name: "A"}}, Sample: hangs}}}, Options{Budget: time.Minute}, rand.New(rand.NewPCG(1, 2)), time.Now)
+		s.enforcesBudget = true
 		if o := finish(t, s); o.Verdict != verdict.Inconclusive || o.Seconds != (time.Minute+overtime).Seconds() {
 			t.Errorf("after %v s: %+v", o.Seconds, o.Report)
 		}
@@ -108,9 +108,9 @@ func TestAPairEndsWithTheBudget(t *testing.T) {
 func TestEitherSideGoesFirst(t *testing.T) {
 	s := onSharedMachine(0, func(*Options) {})
 	var calls, headFirst float64
-	for _, j := range s.jobs {
-		sample := j.Sample
-		j.Sample = func(ctx context.Context, r Request) (*benchfile.File, error) {
+	for _, c := range s.cases {
+		sample := c.Sample
+		c.Sample = func(ctx context.Context, r Request) (*benchfile.File, error) {
 			if calls++; int(calls)%2 == 1 && r.Side == verdict.Head {
 				headFirst++
 			}
@@ -125,9 +125,9 @@ func TestEitherSideGoesFirst(t *testing.T) {
 
 func TestAFailedSampleEndsTheRunAtOnce(t *testing.T) {
 	broken := errors.New("disk on fire")
-	for _, failure := range []error{&Settled{verdict.Regression, "wrong output"}, broken} {
+	for _, failure := range []error{&VerdictError{verdict.Regression, "wrong output"}, broken} {
 		s := onSharedMachine(0, func(*Options) {})
-		s.jobs[3].Sample = func(context.Context, Request) (*benchfile.File, error) { return nil, failure }
+		s.cases[3].Sample = func(context.Context, Request) (*benchfile.File, error) { return nil, failure }
 		err := s.run(t.Context())
 		o := s.outcome()
 		if o.Seconds > 12*0.26 || len(o.Rows) != 12 || errors.Is(err, broken) == (o.Verdict == verdict.Regression) {

@@ -16,19 +16,19 @@ func (e *exporter) noteGoFile(path string) {
 	}
 }
 
-// surround gives the copy the neighbours that the repository has, so that a
-// path such as ../library leads to the same place from both. Any path into the
-// repository that a workspace or a module names is led into the copy.
-func (e *exporter) surround() error {
+// linkNeighbours links what lies around the repository into the same places around the copy, so that a
+// path such as ../library works from both. It then rewrites any path in a go.mod or go.work that would
+// lead back into the repository.
+func (e *exporter) linkNeighbours() error {
 	t := e.tree
-	anchors := []string{e.root}
+	targets := []string{e.root}
 	if work := os.Getenv("GOWORK"); filepath.IsAbs(work) {
 		dir, err := filepath.EvalSymlinks(filepath.Dir(work))
 		if err != nil {
 			return err
 		}
 		work = filepath.Join(dir, filepath.Base(work))
-		anchors, e.goFiles = append(anchors, work), append(e.goFiles, work)
+		targets, e.goFiles = append(targets, work), append(e.goFiles, work)
 		t.Env = append(t.Env, "GOWORK="+filepath.Join(t.Mirror, work))
 	}
 	mirror, err := os.OpenRoot(t.Mirror)
@@ -36,7 +36,7 @@ func (e *exporter) surround() error {
 		return err
 	}
 	defer mirror.Close() //nolint:errcheck // holds no data
-	if err := e.mirrorFolder(mirror, "/", anchors); err != nil {
+	if err := e.mirrorFolder(mirror, "/", targets); err != nil {
 		return err
 	}
 	for _, file := range e.goFiles {
@@ -47,21 +47,21 @@ func (e *exporter) surround() error {
 	return nil
 }
 
-// mirrorFolder makes real folders on the way to each anchor, and links all
-// that lies beside the way. It copies workspace files, which may be rewritten.
-func (e *exporter) mirrorFolder(mirror *os.Root, dir string, anchors []string) error {
+// mirrorFolder makes real folders on the way from dir to each target, and links to their other
+// entries. It copies workspace files, since those may be rewritten.
+func (e *exporter) mirrorFolder(mirror *os.Root, dir string, targets []string) error {
 	if err := mirror.MkdirAll("."+dir, 0o700); err != nil || dir == e.root {
 		return err
 	}
-	entries, _ := os.ReadDir(dir) // what cannot be listed has no neighbours to offer
+	entries, _ := os.ReadDir(dir) // a folder that cannot be listed is left empty
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		onTheWay := slices.ContainsFunc(anchors, func(anchor string) bool { _, ok := within(path, anchor); return ok })
+		onTheWay := slices.ContainsFunc(targets, func(target string) bool { _, ok := within(path, target); return ok })
 		var err error
 		switch {
 		case entry.Name() == ".git":
 		case onTheWay && entry.IsDir():
-			err = e.mirrorFolder(mirror, path, anchors)
+			err = e.mirrorFolder(mirror, path, targets)
 		case onTheWay || isWorkspaceFile(path):
 			if err = copyFile(mirror, "."+path, path); entry.Name() == "go.work" {
 				e.goFiles = append(e.goFiles, path)
@@ -88,8 +88,9 @@ func (t *Tree) redirect(original string) error {
 	}
 	syntax, uses, replaces := parseGoFile(file, text)
 	edited := false
-	// lead gives the folder that dir means to the copy, and makes the line say so.
-	lead := func(dir string, line *modfile.Line) string {
+	// resolve returns the folder that dir should mean in the copy. If dir leads into the original
+	// repository, it edits the line to lead into the copy.
+	resolve := func(dir string, line *modfile.Line) string {
 		meant, now := dir, dir
 		if !filepath.IsAbs(dir) {
 			meant, now = filepath.Join(filepath.Dir(original), dir), filepath.Join(filepath.Dir(file), dir)
@@ -97,7 +98,7 @@ func (t *Tree) redirect(original string) error {
 		if _, ok := t.Path(now); ok {
 			return now
 		}
-		meant, _ = filepath.EvalSymlinks(meant) // what does not exist lies nowhere
+		meant, _ = filepath.EvalSymlinks(meant) // empty if it does not exist
 		if path, ok := within(t.origin, meant); ok {
 			now, edited = filepath.Join(t.Root, path), true
 			line.Token[len(line.Token)-1] = modfile.AutoQuote(now)
@@ -106,11 +107,11 @@ func (t *Tree) redirect(original string) error {
 	}
 	for _, r := range replaces {
 		if r.New.Version == "" {
-			lead(r.New.Path, r.Syntax)
+			resolve(r.New.Path, r.Syntax)
 		}
 	}
 	for _, use := range uses {
-		if _, err := os.Stat(filepath.Join(lead(use.Path, use.Syntax), "go.mod")); err != nil {
+		if _, err := os.Stat(filepath.Join(resolve(use.Path, use.Syntax), "go.mod")); err != nil {
 			use.Syntax.Token, edited = nil, true
 		}
 	}

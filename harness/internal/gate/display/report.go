@@ -1,4 +1,6 @@
-package cli
+// Package display lays out the gate's results for a person to read. [Report], [Outcome],
+// [Bisection] and [Calibration] each print the type of that name.
+package display
 
 import (
 	"cmp"
@@ -8,19 +10,24 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/perf/benchmath"
-	"golang.org/x/perf/benchunit"
-
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 )
 
-// Nobody reads more than this. JSON has everything.
+// Text stops at these lengths. JSON has everything.
 const (
 	mostTableRows = 300
 	mostFindings  = 20
 )
+
+// Report lays out a table for each unit, and then the verdict.
+func Report(p *render.Printer, r *verdict.Report) {
+	printRows(p, r)
+	printVerdict(p, r)
+}
 
 // printRows writes a table for each unit. Counts that did not move get one line in all.
 func printRows(p *render.Printer, r *verdict.Report) {
@@ -34,7 +41,7 @@ func printRows(p *render.Printer, r *verdict.Report) {
 		}
 	}
 	for i := range r.Unjudged {
-		// A gate's other unjudged units appear where they explain something.
+		// A gate shows its other unjudged units only where they explain a regression.
 		if row := &r.Unjudged[i]; !r.Paired || row.Note == verdict.NoDirection {
 			rows = append(rows, row)
 		}
@@ -42,9 +49,11 @@ func printRows(p *render.Printer, r *verdict.Report) {
 	var notes []string
 	if len(rows) > mostTableRows {
 		slices.SortStableFunc(rows, byUrgency)
-		// A gate shows the time of every benchmark, since it accounts for each.
+		// A gate promises a row for every benchmark, so it keeps all the times.
 		times := slices.DeleteFunc(rows[mostTableRows:], func(row *verdict.Row) bool { return !r.Paired || row.Unit != benchfile.Time })
-		notes = append(notes, fmt.Sprintf("%d less urgent rows are left out; --format json has them all.", len(rows)-mostTableRows-len(times)))
+		if leftOut := len(rows) - mostTableRows - len(times); leftOut > 0 {
+			notes = append(notes, fmt.Sprintf("%d less urgent rows are left out; --format json has them all.", leftOut))
+		}
 		rows = rows[:mostTableRows+len(times)]
 	}
 	for len(rows) > 0 {
@@ -68,7 +77,8 @@ func printRows(p *render.Printer, r *verdict.Report) {
 	p.Paragraph(render.Plain, strings.Join(append(notes, r.Notes...), " "))
 }
 
-// movedAFraction tells allocations that changed in some iterations from the runtime's stray ones.
+// movedAFraction tells whether a count that passed still moved enough to show, as when some iterations
+// allocate more. The runtime's stray allocations move it less.
 func movedAFraction(row *verdict.Row) bool {
 	return max(row.Base, row.Head) >= 1 && math.Abs(float64(row.Change)) >= 0.0005
 }
@@ -102,8 +112,8 @@ func verdictTone(v verdict.Verdict) render.Tone {
 	return render.Plain
 }
 
-// unitTable shows benchstat's figures for unpaired samples. For pairs, the
-// interval of the change is what decides, so p and each side's range make way.
+// unitTable shows benchstat's figures for unpaired samples. For pairs the interval of the change
+// decides, so each side's range is left out, and so is p if the table is too wide.
 func unitTable(rows []*verdict.Row, paired bool) render.Table {
 	prefix := sharedPrefix(rows)
 	title := rows[0].Unit
@@ -135,7 +145,8 @@ func unitTable(rows []*verdict.Row, paired bool) render.Table {
 	return t
 }
 
-// sharedPrefix is the leading path that long names have in common, up to the first value of a key.
+// sharedPrefix is the start that long names have in common, which the table's title then holds. It
+// ends at a "/", or at the first "=".
 func sharedPrefix(rows []*verdict.Row) string {
 	const long = 36
 	if !slices.ContainsFunc(rows, func(row *verdict.Row) bool { return len(row.Name) > long }) {
@@ -150,23 +161,18 @@ func sharedPrefix(rows []*verdict.Row) string {
 	return prefix[:strings.LastIndexAny(prefix, "/=")+1]
 }
 
-func valueText(value verdict.Number, unit string) string {
-	switch {
-	case !value.Finite():
+func valueText(value verdict.Number, name string) string {
+	if !value.Finite() {
 		return ""
-	case strings.HasSuffix(unit, benchfile.Time):
-		return benchunit.Scale(float64(value), benchunit.Decimal) + "s"
-	case value == verdict.Number(int32(value)) && max(value, -value) < 100_000:
-		return strconv.Itoa(int(value))
 	}
-	return benchunit.Scale(float64(value), benchunit.ClassOf(unit))
+	return unit.FormatAsBenchstat(float64(value), name)
 }
 
 func rangeText(center verdict.Number, bounds [2]verdict.Number) string {
 	if !center.Finite() {
 		return ""
 	}
-	return " ±" + benchmath.Summary{Center: float64(center), Lo: float64(bounds[0]), Hi: float64(bounds[1])}.PctRangeString()
+	return " ±" + stats.Summary{Center: float64(center), Lo: float64(bounds[0]), Hi: float64(bounds[1])}.PctRangeString()
 }
 
 func changeText(change verdict.Number) string {
@@ -203,7 +209,7 @@ func printVerdict(p *render.Printer, r *verdict.Report) {
 	for i := range r.Rows {
 		row := &r.Rows[i]
 		counts[row.Verdict]++
-		// Beside a regression, rows that are only undecided would hide it.
+		// Next to a regression, a list of undecided rows would only bury it.
 		if row.Verdict != verdict.Inconclusive || r.Verdict != verdict.Regression {
 			if urgency(row.Verdict) > 1 || row.Verdict == verdict.Accepted || row.Note != "" {
 				findings = append(findings, row)
