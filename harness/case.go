@@ -10,7 +10,7 @@ import (
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
-// A Case is one implementation on one input in one shape, with every default filled in.
+// A Case is one implementation on one input with one set of settings, and every default filled in.
 type Case struct {
 	// Group is the name that a suite gives to some of its cases, or empty.
 	Group string `json:"group,omitempty"`
@@ -26,18 +26,19 @@ type Case struct {
 	// Spark is set where the case stands in for a Spark shuffle. SparkSettings follow from it.
 	Spark         SparkAPI       `json:"spark_api,omitempty"`
 	SparkSettings []SparkSetting `json:"spark_settings,omitempty"`
-	// Faults is a text for [faults.Parse], or empty.
+	// Faults is the value of --faults, or empty.
 	Faults string `json:"faults,omitempty"`
 	// MemoryShare is the share of the input's size that Memory was set from, or 0.
 	MemoryShare float64 `json:"memory_share,omitempty"`
 
-	// Ignored has the keys of the settings that a peer or a limit does not follow. Their
-	// fields are zero. If any is a label, the case stands for all of these Points of the sweep.
+	// Ignored has the keys of the settings that a peer or a hardware floor does not follow.
+	// Their fields are zero. If the run swept one of them, the case was measured only once,
+	// and Points has the labels of each case of the sweep that it is compared with.
 	Ignored []string  `json:"ignored,omitempty"`
 	Points  [][]Label `json:"points,omitempty"`
 }
 
-// Scaled is the case for a sample that kept this share of its input. Write
+// Scaled is the case to run when --sample kept this share of the input. Write
 // buffers shrink with the budget, or the smaller job would not fit where the
 // whole one does.
 func (c Case) Scaled(share float64) Case {
@@ -52,15 +53,7 @@ func (c Case) Scaled(share float64) Case {
 // Ignores reports whether the setting with this key has no effect on the case.
 func (c Case) Ignores(key string) bool { return slices.Contains(c.Ignored, key) }
 
-// RivalLabels lists the labels of the cases that this one is compared with.
-func (c Case) RivalLabels() [][]Label {
-	if len(c.Points) > 0 {
-		return c.Points
-	}
-	return [][]Label{c.Labels}
-}
-
-// A Label is a setting that is part of a name, as its flag spells it.
+// A Label is a setting that is part of a case's name. Its key and value are written as for its flag.
 type Label struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`

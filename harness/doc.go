@@ -11,6 +11,6 @@
 //		fmt.Println(r.Case, r.Status, time.Duration(r.Median(harness.WallNs)))
 //	}
 //
-// Package summary compares a Run's designs with its peers. Package cli is the command
-// that measures, and a [Catalog] lists what it can measure.
+// Package summary compares two results, or a Run's designs with its peers, and says whether
+// a difference is real. To take measurements, pass a [Catalog] to package cli.
 package harness

@@ -1,11 +1,9 @@
 package harness
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"golang.org/x/perf/benchmath"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
 // A Status is how a case ended.
@@ -14,7 +12,8 @@ type Status string
 // The statuses.
 const (
 	OK Status = "ok"
-	// OutOfMemory is a finding. A design that promises to spill gets Failed instead.
+	// OutOfMemory says that the design cannot fit its budget, which is no failure.
+	// A design that promises to spill gets Failed instead.
 	OutOfMemory Status = "out of memory"
 	WrongOutput Status = "wrong output"
 	Failed      Status = "failed"
@@ -30,17 +29,19 @@ const (
 type Result struct {
 	Case   Case   `json:"case"`
 	Status Status `json:"status"`
+	// Detail says why the status is not OK.
 	Detail string `json:"detail,omitempty"`
 
 	InputDigest  string `json:"input_digest,omitempty"`
 	InputRecords int64  `json:"input_records"`
 	InputBytes   int64  `json:"input_bytes"`
 
-	// Largest is that of the last sample.
+	// Largest has the record counts of the fullest reducers in the last sample, in descending order.
 	Largest []int64 `json:"largest_reducers,omitempty"`
-	// Settings are those of a peer's last sample.
+	// Settings is the configuration that a peer had in its last sample.
 	Settings map[string]string `json:"settings,omitempty"`
-	// On a cluster, Shares are those of the last sample, and Restarts is the sum over all.
+	// On a cluster, Shares has what each executor did in the last sample, and Restarts
+	// counts how often Spark restarted the job in all samples.
 	Shares   []Share `json:"shares,omitempty"`
 	Restarts int     `json:"restarts,omitempty"`
 
@@ -55,14 +56,6 @@ type Share struct {
 	Metrics    Metrics `json:"metrics"`
 }
 
-// Problem says on one line why a result has no time.
-func (r *Result) Problem() string {
-	if strings.Contains(r.Detail, string(r.Status)) {
-		return fmt.Sprintf("%v: %s", r.Case, r.Detail)
-	}
-	return fmt.Sprintf("%v: %s: %s", r.Case, r.Status, r.Detail)
-}
-
 // Values lists a unit's values in ascending order.
 func (r *Result) Values(u Unit) []float64 {
 	values := make([]float64, 0, len(r.Samples))
@@ -75,49 +68,5 @@ func (r *Result) Values(u Unit) []float64 {
 	return values
 }
 
-// Median is 0 if there are no values.
-func (r *Result) Median(u Unit) float64 {
-	values := r.Values(u)
-	if len(values) == 0 {
-		return 0
-	}
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-}
-
-// Spread is half the distance between the quartiles, over the median.
-func (r *Result) Spread(u Unit) float64 {
-	median := r.Median(u)
-	if median == 0 {
-		return 0
-	}
-	low, high := quartiles(r.Values(u))
-	return (high - low) / 2 / median
-}
-
-// quartiles rounds outwards, so that up to four values give their whole range.
-func quartiles(sorted []float64) (low, high float64) {
-	at := (len(sorted) - 1) / 4
-	return sorted[at], sorted[len(sorted)-1-at]
-}
-
-// Below reports whether r's values are lower than other's by more than the noise.
-//
-// The U test decides, at benchstat's level. It can never tell three samples a
-// side apart, nor five with one outlier, so medians that are far apart count
-// too: if the quartiles do not overlap, or in any case at a factor of two.
-func (r *Result) Below(other *Result, u Unit) bool {
-	// Two runs of one program on a shared machine seldom differ by this much.
-	const farApart = 1.3
-	ours, theirs := r.Values(u), other.Values(u)
-	if len(ours) == 0 || len(theirs) == 0 || r.Median(u) >= other.Median(u) {
-		return false
-	}
-	_, ourHigh := quartiles(ours)
-	theirLow, _ := quartiles(theirs)
-	if ratio := other.Median(u) / r.Median(u); ratio > 2 || ratio > farApart && theirLow > ourHigh {
-		return true
-	}
-	test := benchmath.AssumeNothing.Compare(
-		benchmath.NewSample(ours, &benchmath.DefaultThresholds), benchmath.NewSample(theirs, &benchmath.DefaultThresholds))
-	return test.P < test.Alpha
-}
+// Median is the median of a unit's values, or 0 if there are none.
+func (r *Result) Median(u Unit) float64 { return stats.Median(r.Values(u)) }

@@ -11,7 +11,7 @@ type Run struct {
 	Machine Machine  `json:"machine"`
 	Build   Build    `json:"build"`
 	Cluster *Cluster `json:"cluster,omitempty"`
-	// Count is how many samples each case was to get, and Seed what ordered them.
+	// Count is how many samples each case was to get, and Seed decided their order.
 	Count int    `json:"count"`
 	Seed  uint64 `json:"seed"`
 	// Interrupted says that the run ended before they were all taken.
@@ -35,13 +35,10 @@ type Machine struct {
 	Arch  string `json:"arch"`
 	CPU   string `json:"cpu"`
 	Cores int    `json:"cores"`
-	// FileSystem holds the scratch files.
+	// FileSystem is the kind that held the scratch files, such as "ext4".
 	FileSystem string    `json:"file_system"`
 	Time       time.Time `json:"time"`
 }
-
-// ScratchInMemory reports whether scratch files never reached a disk.
-func (m Machine) ScratchInMemory() bool { return m.FileSystem == "tmpfs" || m.FileSystem == "ramfs" }
 
 // A Build is the binary that was measured.
 type Build struct {

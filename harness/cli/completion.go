@@ -38,7 +38,7 @@ zsh must have run compinit.`,
 	}
 }
 
-// addCompletions goes by each flag's name or placeholder, so a new flag needs nothing here.
+// addCompletions chooses by each flag's name or placeholder, so a new flag needs no edit here.
 func (a *app) addCompletions(cmd *cobra.Command) {
 	if cmd.Use == cmd.Name() {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -61,7 +61,7 @@ func (a *app) completerOf(flag *pflag.Flag) cobra.CompletionFunc {
 	case flag.Name == "group":
 		return listOf(a.groupChoices)
 	case isFormat:
-		return cobra.FixedCompletions(format.names(), cobra.ShellCompDirectiveNoFileComp)
+		return cobra.FixedCompletions(format.names, cobra.ShellCompDirectiveNoFileComp)
 	case strings.Contains(placeholder, "|"):
 		return listOf(func(*cobra.Command, string) []string { return strings.Split(placeholder, "|") })
 	case placeholder == "DIR":
@@ -89,12 +89,12 @@ func matching(typed, before string, choices []string) (matches []string) {
 	return matches
 }
 
-// completeSuite falls back on files.
+// completeSuite offers the built-in suites. The shell offers files if none matches.
 func (a *app) completeSuite(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	return matching(typed, "", a.namesOf("suite")), cobra.ShellCompDirectiveDefault
 }
 
-// implChoices offers the mixes of a writer once a plus follows it.
+// implChoices offers each writer+fetcher+aggregator once a writer and a plus are typed.
 func (a *app) implChoices(_ *cobra.Command, typed string) (choices []string) {
 	writer, _, isMix := strings.Cut(typed, "+")
 	if !isMix {
@@ -118,12 +118,10 @@ func (a *app) groupChoices(cmd *cobra.Command, _ string) (groups []string) {
 
 // namesOf returns what bench list shows of these kinds.
 func (a *app) namesOf(kinds ...string) (names []string) {
-	listings, _ := a.listings() // running the command reports a bad catalog
-	for _, l := range listings {
-		if slices.Contains(kinds, l.kind) {
-			for _, item := range l.items {
-				names = append(names, cobra.CompletionWithDesc(item.Name, item.Summary))
-			}
+	all, _ := a.listItems() // running the command reports a bad catalog
+	for _, item := range all {
+		if slices.Contains(kinds, item.kind) {
+			names = append(names, cobra.CompletionWithDesc(item.Name, item.Summary))
 		}
 	}
 	return names

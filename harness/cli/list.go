@@ -6,18 +6,14 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 )
 
-type (
-	listing struct {
-		kind  string
-		items []listed
-	}
-	listed struct {
-		Name    string `json:"name"`
-		Summary string `json:"summary"`
-	}
-)
+type listItem struct {
+	kind    string
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+}
 
 func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -28,21 +24,21 @@ func (a *app) listCommand() *cobra.Command {
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		listings, err := a.listings()
+		all, err := a.listItems()
 		if err != nil {
 			return err
 		}
 		if *format == render.JSON {
-			byKind := map[string][]listed{}
-			for _, l := range listings {
-				byKind[l.kind+"s"] = l.items
+			byKind := map[string][]listItem{}
+			for _, item := range all {
+				byKind[item.kind+"s"] = append(byKind[item.kind+"s"], item)
 			}
 			return render.WriteJSON(a.stdout, byKind)
 		}
 		p := render.NewPrinter(a.stdout, *format)
-		for _, l := range listings {
-			t := render.Table{Columns: []render.Column{{Title: l.kind}, {Title: "what it is"}}}
-			for _, item := range l.items {
+		for _, items := range slicex.GroupBy(all, func(item listItem) string { return item.kind }) {
+			t := render.Table{Columns: render.Columns(items[0].kind, "what it is")}
+			for _, item := range items {
 				t.Rows = append(t.Rows, []render.Cell{{Text: item.Name, Tone: render.Strong}, {Text: item.Summary}})
 			}
 			p.Table(t)
@@ -53,15 +49,8 @@ func (a *app) listCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) listings() ([]listing, error) {
-	var all []listing
-	add := func(kind, name, summary string) {
-		if len(all) == 0 || all[len(all)-1].kind != kind {
-			all = append(all, listing{kind: kind})
-		}
-		last := &all[len(all)-1]
-		last.items = append(last.items, listed{name, summary})
-	}
+func (a *app) listItems() (all []listItem, err error) {
+	add := func(kind, name, summary string) { all = append(all, listItem{kind, name, summary}) }
 	for _, i := range a.catalog.Implementations {
 		add("implementation", i.Name, i.Summary)
 	}

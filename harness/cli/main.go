@@ -1,8 +1,18 @@
-// Package cli is the bench command.
+// Package cli is the bench command, for a program of your own to embed.
 //
-// A main function passes [Main] a [Catalog]: [Builtin], with its own
-// implementations, parts and workloads added. It then has every command for
-// them. [Execute] is the same as a function of arguments and two writers.
+// Start from [Builtin], which is the [Catalog] of all that comes with shufflebench. Append
+// your implementations, parts or workloads to it, and pass it to [Main]:
+//
+//	func main() {
+//		catalog := cli.Builtin()
+//		catalog.Implementations = append(catalog.Implementations, mine)
+//		cli.Main(catalog)
+//	}
+//
+// That program has every command of bench, and measures yours beside the others. It takes
+// each sample by running itself again, so keep the work before Main short. [Execute] runs
+// one command with the arguments and writers that you give it, as a test would want.
+// Package harness reads the results that a run saved.
 package cli
 
 import (
@@ -11,15 +21,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/console"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/workloads"
@@ -38,25 +46,24 @@ type app struct {
 	stdout, stderr io.Writer
 }
 
-var errInterrupted = errors.New("interrupted")
+// The exit codes that scripts depend on. Where several apply, exitUsage comes
+// before exitFailed, and exitFailed before exitInconclusive.
+const (
+	exitOK           = 0
+	exitFailed       = 1 // a regression, a wrong output, or an implementation that failed
+	exitUsage        = 2 // bad usage or input, or the measurement could not be made
+	exitInconclusive = 3
+)
+
+// An exitStatus is the error of a command that has already printed what went wrong.
+type exitStatus int
+
+func (exitStatus) Error() string { return "the command has reported its own failure" }
 
 // Main runs the command line and exits. SIGINT, SIGTERM or SIGHUP cancels the
 // command's context, and another a little later ends the process at once.
 func Main(catalog Catalog) {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	go func() {
-		<-signals
-		cancel(errInterrupted)
-		// make and timeout pass a signal on, so one Ctrl-C may arrive twice.
-		time.Sleep(2 * time.Second)
-		signal.Stop(signals)
-	}()
-	os.Exit(Execute(ctx, catalog, os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(Execute(console.Interruptible(), catalog, os.Args[1:], os.Stdout, os.Stderr))
 }
 
 // Execute runs one command and returns its exit code. Samples are taken by
@@ -66,14 +73,17 @@ func Execute(ctx context.Context, catalog Catalog, args []string, stdout, stderr
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	err := root.ExecuteContext(ctx)
-	code, silent := exitCode(err)
-	if !silent {
-		if errors.Is(err, context.Canceled) && ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		a.logf("%v", err)
+	if err == nil {
+		return exitOK
 	}
-	return code
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	a.logf("%v", err)
+	return exitUsage
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -83,8 +93,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.listCommand(), a.runCommand(), a.shapeCommand(), a.workerCommand(), a.executorCommand())
-	root.AddCommand(a.reportCommand(), a.publishCommand())
+	root.AddCommand(a.listCommand(), a.runCommand(), a.reportCommand(), a.shapeCommand(), a.workerCommand(), a.executorCommand())
 	root.AddCommand(a.verdictCommands()...)
 	a.addHelp(root)
 	root.SetOut(a.stdout)
@@ -95,42 +104,34 @@ func (a *app) rootCommand() *cobra.Command {
 	return root
 }
 
-// logf writes a message of one line to standard error.
-func (a *app) logf(format string, args ...any) {
-	fmt.Fprintln(a.stderr, "bench:", strings.Join(strings.Fields(render.Clean(fmt.Sprintf(format, args...))), " "))
-}
+func (a *app) logf(format string, args ...any) { console.Logf(a.stderr, format, args...) }
 
 // formatFlag adds --format to a command. It takes table, markdown, json and any more that are given.
 func formatFlag(cmd *cobra.Command, more ...render.Format) *render.Format {
-	f := &formatValue{render.Text, append([]render.Format{render.Text, render.Markdown, render.JSON}, more...)}
+	f := &formatValue{format: render.Text}
+	for _, format := range append([]render.Format{render.Text, render.Markdown, render.JSON}, more...) {
+		f.names = append(f.names, string(format))
+	}
 	cmd.Flags().Var(f, "format", "print as "+f.choices())
 	return &f.format
 }
 
 type formatValue struct {
-	format  render.Format
-	allowed []render.Format
+	format render.Format
+	names  []string // those allowed
 }
 
 func (f *formatValue) String() string { return string(f.format) }
 func (f *formatValue) Type() string   { return "FORMAT" }
 
 func (f *formatValue) Set(text string) error {
-	if f.format = render.Format(text); !slices.Contains(f.allowed, f.format) {
+	if f.format = render.Format(text); !slices.Contains(f.names, text) {
 		return errors.New("use " + f.choices())
 	}
 	return nil
 }
 
-func (f *formatValue) names() []string {
-	names := make([]string, len(f.allowed))
-	for i, format := range f.allowed {
-		names[i] = string(format)
-	}
-	return names
-}
-
 func (f *formatValue) choices() string {
-	names := f.names()
-	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+	last := len(f.names) - 1
+	return strings.Join(f.names[:last], ", ") + " or " + f.names[last]
 }

@@ -4,22 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/benchrun"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
 	"github.com/shufflebench/shufflebench/harness/internal/output"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
-	"github.com/shufflebench/shufflebench/harness/internal/report/claims"
-	"github.com/shufflebench/shufflebench/harness/summary"
+	"github.com/shufflebench/shufflebench/harness/internal/report"
 )
 
 type runOptions struct {
@@ -66,13 +61,17 @@ Defaults are in parentheses.`,
 
 func (a *app) run(ctx context.Context, o runOptions) error {
 	plan, err := suite.Plan(a.catalog, o.suite, o.settings)
-	if err == nil {
-		err = o.checkOutputs(plan)
-	}
 	if err != nil {
 		return err
 	}
-	run, err := a.measure(ctx, plan, o)
+	options := benchrun.Options{Catalog: a.catalog, Stdout: a.stdout, Stderr: a.stderr, Dir: o.dir, Out: o.out, Emit: o.emit, Profile: o.profile}
+	options.UseCluster = func(peers *peer.Manager, binary string, progress measure.Progress) (*harness.Cluster, error) {
+		return o.cluster.record(), a.useCluster(ctx, o, plan, peers, binary, progress)
+	}
+	if err := options.CheckOutputs(plan, o.suite); err != nil {
+		return err
+	}
+	run, err := options.Measure(ctx, plan)
 	if run == nil {
 		return err
 	}
@@ -80,13 +79,12 @@ func (a *app) run(ctx context.Context, o runOptions) error {
 	if output.IsStdout(o.out) || output.IsStdout(o.emit) {
 		w = a.stderr
 	}
-	if err = errors.Join(err, printRun(w, run, *o.format)); err != nil {
+	if err = errors.Join(err, report.Print(w, run, *o.format)); err != nil {
 		return err
 	}
-	for _, r := range run.Results {
-		// The tables say this themselves.
-		if r.Status != harness.OK && r.Detail != "" && (*o.format == render.Go || *o.format == render.JSON) {
-			a.logf("%s", r.Problem())
+	if *o.format == render.Go || *o.format == render.JSON { // the tables list the problems themselves
+		for _, problem := range report.Problems(run.Results) {
+			a.logf("%s", problem)
 		}
 	}
 	switch {
@@ -96,144 +94,4 @@ func (a *app) run(ctx context.Context, o runOptions) error {
 		return exitStatus(exitFailed)
 	}
 	return nil
-}
-
-// measure writes every file that was asked for. It returns a run, even with an
-// error, once there is something to show.
-func (a *app) measure(ctx context.Context, plan *measure.Plan, o runOptions) (run *harness.Run, err error) {
-	binary, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	progress := a.startProgress()
-	defer progress.stop()
-	sampler, err := peer.NewSampler(plan, a.catalog.Workloads, measure.Worker{Binary: binary})
-	if err == nil {
-		err = a.useCluster(ctx, o, plan, sampler, binary, progress)
-	}
-	if err != nil {
-		return nil, err
-	}
-	runner, err := measure.NewRunner(plan, sampler, o.dir, progress)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, sampler.Close(), runner.Close()) }()
-
-	if run, err = runner.Measure(ctx); err == nil {
-		err = runner.Audit(ctx, a.catalog.Catalog, measure.Worker{Binary: binary})
-	}
-	run.Cluster = o.cluster.record()
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	if !slices.ContainsFunc(run.Results, func(r *harness.Result) bool { return r.Status != harness.NotRun }) {
-		return nil, err
-	}
-	if o.out != "" {
-		err = errors.Join(err, a.writeOutput(o.out, run.Write))
-	}
-	if err == nil && o.emit != "" {
-		err = a.emit(ctx, runner, run, o.emit, progress)
-	}
-	if err == nil && o.profile != "" {
-		err = a.profile(ctx, runner, run, o.profile, progress)
-	}
-	return run, err
-}
-
-func (o runOptions) checkOutputs(plan *measure.Plan) error {
-	var inputs []string
-	if !slices.Contains(suite.Builtin, o.suite) {
-		inputs = append(inputs, o.suite)
-	}
-	for _, c := range plan.Cases {
-		if o.emit != "" && c.Entry.Input != plan.Cases[0].Entry.Input {
-			return errors.New("--emit writes the output of one input: choose one --workload, and sweep none of its data")
-		}
-		inputs = append(inputs, c.Case.Input.Inputs...)
-	}
-	inputs = slices.Compact(slices.Sorted(slices.Values(inputs)))
-	outputs := []output.Target{{Flag: "--out", Path: o.out}, {Flag: "--emit", Path: o.emit}}
-	if err := output.Check(inputs, append(outputs, output.Target{Flag: "--profile", Path: o.profile, IsFolder: true}, output.Target{Flag: "--dir", Path: o.dir, IsFolder: true})...); err != nil {
-		return err
-	}
-	if o.profile == "" {
-		return nil
-	}
-	// The files can be checked only once their folder exists.
-	if err := os.MkdirAll(o.profile, 0o777); err != nil {
-		return fmt.Errorf("--profile needs a folder: %w", err)
-	}
-	for _, c := range plan.Cases {
-		for _, kind := range profileKinds {
-			outputs = append(outputs, output.Target{Flag: "--profile", Path: profilePath(o.profile, c.Case, kind)})
-		}
-	}
-	return output.Check(inputs, outputs...)
-}
-
-// emit uses the first case that finished. Any other has the same rows.
-func (a *app) emit(ctx context.Context, runner *measure.Runner, run *harness.Run, path string, progress *progress) error {
-	i := slices.IndexFunc(run.Results, func(r *harness.Result) bool { return r.Status == harness.OK && !peer.Is(r.Case.Impl) })
-	if i < 0 {
-		if run.Failed() {
-			return nil // the failure is the news, and has its own exit code
-		}
-		return fmt.Errorf("%s was not written, since no case of ours finished: raise --memory, or use --impl tuned", path)
-	}
-	progress.Step("writing "+path, 0, 1)
-	var made string
-	if err := runner.Again(ctx, i, func(r *measure.SampleRequest) {
-		made = filepath.Join(r.Dir, "emit")
-		r.Emit = made
-	}); err != nil {
-		return err
-	}
-	return a.deliver(ctx, made, path)
-}
-
-var profileKinds = [...]string{"cpu.pprof", "heap.pprof", "trace", "timeline.json"}
-
-func profilePath(dir string, c harness.Case, kind string) string {
-	name := strings.NewReplacer("Shuffle/", "", "workload=", "", "group=", "", "impl=", "", "/", "_").Replace(c.Name())
-	return filepath.Join(dir, name+"."+kind)
-}
-
-// profile runs each case that finished once more, so that no timed sample pays for it.
-func (a *app) profile(ctx context.Context, runner *measure.Runner, run *harness.Run, dir string, progress *progress) error {
-	for i, result := range run.Results {
-		if result.Status != harness.OK || peer.Is(result.Case.Impl) {
-			continue
-		}
-		progress.Step("profiling "+result.Case.String(), i, len(run.Results))
-		var scratch string
-		if err := runner.Again(ctx, i, func(r *measure.SampleRequest) {
-			scratch = r.Dir
-			for k, path := range [len(profileKinds)]*string{&r.CPUProfile, &r.HeapProfile, &r.Trace, &r.Timeline} {
-				*path = filepath.Join(scratch, profileKinds[k])
-			}
-		}); err != nil {
-			return err
-		}
-		for _, kind := range profileKinds {
-			if err := a.deliver(ctx, filepath.Join(scratch, kind), profilePath(dir, result.Case, kind)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func printRun(w io.Writer, run *harness.Run, format render.Format) error {
-	switch format {
-	case render.Go:
-		return run.Write(w)
-	case render.JSON:
-		return render.WriteJSON(w, summary.JSON(run, claims.Judge(run)))
-	default:
-		p := render.NewPrinter(w, format)
-		summary.Print(p, run, claims.Judge(run))
-		return p.Err()
-	}
 }

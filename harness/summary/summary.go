@@ -1,203 +1,133 @@
-// Package summary presents a run: as tables for a terminal or for Markdown
-// ([Print]), or as JSON ([JSON]). Both rest on [Sections], which ranks the
-// results of each workload.
+// Package summary says how much faster one result is than another.
+//
+// Load a run with [harness.Read], and call [Ratios]. It returns a [Comparison] for each
+// peer, such as Spark or DuckDB, and each hardware floor in the run. A Comparison has
+// a [Speedup] for each workload, and their geometric mean:
+//
+//	for _, c := range summary.Ratios(run) {
+//		fmt.Printf("%s is %.2f times as fast as %s\n", c.Impl, c.Mean, c.Against)
+//	}
+//
+// For two results of your own choice, call [Compare], and sum up several with [Mean].
 package summary
 
 import (
-	"cmp"
-	"fmt"
-	"path/filepath"
+	"math"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/render"
-	"github.com/shufflebench/shufflebench/harness/internal/unit"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
-// A Finding is a statement that a group of cases was measured to test.
-type Finding struct {
-	Group     string `json:"group"`
-	Statement string `json:"statement"`
-	// Outcome is one of the constants below, and Reason gives the figures behind it.
-	Outcome Outcome `json:"outcome"`
-	Reason  string  `json:"reason"`
-	// Units are those that the group's tables should show.
-	Units []harness.Unit `json:"-"`
+// A Comparison sets one implementation against a peer or a hardware floor, over one group of cases.
+type Comparison struct {
+	Impl    string    `json:"impl"`
+	Against string    `json:"against"`
+	Group   string    `json:"group,omitempty"`
+	Leads   []Speedup `json:"leads"`
+	// Mean is what [Mean] gives for the speed-ups.
+	Mean float64 `json:"mean"`
 }
 
-// An Outcome is what became of a statement.
-type Outcome string
-
-// The outcomes.
-const (
-	Held        Outcome = "held"
-	DidNotHold  Outcome = "did not hold"
-	NotMeasured Outcome = "not measured"
-)
-
-func (o Outcome) tone() render.Tone {
-	if o == Held {
-		return render.Good
-	}
-	return render.Warn
+// A Speedup compares the times of two results on one job.
+type Speedup struct {
+	Workload string          `json:"workload"`
+	Labels   []harness.Label `json:"labels,omitempty"`
+	// Ours and Theirs are median times in seconds, or 0 for a side that did not finish.
+	Ours   float64 `json:"ours"`
+	Theirs float64 `json:"theirs"`
+	// Ratio is Theirs over Ours, so above 1 ours is faster. It is 0 unless both finished.
+	Ratio float64 `json:"ratio"`
+	// Tie says that the difference is within the noise. TooFewSamples says that a side
+	// has too few samples to tell. If neither is set, a Ratio is a real difference.
+	Tie           bool `json:"tie"`
+	TooFewSamples bool `json:"too_few_samples"`
+	// Excluded keeps the workload "wide" out of means: no user of a peer would choose its shape.
+	Excluded bool `json:"apart"`
+	// Budget is our memory budget. TheirMemory is set if a peer refused that, and ran with more.
+	Budget      int64 `json:"budget"`
+	TheirMemory int64 `json:"their_memory,omitempty"`
 }
 
-// Print writes a table for each section, then the overall standings or the
-// findings, what went wrong, and how to read it all.
-func Print(p *render.Printer, run *harness.Run, findings []Finding) {
-	sections := Sections(run.Results)
-	for _, group := range GroupBy(sections, func(s Section) string { return s[0].Case.Group }) {
-		name := group[0][0].Case.Group
-		i := slices.IndexFunc(findings, func(f Finding) bool { return f.Group == name })
-		if i < 0 {
-			printSections(p, name, group, explaining)
-			continue
-		}
-		f := findings[i]
-		p.Heading(name + ": " + f.Statement)
-		p.Paragraph(f.Outcome.tone(), fmt.Sprintf("%s: %s.", strings.ToUpper(string(f.Outcome[:1]))+string(f.Outcome[1:]), f.Reason))
-		printSections(p, "", group, f.Units)
-	}
-	printStandings(p, standings(sections), len(sections))
-	printRatios(p, Ratios(run))
-	printOutcomes(p, findings)
-	var problems []string
+// Ratios compares tuned, or else the run's first implementation, with each peer and
+// hardware floor in the run.
+func Ratios(run *harness.Run) []Comparison {
+	var impl string
+	byName := map[string]*harness.Result{}
 	for _, r := range run.Results {
-		// A finding has already said what ran out of memory.
-		if r.Status != harness.OK && r.Status != harness.Unsupported && r.Detail != "" && (r.Status != harness.OutOfMemory || len(findings) == 0) {
-			problems = append(problems, r.Problem())
+		byName[r.Case.Name()] = r
+		if impl == "" && !peer.Is(r.Case.Impl) || r.Case.Impl == "tuned" {
+			impl = r.Case.Impl
 		}
 	}
-	p.List(problems...)
-	printMethod(p, run)
-}
-
-func printSections(p *render.Printer, group string, sections []Section, units []harness.Unit) {
-	for _, s := range sections {
-		title := s[0].Case.Workload + inputNames(s[0].Case)
-		if group != "" {
-			title += " (" + group + ")"
-		}
-		data, job := s.Shape()
-		if len(data) > 0 {
-			title += ": " + strings.Join(data, ", ")
-		}
-		p.Heading(title)
-		p.Paragraph(render.Faint, strings.Join(job, ", "))
-		p.Table(s.Table(units))
-		printShares(p, s)
-		p.Table(s.SparkTable())
-	}
-}
-
-// inputNames is empty unless a section's cases share one input file, or two.
-func inputNames(c harness.Case) string {
-	var names []string
-	for _, path := range c.Input.Inputs {
-		names = append(names, filepath.Base(path))
-	}
-	if len(names) == 0 || len(names) > 2 || slices.ContainsFunc(c.Labels, func(l harness.Label) bool { return l.Key == "input" }) {
-		return ""
-	}
-	return " of " + strings.Join(names, " and ")
-}
-
-func printStandings(p *render.Printer, all []standing, sections int) {
-	if all == nil {
-		return
-	}
-	slices.SortStableFunc(all, func(a, b standing) int {
-		return cmp.Or(cmp.Compare(b.finished, a.finished), cmp.Compare(a.ratio, b.ratio))
-	})
-	t := render.Table{Columns: []render.Column{
-		{Title: "impl"}, {Title: "vs best", Right: true}, {Title: "best or tied", Right: true}, {Title: "finished", Right: true},
-	}}
-	for _, s := range all {
-		ratio := ""
-		if s.ratio > 0 {
-			ratio = render.Ratio(s.ratio)
-		}
-		t.Rows = append(t.Rows, render.Cells(s.impl, ratio, fmt.Sprint(s.onTop), fmt.Sprint(s.finished)))
-	}
-	p.Heading(fmt.Sprintf("Overall: the geometric mean of %d workloads", sections))
-	p.Table(t)
-}
-
-func printOutcomes(p *render.Printer, findings []Finding) {
-	if len(findings) < 2 {
-		return
-	}
-	t := render.Table{Columns: []render.Column{{Title: "claim"}, {Title: "outcome"}, {Title: "statement"}}}
-	for _, f := range findings {
-		t.Rows = append(t.Rows, []render.Cell{{Text: f.Group}, {Text: string(f.Outcome), Tone: f.Outcome.tone()}, {Text: f.Statement}})
-	}
-	p.Heading("Outcomes")
-	p.Table(t)
-}
-
-func printMethod(p *render.Printer, run *harness.Run) {
-	if run.Interrupted {
-		p.Paragraph(render.Warn, "The run was cut short, so cases have fewer samples than planned.")
-	}
-	printCluster(p, run.Cluster)
-	m := run.Machine
-	if m.ScratchInMemory() && run.Cluster == nil {
-		p.Paragraph(render.Warn, fmt.Sprintf("Scratch files were in memory (%s), so files and spills cost less than on a disk; see --dir.", m.FileSystem))
-	}
-	method := "One sample a case, with its output checked."
-	if count := fmt.Sprint(run.Count); run.Count > 1 {
-		if run.Interrupted {
-			count = "up to " + count
-		}
-		method = "Medians of " + count + " samples, each with its output checked. Spread is half the interquartile range."
-	}
-	commit, dirty := strings.CutSuffix(run.Build.Commit, "-dirty")
-	if commit = fmt.Sprintf("%.12s", commit); dirty {
-		commit += " with changes"
-	}
-	p.Paragraph(render.Faint, fmt.Sprintf("%s A tie is within the noise of the best. %s, %s, %s/%s, %s, %s, commit %s.",
-		method, m.CPU, Counted(int64(m.Cores), "core"), m.OS, m.Arch, m.FileSystem, run.Build.Go, commit))
-}
-
-// JSON is the value that --format json prints.
-func JSON(run *harness.Run, findings []Finding) any {
-	type result struct {
-		Name string `json:"name"`
-		harness.Case
-		Status       harness.Status    `json:"status"`
-		Detail       string            `json:"detail,omitempty"`
-		InputDigest  string            `json:"input_digest,omitempty"`
-		InputRecords int64             `json:"input_records"`
-		InputBytes   int64             `json:"input_bytes"`
-		Ratio        float64           `json:"ratio,omitempty"`
-		Best         bool              `json:"best"`
-		Tie          bool              `json:"tie"`
-		Spread       float64           `json:"spread"`
-		Median       harness.Metrics   `json:"median"`
-		Samples      []harness.Metrics `json:"samples"`
-		Shares       []harness.Share   `json:"shares,omitempty"`
-		Restarts     int               `json:"restarts,omitempty"`
-		Settings     map[string]string `json:"settings,omitempty"`
-	}
-	var results []result
-	for _, r := range slices.Concat(Sections(run.Results)...) {
-		median := harness.Metrics{}
-		for _, row := range unit.All {
-			u := harness.Unit(row.Name)
-			if len(r.Values(u)) > 0 {
-				median[u] = r.Median(u)
+	var all []Comparison
+	for _, p := range peer.All {
+		for _, theirs := range run.Results {
+			if theirs.Case.Impl != p.Name || theirs.Status == harness.Unsupported {
+				continue
+			}
+			for _, ours := range counterparts(theirs.Case, impl, byName) {
+				at := slices.IndexFunc(all, func(c Comparison) bool { return c.Against == p.Name && c.Group == ours.Case.Group })
+				if at < 0 {
+					at, all = len(all), append(all, Comparison{Impl: impl, Against: p.Name, Group: ours.Case.Group})
+				}
+				all[at].Leads = append(all[at].Leads, Compare(ours, theirs))
 			}
 		}
-		results = append(results, result{
-			r.Case.Name(), r.Case, r.Status, r.Detail, r.InputDigest, r.InputRecords, r.InputBytes,
-			r.Ratio, r.Best, r.Tie, r.Spread(harness.WallNs), median, append([]harness.Metrics{}, r.Samples...), r.Shares, r.Restarts, r.Settings,
-		})
 	}
-	return struct {
-		*harness.Run
-		Results []result  `json:"results"`
-		Claims  []Finding `json:"claims,omitempty"`
-		Peers   []Race    `json:"peers,omitempty"`
-	}{run, results, findings, Ratios(run)}
+	for i := range all {
+		all[i].Mean = Mean(all[i].Leads)
+	}
+	return all
+}
+
+// counterparts finds impl's results for a peer's case. There are several if the
+// run swept a setting that the peer ignores.
+func counterparts(c harness.Case, impl string, byName map[string]*harness.Result) (found []*harness.Result) {
+	points := c.Points
+	if len(points) == 0 {
+		points = [][]harness.Label{c.Labels}
+	}
+	for _, labels := range points {
+		c.Impl, c.Labels = impl, labels
+		if r := byName[c.Name()]; r != nil {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// Compare compares the wall times of two results, and tests whether the difference is real.
+func Compare(ours, theirs *harness.Result) Speedup {
+	const wall = harness.WallNs
+	c := ours.Case
+	s := Speedup{
+		Workload: c.Workload, Labels: c.Labels, Excluded: c.Workload == "wide", Budget: c.Memory,
+		Ours: ours.Median(wall) / 1e9, Theirs: theirs.Median(wall) / 1e9,
+	}
+	if s.Ours > 0 && s.Theirs > 0 {
+		difference := stats.Compare(ours.Values(wall), theirs.Values(wall))
+		s.Ratio, s.Tie, s.TooFewSamples = s.Theirs/s.Ours, difference == stats.WithinNoise, difference == stats.TooFewSamples
+	}
+	if memory, err := strconv.ParseInt(theirs.Settings[peer.MemorySetting], 10, 64); err == nil && memory > c.Memory {
+		s.TheirMemory = memory
+	}
+	return s
+}
+
+// Mean is the geometric mean of the ratios that are not Excluded. It is 0 if there
+// are none, or if a side did not finish one of them.
+func Mean(speedups []Speedup) float64 {
+	var logs, n float64
+	for _, s := range speedups {
+		if !s.Excluded {
+			logs, n = logs+math.Log(s.Ratio), n+1
+		}
+	}
+	if n == 0 {
+		return 0
+	}
+	return math.Exp(logs / n)
 }

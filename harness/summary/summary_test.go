@@ -1,92 +1,89 @@
 package summary
 
 import (
-	"strings"
+	"bytes"
+	"math"
 	"testing"
-	"time"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-func result(workload, impl string, files float64, ms ...float64) *harness.Result {
-	r := &harness.Result{Status: harness.OK, InputDigest: "d", InputRecords: 2000, InputBytes: 32 << 10, Case: harness.Case{
-		Workload: workload, Impl: impl,
-		Settings: shuffle.Settings{Maps: 4, Reducers: 1, Executors: 2, Cores: 2, Memory: 64 << 20, Codec: "none"},
-	}}
-	for _, value := range ms {
-		r.Samples = append(r.Samples, harness.Metrics{harness.WallNs: value * 1e6, harness.Files: files, harness.Rows: 7, harness.Spills: 0})
+func peersRun() *harness.Run {
+	run := &harness.Run{Count: 1}
+	add := func(workload, impl string, status harness.Status, seconds float64) *harness.Result {
+		r := &harness.Result{Case: harness.Case{Workload: workload, Impl: impl, Settings: shuffle.Settings{Cores: 2, Memory: 1 << 20}}, Status: status}
+		if status == harness.OK {
+			r.Samples = []harness.Metrics{{harness.WallNs: seconds * 1e9}}
+		}
+		run.Results = append(run.Results, r)
+		return r
 	}
-	return r
+	for _, workload := range []string{"wide", "sum", "sort"} {
+		add(workload, "hash", harness.OK, 7)
+		add(workload, "tuned", harness.OK, 1)
+	}
+	add("wide", peer.Spark, harness.OK, 100)
+	add("sum", peer.Spark, harness.OK, 2)
+	add("sort", peer.Spark, harness.OK, 8).Settings = map[string]string{peer.MemorySetting: "2097152"}
+	add("wide", peer.DuckDB, harness.Unsupported, 0)
+	add("sum", peer.DuckDB, harness.OK, 3)
+	add("sort", peer.PageCache, harness.OK, 0.5)
+	return run
 }
 
-func printed(run *harness.Run) string {
-	var out strings.Builder
-	Print(render.NewPrinter(&out, render.Text), run, nil)
-	return out.String()
-}
-
-func TestPrint(t *testing.T) {
-	run := &harness.Run{Count: 3, Build: harness.Build{Commit: "0123456789abcdef-dirty", Go: "go1"},
-		Machine: harness.Machine{OS: "linux", Arch: "amd64", CPU: "Z80", Cores: 2, FileSystem: "tmpfs"},
-		Results: []*harness.Result{
-			result("one", "a", 1024, 390, 400, 410), result("one", "b", 16, 90, 100, 110), result("one", "c", 0, 95, 105, 115),
-			result("two", "a", 0, 10, 10, 10), result("two", "b", 0, 90, 90, 90), result("two", "c", 0),
-		}}
-	run.Results[5].Status, run.Results[5].Detail = harness.WrongOutput, "1 of 7 records are missing"
-	for _, r := range run.Results[3:] {
-		r.Case.RTT = time.Millisecond
+func TestRatiosOfASavedRun(t *testing.T) {
+	var file bytes.Buffer
+	if err := peersRun().Write(&file); err != nil {
+		t.Fatal(err)
 	}
-	const want = `one: 2,000 records, 32.0 KiB, 7 rows out
-4 maps, 1 reducer, 2 executors, 2 slots, 64.0 MiB budget
-
-impl    time  spread    vs best  files
-────  ──────  ──────  ─────────  ─────
-a     400 ms     ±2%      4.00×  1,024
-b     100 ms    ±10%       best     16
-c     105 ms    ±10%  tie 1.05×      0
-
-two: 2,000 records, 32.0 KiB, 7 rows out
-4 maps, 1 reducer, 2 executors, 2 slots, 64.0 MiB budget, emulated link, 1ms round trip
-
-impl          time  spread  vs best
-────  ────────────  ──────  ───────
-a          10.0 ms     ±0%     best
-b          90.0 ms     ±0%    9.00×
-c     wrong output
-
-Overall: the geometric mean of 2 workloads
-impl  vs best  best or tied  finished
-────  ───────  ────────────  ────────
-a       2.00×             1         2
-b       3.00×             1         2
-c                         1         1
-
-- c on two: wrong output: 1 of 7 records are missing
-
-Scratch files were in memory (tmpfs), so files and spills cost less than on a disk; see --dir.
-
-Medians of 3 samples, each with its output checked. Spread is half the interquartile range. A tie is
-within the noise of the best. Z80, 2 cores, linux/amd64, tmpfs, go1, commit 0123456789ab with
-changes.
-`
-	if got := printed(run); got != want {
-		t.Errorf("got:\n%s", got)
+	run, err := harness.Read(&file, "saved")
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := Ratios(run)
+	if len(all) != 3 || run.Failed() {
+		t.Fatalf("got %+v", all)
+	}
+	for i, mean := range []float64{4, 3, 0.5} {
+		if all[i].Impl != "tuned" || math.Abs(all[i].Mean-mean) > 1e-9 {
+			t.Errorf("want a mean of %v: %+v", mean, all[i])
+		}
+	}
+	if s := all[0].Leads; !s[0].Excluded || s[1].TheirMemory != 0 || s[2].TheirMemory != 2<<20 {
+		t.Errorf("got %+v", s)
 	}
 }
 
-func TestRivalsInASweep(t *testing.T) {
-	var all []*harness.Result
-	for i, ms := range []float64{10, 20, 400, 100} {
-		r := result("w", string("ab"[i%2]), 0, ms)
-		r.Case.Labels = []harness.Label{{Key: "reducers", Value: string("12"[i/2])}}
-		all = append(all, r)
+func TestCompareTellsOnlyWithEnoughSamples(t *testing.T) {
+	took := func(times ...float64) *harness.Result {
+		r := new(harness.Result)
+		for _, ns := range times {
+			r.Samples = append(r.Samples, harness.Metrics{harness.WallNs: ns})
+		}
+		return r
 	}
-	if s := Sections(all)[0]; !s[0].Best || s[1].Ratio != 2 || s[2].Ratio != 4 || !s[3].Best {
-		t.Errorf("each point has its own best: %+v", s)
+	for _, c := range []struct {
+		theirs      *harness.Result
+		tie, tooFew bool
+	}{
+		{took(14, 15, 16, 17), false, false},
+		{took(9, 100, 100, 100), true, false},
+		{took(100, 100, 100), false, true},
+		{took(), false, false},
+	} {
+		if s := Compare(took(10, 11, 12, 13), c.theirs); s.Tie != c.tie || s.TooFewSamples != c.tooFew {
+			t.Errorf("against %v: %+v", c.theirs.Samples, s)
+		}
 	}
-	if s := Sections([]*harness.Result{all[0], all[2]})[0]; !s[0].Best || s[1].Ratio != 40 {
-		t.Errorf("one implementation's points are rivals: %+v", s)
+}
+
+func TestAFailureLeavesNoMean(t *testing.T) {
+	run := peersRun()
+	ours := run.Results[3]
+	ours.Status, ours.Samples = harness.Failed, nil
+	if c := Ratios(run)[0]; c.Mean != 0 || len(c.Leads) != 3 {
+		t.Errorf("got %+v", c)
 	}
 }

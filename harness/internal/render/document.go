@@ -89,6 +89,15 @@ type Column struct {
 	Optional bool
 }
 
+// Columns makes a column for each title. One that starts with ">" is aligned to the right.
+func Columns(titles ...string) []Column {
+	columns := make([]Column, len(titles))
+	for i, title := range titles {
+		columns[i].Title, columns[i].Right = strings.CutPrefix(title, ">")
+	}
+	return columns
+}
+
 // A Cell is one cell of a [Table].
 type Cell struct {
 	Text string

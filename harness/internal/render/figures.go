@@ -36,6 +36,14 @@ func Count(n float64) string {
 	return humanize.Comma(int64(math.Round(n)))
 }
 
+// Counted writes a number with its noun: "3 maps".
+func Counted[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Count(float64(n)) + " " + noun
+}
+
 // Percent writes a change with its sign: 0.05 is "+5.0%".
 func Percent(fraction float64) string { return fmt.Sprintf("%+.1f%%", 100*fraction) }
 

@@ -6,7 +6,7 @@ const scale = new Map(Object.entries({
 }));
 
 function figure(text) {
-  if (text === "best") return 1;
+  if (text.startsWith("best")) return 1;
   const terms = [...text.replaceAll(",", "").matchAll(/(-?\d+(?:\.\d+)?(?:e[-+]\d+)?) ?([a-zµ]*)/gi)];
   const values = terms.map(([, number, unit]) => number * (scale.get(unit) ?? 1));
   return /^(\d+h)?\d+m\d+s$/.test(text) ? values.reduce((a, b) => a + b) : values[0];

@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -18,8 +17,8 @@ import (
 // Files holds a report's contents by their slash-separated paths.
 type Files map[string]string
 
-// signature ends each file, and is how a later report knows its own. It has the
-// name in it, so that a copy which someone keeps under another is theirs.
+// signature ends each file, so that a later report knows which files it may replace.
+// It includes the file's name, so a copy saved under another name is left alone.
 func signature(name string) string {
 	return "<!-- " + name + " is written by bench report. Edits will be lost. -->"
 }
@@ -71,7 +70,8 @@ func (f Files) Write(dir string) (err error) {
 		}
 	}
 	// Charts go first, so that no page names one that is not there.
-	for _, name := range slices.Concat(where(names, inFolder), where(names, func(name string) bool { return !inFolder(name) })) {
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Count(b, "/") - strings.Count(a, "/") })
+	for _, name := range names {
 		if err := os.Rename(filepath.Join(stage, path.Base(name)), filepath.Join(dir, name)); err != nil {
 			return err
 		}
@@ -82,19 +82,12 @@ func (f Files) Write(dir string) (err error) {
 	return err
 }
 
-func inFolder(name string) bool { return path.Dir(name) != "." }
-
-// differences lists the files in dir that Write would add, change or remove.
-func (f Files) differences(dir string) ([]string, error) {
-	var names []string
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		text, err := os.ReadFile(filepath.Join(dir, name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		if string(text) != f[name] {
-			names = append(names, name)
+// Differences lists the paths that Write would add, change or remove.
+func (f Files) Differences(dir string) (paths []string) {
+	for _, name := range append(slices.Sorted(maps.Keys(f)), f.leftovers(dir)...) {
+		if text, err := os.ReadFile(filepath.Join(dir, name)); err != nil || string(text) != f[name] {
+			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	return append(names, f.leftovers(dir)...), nil
+	return paths
 }

@@ -1,10 +1,12 @@
-// Package report turns result files into a README.md with SVG charts, and one
-// self-contained index.html.
+// Package report presents results: at the end of bench run, and as the pages of bench report.
 //
-// [Load] reads the files, [Build] makes the report's [Files], and [Files.Write]
-// puts them in a folder. The same sources always give the same bytes. A section
-// appears only if the data has it, and ranks, ties, claims and peer ratios are
-// those of packages summary and claims. [Published] is this project's own set.
+// [Print] writes one run as tables or as JSON. For the pages, [Load] reads result files,
+// [Build] makes the [Files] (a README.md with SVG charts, and one self-contained index.html),
+// and [Files.Write] puts them in a folder. The same sources always give the same bytes.
+//
+// Each section of the pages is a method of study, and appears only if the data has it.
+// Packages ranking, claims and summary supply the ranks, outcomes and speed-ups, and they
+// ask package stats whether a difference is real.
 package report
 
 import (
@@ -12,11 +14,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
 	"github.com/shufflebench/shufflebench/harness/internal/report/claims"
+	"github.com/shufflebench/shufflebench/harness/internal/report/ranking"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -47,7 +50,7 @@ func document(sources []Source) render.Document {
 			}
 		}
 		name := group[0].machine.String()
-		sections = where(sections, func(s render.Section) bool { return len(s.Blocks) > 0 })
+		sections = slicex.Where(sections, func(s render.Section) bool { return len(s.Blocks) > 0 })
 		if len(groups) > 1 {
 			name = fmt.Sprintf("machine %d (%s)", i+1, name)
 			for j := range sections {
@@ -68,51 +71,48 @@ func document(sources []Source) render.Document {
 type study struct {
 	sources []Source // those that no later one replaces
 	colors  map[string]string
-	// Contests have no sweep. Those of claims and races are in neither list.
-	contests, swept []field
-	judged          []claim
-	races           []summary.Race
+	// The comparisons that test a claim, or that set one design against peers, are in neither list.
+	unswept, swept []comparison
+	judged         []claim
+	againstPeers   []summary.Comparison
 }
 
-// A field is the rivals on one workload of one run.
-type field struct {
+// A comparison is the ranked results on one workload of one run.
+type comparison struct {
 	name string
-	rows summary.Section
+	rows ranking.Section
 }
 
 type claim struct {
-	summary.Finding
-	fields []field
+	claims.Finding
+	comparisons []comparison
 }
 
 func newStudy(sources []Source, colors map[string]string) *study {
 	s := &study{sources: newest(sources), colors: colors}
 	taken := map[string]bool{}
 	for _, source := range s.sources {
-		s.races = append(s.races, summary.Ratios(source.run)...)
+		s.againstPeers = append(s.againstPeers, summary.Ratios(source.run)...)
 		first := len(s.judged)
 		for _, finding := range claims.Judge(source.run) {
 			s.judged = append(s.judged, claim{Finding: finding})
 		}
-		for _, rows := range summary.Sections(source.run.Results) {
+		for _, rows := range ranking.Sections(source.run.Results) {
 			c := rows[0].Case
-			f := field{c.Workload, rows}
-			if c.Group != "" {
-				f.name += " (" + c.Group + ")"
-			}
+			f := comparison{withGroup(c.Workload, c.Group), rows}
 			if taken[f.name] {
 				f.name += " in " + source.name
 			}
 			taken[f.name] = true
-			own := distinct(f.ours(), implOf)
+			own := slicex.Distinct(f.ours(), implOf)
 			switch at := slices.IndexFunc(s.judged[first:], func(j claim) bool { return j.Group == c.Group }); {
 			case at >= 0:
-				s.judged[first+at].fields = append(s.judged[first+at].fields, f)
-			case len(own) == 1 && len(f.ours()) < len(rows): // a race
+				s.judged[first+at].comparisons = append(s.judged[first+at].comparisons, f)
+			case len(own) == 1 && len(f.ours()) < len(rows): // one design against peers
 			case len(c.Labels) > 0:
 				s.swept = append(s.swept, f)
 			default:
-				s.contests = append(s.contests, f)
+				s.unswept = append(s.unswept, f)
 			}
 		}
 	}
@@ -120,7 +120,7 @@ func newStudy(sources []Source, colors map[string]string) *study {
 }
 
 // newest drops each source whose every case was measured again later. The rest
-// stay whole, so that rivals always come from one run.
+// stay whole, so that results are only ever compared within one run.
 func newest(sources []Source) (kept []Source) {
 	seen := map[string]bool{}
 	for _, s := range slices.Backward(sources) {
@@ -137,28 +137,25 @@ func newest(sources []Source) (kept []Source) {
 	return kept
 }
 
-func implOf(r summary.Row) string { return r.Case.Impl }
+func implOf(r ranking.Row) string { return r.Case.Impl }
 
-func finished(r summary.Row) bool { return r.Status == harness.OK && r.Median(wall) > 0 }
-
-// ours leaves out peers and limits.
-func (f field) ours() summary.Section {
-	return where(f.rows, func(r summary.Row) bool { return !peer.Is(r.Case.Impl) })
+func hasTooFewSamples(rows []ranking.Row) bool {
+	return slices.ContainsFunc(rows, func(r ranking.Row) bool { return r.TooFewSamples })
 }
 
-func (f field) find(impl string) (summary.Row, bool) {
-	if i := slices.IndexFunc(f.rows, func(r summary.Row) bool { return r.Case.Impl == impl }); i >= 0 {
+// ours leaves out peers and hardware floors.
+func (f comparison) ours() ranking.Section {
+	return slicex.Where(f.rows, func(r ranking.Row) bool { return !peer.Is(r.Case.Impl) })
+}
+
+func (f comparison) find(impl string) (ranking.Row, bool) {
+	if i := slices.IndexFunc(f.rows, func(r ranking.Row) bool { return r.Case.Impl == impl }); i >= 0 {
 		return f.rows[i], true
 	}
-	return summary.Row{}, false
+	return ranking.Row{}, false
 }
 
-// podium lists the ranked rows that finished, fastest first.
-func podium(rows summary.Section) summary.Section {
-	return ascending(where(rows, func(r summary.Row) bool { return finished(r) && !peer.IsFloor(r.Case.Impl) }), wall)
-}
-
-func (f field) shape() string {
+func (f comparison) shape() string {
 	data, job := f.rows.Shape()
-	return joined("; ", strings.Join(data, ", "), strings.Join(job, ", "))
+	return joined("; ", data, job)
 }

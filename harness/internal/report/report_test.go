@@ -13,6 +13,9 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/harness"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 	"github.com/shufflebench/shufflebench/internal/testseed"
 )
 
@@ -28,6 +31,33 @@ func TestSentencesAndTablesFollowTheData(t *testing.T) {
 		"tuned is fastest at reducers=64", "sort, which takes 9.00× as long at reducers=64 as at reducers=4",
 		"receives 4.00× the records", "charts/sum-the-fullest-reducers.svg",
 		"| 10.0 ms | 100 ms | 10.0× |", "<b>held</b> · 7. The external aggregator", "!## History")
+}
+
+func TestHeadline(t *testing.T) {
+	sources, err := Load(put(t, filepath.Join(t.TempDir(), "full.txt"), saved(t, everything())))
+	check(t, err)
+	headline, _ := Headline(sources)
+	wantAll(t, headline, "| the best other design | **2.00×** | 1–1–0 |", "| DuckDB (peers) | **0.80×** | 0–0–1 |", "!too few")
+}
+
+func TestTooFewSamplesAreNeitherATieNorAWin(t *testing.T) {
+	earlier, run := runOf("b", 1, took("sum", "tuned", 900)), everything()
+	for _, r := range run.Results {
+		r.Samples = r.Samples[:min(len(r.Samples), stats.FewestSamples-1)]
+	}
+	wantAll(t, reportOn(t, saved(t, run), saved(t, earlier))["README.md"],
+		"a.txt has too few samples to tell a real difference from noise: that takes 4 of each case.",
+		"than Spark (peers), on too few samples to tell that from noise.",
+		"| group | **tuned** | 198 ms | 1.00×? | sort |", "| hash → consolidated | 1.33× | cannot tell |", "| DuckDB (peers) | **0.80×** | cannot tell |",
+		"too few samples to tell whether a step made jobs faster", "too few samples to tell whether the setting matters",
+		"has 0 steps. For 1 case, a run has too few samples", "!tie 1", "!| tie", "!matters most", "!is fastest at")
+
+	var text strings.Builder
+	check(t, Print(&text, run, render.Text))
+	wantAll(t, text.String(), "The run has too few samples", "best?", "12.0×?", "5.00×  too few samples to tell", "!tie 1")
+	text.Reset()
+	check(t, Print(&text, run, render.JSON))
+	wantAll(t, text.String(), `"too_few_samples": true`, `!"tie": true`)
 }
 
 func TestSectionsNeedTheirData(t *testing.T) {
@@ -102,7 +132,7 @@ func TestAnyHolesInARun(t *testing.T) {
 		for range 2 {
 			run := everything()
 			keep, broken := random.Float64(), random.Float64()
-			run.Results = append(where(run.Results, func(*harness.Result) bool { return random.Float64() < keep }), took("last", "tuned", 1))
+			run.Results = append(slicex.Where(run.Results, func(*harness.Result) bool { return random.Float64() < keep }), took("last", "tuned", 1))
 			for _, r := range run.Results {
 				if random.Float64() < broken {
 					r.Status, r.Samples = statuses[random.IntN(len(statuses))], nil
@@ -128,8 +158,7 @@ func TestWriteReplacesOnlyItsOwnFiles(t *testing.T) {
 
 	put(t, filepath.Join(dir, stale), "mine")
 	wantAll(t, fmt.Sprint(large.Write(dir)), stale+" is not from bench report")
-	changed, err := small.differences(dir)
-	check(t, err)
+	changed := small.Differences(dir)
 	if entries, _ := os.ReadDir(dir); len(changed) > 0 || len(entries) != 3 {
 		t.Errorf("a refusal changed %v, and left %v", changed, entries)
 	}

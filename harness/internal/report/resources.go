@@ -8,10 +8,11 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/summary"
+	"github.com/shufflebench/shufflebench/harness/internal/report/ranking"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 )
 
-// unitName says a unit in a title or a sentence.
+// unitName is what a title or a sentence calls a unit.
 func unitName(u harness.Unit) string {
 	return cmp.Or(map[harness.Unit]string{
 		wall: "time", harness.MapSec: "map time", harness.ReduceSec: "reduce time", harness.Files: "map output files",
@@ -23,37 +24,37 @@ func unitName(u harness.Unit) string {
 
 func (s *study) resources() render.Section {
 	section := render.Section{Name: "Resources", Title: "Files, memory and network"}
-	if len(s.contests) == 0 {
+	if len(s.unswept) == 0 {
 		return section
 	}
 	// The charts are of the largest input among those that most designs finished.
-	focus := slices.MaxFunc(s.contests, func(a, b field) int {
-		return cmp.Or(len(podium(a.ours()))-len(podium(b.ours())), cmp.Compare(a.rows[0].InputBytes, b.rows[0].InputBytes))
+	focus := slices.MaxFunc(s.unswept, func(a, b comparison) int {
+		return cmp.Or(len(a.ours().FastestFirst())-len(b.ours().FastestFirst()), cmp.Compare(a.rows[0].InputBytes, b.rows[0].InputBytes))
 	})
-	rows := where(focus.ours(), finished)
+	rows := slicex.Where(focus.ours(), ranking.Row.Finished)
 	if len(rows) == 0 {
 		return section
 	}
 	var charts render.Charts
 	var ranges render.List
 	for _, u := range []harness.Unit{harness.Files, harness.PeakBytes, harness.RemoteBytes, harness.Requests} {
-		sorted := ascending(rows, u)
+		sorted := rows.SortedBy(u)
 		least, most := sorted[0], sorted[len(sorted)-1]
 		if len(rows) < 2 || most.Median(u) == 0 {
 			continue
 		}
 		charts = append(charts, s.bars(chart.Caption{Title: focus.name + ": " + unitName(u), Note: "Lower is better."}, rows, u, implOf))
-		at := func(end summary.Row) string {
-			figure := summary.Figure(end.Result, u)
-			return fmt.Sprintf("%s (%s)", figure, listed(distinct(where(rows, func(r summary.Row) bool { return summary.Figure(r.Result, u) == figure }), implOf)))
+		at := func(end ranking.Row) string {
+			figure := end.Figure(u)
+			return fmt.Sprintf("%s (%s)", figure, listed(slicex.Distinct(slicex.Where(rows, func(r ranking.Row) bool { return r.Figure(u) == figure }), implOf)))
 		}
-		if summary.Figure(least.Result, u) != summary.Figure(most.Result, u) {
+		if least.Figure(u) != most.Figure(u) {
 			ranges = append(ranges, fmt.Sprintf("%s: from %s to %s.", unitName(u), at(least), at(most)))
 		}
 	}
-	t := render.Table{Columns: columns("workload", "impl", ">files", ">buffers", ">peak", ">peak RSS", ">spilled", ">shuffled", ">remote", ">requests", ">connections")}
-	for _, f := range s.contests {
-		for _, r := range where(f.ours(), finished) {
+	t := render.Table{Columns: render.Columns("workload", "impl", ">files", ">buffers", ">peak", ">peak RSS", ">spilled", ">shuffled", ">remote", ">requests", ">connections")}
+	for _, f := range s.unswept {
+		for _, r := range slicex.Where(f.ours(), ranking.Row.Finished) {
 			t.Rows = append(t.Rows, append(render.Cells(f.name, r.Case.Impl), figures(r, harness.Files, harness.BufferBytes, harness.PeakBytes, harness.PeakRSS,
 				harness.SpillBytes, harness.ShuffleBytes, harness.RemoteBytes, harness.Requests, harness.Connections)...))
 		}
@@ -61,6 +62,6 @@ func (s *study) resources() render.Section {
 	if len(charts) > 0 {
 		section.Blocks = []render.Block{render.Paragraph(fmt.Sprintf("On %s (%s):", focus.name, focus.shape())), ranges, charts}
 	}
-	section.Blocks = append(section.Blocks, folded("Files, memory and network of "+counted(len(t.Rows), "case"), t))
+	section.Blocks = append(section.Blocks, details("Files, memory and network of "+render.Counted(len(t.Rows), "case"), t))
 	return section
 }

@@ -8,21 +8,22 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/summary"
+	"github.com/shufflebench/shufflebench/harness/internal/report/ranking"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 )
 
-func skewOf(r summary.Row) float64 { return r.Median(harness.Skew) }
+func skewOf(r ranking.Row) float64 { return r.Median(harness.Skew) }
 
 // skew shows the workloads on which most designs' reducers were uneven.
 func (s *study) skew() render.Section {
 	const uneven = 1.5
 	type skewed struct {
-		field
-		typical summary.Row
+		comparison
+		typical ranking.Row
 	}
 	var all []skewed
-	for _, f := range s.contests {
-		if sorted := ascending(where(f.ours(), finished), harness.Skew); len(sorted) > 0 && skewOf(sorted[len(sorted)/2]) >= uneven {
+	for _, f := range s.unswept {
+		if sorted := slicex.Where(f.ours(), ranking.Row.Finished).SortedBy(harness.Skew); len(sorted) > 0 && skewOf(sorted[len(sorted)/2]) >= uneven {
 			all = append(all, skewed{f, sorted[len(sorted)/2]})
 		}
 	}
@@ -32,11 +33,11 @@ func (s *study) skew() render.Section {
 	}
 	slices.SortStableFunc(all, func(a, b skewed) int { return cmp.Compare(skewOf(b.typical), skewOf(a.typical)) })
 	var charts render.Charts
-	t := render.Table{Columns: columns("workload", ">largest over the mean", "designs that differ")}
+	t := render.Table{Columns: render.Columns("workload", ">largest over the mean", "designs that differ")}
 	for _, w := range all {
 		usual := skewOf(w.typical)
-		unusual := where(w.ours(), func(r summary.Row) bool { return finished(r) && max(skewOf(r), usual) > 1.1*min(skewOf(r), usual) })
-		t.Rows = append(t.Rows, render.Cells(w.name, render.Ratio(usual), cmp.Or(listed(distinct(unusual, func(r summary.Row) string {
+		unusual := slicex.Where(w.ours(), func(r ranking.Row) bool { return r.Finished() && max(skewOf(r), usual) > 1.1*min(skewOf(r), usual) })
+		t.Rows = append(t.Rows, render.Cells(w.name, render.Ratio(usual), cmp.Or(listed(slicex.Distinct(unusual, func(r ranking.Row) string {
 			return implOf(r) + " " + render.Ratio(skewOf(r))
 		})), "none")))
 		if largest := w.typical.Largest; len(largest) > 0 {
@@ -50,6 +51,6 @@ func (s *study) skew() render.Section {
 		}
 	}
 	text := render.Paragraph(fmt.Sprintf("The most uneven workload is %s, whose largest reducer receives %s the records of the mean one.", all[0].name, t.Rows[0][1].Text))
-	section.Blocks = append([]render.Block{text, t}, some(charts, 2, "workload")...)
+	section.Blocks = append([]render.Block{text, t}, firstCharts(charts, 2, "workload")...)
 	return section
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,9 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
+	"github.com/shufflebench/shufflebench/internal/textio"
 )
 
 const maxFileSize = 1 << 30
@@ -37,7 +39,7 @@ type machine struct {
 func (m machine) String() string {
 	cores := ""
 	if m.cores > 0 {
-		cores = counted(m.cores, "core")
+		cores = render.Counted(m.cores, "core")
 	}
 	return cmp.Or(joined(", ", m.cpu, cores, m.system, m.fileSystem, m.cluster), "an unnamed machine")
 }
@@ -50,12 +52,9 @@ func Load(paths ...string) ([]Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		text, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+		text, err := textio.ReadAll(f, maxFileSize)
 		if err = errors.Join(err, f.Close()); err != nil {
-			return nil, fmt.Errorf("%w; give result files, as bench run --out or go test -bench writes them", err)
-		}
-		if len(text) > maxFileSize {
-			return nil, fmt.Errorf("%s: a result file may take at most 1 GiB", path)
+			return nil, fmt.Errorf("%s: %w; give result files, as bench run --out or go test -bench writes them", path, err)
 		}
 		more, err := parse(text, path)
 		if err != nil {
@@ -100,14 +99,14 @@ func (s Source) version() string {
 	if s.commit == "" || s.commit == "unknown" {
 		return strings.TrimSuffix(s.name, filepath.Ext(s.name))
 	}
-	return shortCommit(s.commit)
+	return shortCommit(s.commit, 7, "+")
 }
 
-// shortCommit ends in "+" if the tree had changes.
-func shortCommit(commit string) string {
+// shortCommit keeps so many digits, and adds ifDirty if the tree had changes.
+func shortCommit(commit string, digits int, ifDirty string) string {
 	commit, dirty := strings.CutSuffix(commit, "-dirty")
-	if commit = fmt.Sprintf("%.7s", commit); dirty {
-		commit += "+"
+	if commit = fmt.Sprintf("%.*s", digits, commit); dirty {
+		commit += ifDirty
 	}
 	return commit
 }
@@ -119,7 +118,7 @@ func byMachine(sources []Source) [][]Source {
 		machine
 		plain bool
 	}
-	groups := groupBy(sources, func(s Source) kind { return kind{s.machine, s.run == nil} })
+	groups := slicex.GroupBy(sources, func(s Source) kind { return kind{s.machine, s.run == nil} })
 	for _, group := range groups {
 		if group[0].run != nil {
 			slices.SortStableFunc(group, func(a, b Source) int { return a.run.Machine.Time.Compare(b.run.Machine.Time) })

@@ -2,22 +2,22 @@ package report
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
+	"github.com/shufflebench/shufflebench/harness/internal/report/ranking"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
 // A step leads from one built-in design to the next. docs/designs.md has their parts.
 type step struct {
 	from, to, idea string
-	// aim is the count that the idea is about.
-	aim harness.Unit
+	// counter is the unit that the idea is meant to change.
+	counter harness.Unit
 }
 
-var ladder = []step{
+var designSteps = []step{
 	{"buffered", "hash", "stream records to files", harness.PeakBytes},
 	{"hash", "consolidated", "share files between maps", harness.Files},
 	{"consolidated", "nio", "fetch in a readiness loop", harness.Connections},
@@ -29,106 +29,109 @@ var ladder = []step{
 	{"sort", "tuned", "redesign all three parts", harness.PeakBytes},
 }
 
-// A climb is what a step did on the workloads that measured both of its ends.
-type climb struct {
+// A stepResult is what a step did on the workloads that measured both of its designs.
+type stepResult struct {
 	step
-	cells          []chart.HeatCell // one for each contest
-	pairs          [][2]*harness.Result
-	rescued, lost  []string
-	faster, slower int
-	// moved is the pair in which the aim changed by the greatest factor.
-	moved   string
-	movedBy float64
+	cells    []chart.HeatCell // one for each unswept workload
+	speedups []summary.Speedup
+	// These name the workloads that only the later design, or only the earlier one, had the memory for.
+	onlyTo, onlyFrom []string
+	// change describes the workload on which the counter changed by the greatest factor.
+	change       string
+	changeFactor float64
 }
 
-func (s *study) climb(st step) climb {
-	c := climb{step: st, cells: make([]chart.HeatCell, len(s.contests)), movedBy: math.Log(1.1)}
-	for i, f := range s.contests {
+func (s *study) resultOf(st step) stepResult {
+	r := stepResult{step: st, cells: make([]chart.HeatCell, len(s.unswept)), changeFactor: 1.1}
+	for i, f := range s.unswept {
 		from, hasFrom := f.find(st.from)
 		to, hasTo := f.find(st.to)
 		switch {
 		case !hasFrom || !hasTo:
-		case finished(from) && finished(to):
-			c.cells[i] = c.add(f.name, from.Result, to.Result)
-		case finished(to) && from.Status == harness.OutOfMemory:
-			c.rescued, c.cells[i] = append(c.rescued, f.name), chart.HeatCell{Text: "now fits", Shade: 1, Bold: true}
-		case finished(from) && to.Status == harness.OutOfMemory:
-			c.lost, c.cells[i] = append(c.lost, f.name), chart.HeatCell{Text: "OOM", Shade: -1, Bold: true}
+		case from.Finished() && to.Finished():
+			r.cells[i] = r.add(f.name, from, to)
+		case to.Finished() && from.Status == harness.OutOfMemory:
+			r.onlyTo, r.cells[i] = append(r.onlyTo, f.name), chart.HeatCell{Text: "now fits", Shade: 1, Bold: true}
+		case from.Finished() && to.Status == harness.OutOfMemory:
+			r.onlyFrom, r.cells[i] = append(r.onlyFrom, f.name), chart.HeatCell{Text: "OOM", Shade: -1, Bold: true}
 		}
 	}
-	return c
+	return r
 }
 
-func (c *climb) add(workload string, from, to *harness.Result) chart.HeatCell {
-	pair := [2]*harness.Result{to, from}
-	c.pairs = append(c.pairs, pair)
-	if before, after := from.Median(c.aim), to.Median(c.aim); before > 0 && after > 0 && math.Abs(math.Log(after/before)) > c.movedBy+1e-9 {
-		c.movedBy = math.Abs(math.Log(after / before))
-		c.moved = fmt.Sprintf("%s %s → %s on %s", unitName(c.aim), summary.Figure(from, c.aim), summary.Figure(to, c.aim), workload)
+func (r *stepResult) add(workload string, from, to ranking.Row) chart.HeatCell {
+	before, after := from.Median(r.counter), to.Median(r.counter)
+	if factor := max(before, after) / min(before, after); before > 0 && after > 0 && factor > r.changeFactor+1e-9 {
+		r.changeFactor = factor
+		r.change = fmt.Sprintf("%s %s → %s on %s", unitName(r.counter), from.Figure(r.counter), to.Figure(r.counter), workload)
 	}
-	lead := summary.RaceOf(c.to, c.from, [][2]*harness.Result{pair}).Leads[0]
+	speedup := summary.Compare(to.Result, from.Result)
+	r.speedups = append(r.speedups, speedup)
 	switch {
-	case lead.Tie:
+	case speedup.Tie:
 		return chart.HeatCell{Text: "tie"}
-	case lead.Ratio > 1:
-		c.faster++
-	default:
-		c.slower++
+	case speedup.TooFewSamples:
+		return chart.HeatCell{Text: speedupText(speedup)}
 	}
-	return chart.HeatCell{Text: render.Ratio(lead.Ratio), Shade: 1.5 * shade(lead.Ratio)}
+	return chart.HeatCell{Text: speedupText(speedup), Shade: 1.5 * shade(speedup.Ratio)}
+}
+
+func (r stepResult) row() []render.Cell {
+	other := r.change
+	if len(r.onlyTo) > 0 {
+		other = joined("; ", "now finishes "+listed(r.onlyTo), other)
+	}
+	if len(r.onlyFrom) > 0 {
+		other = joined("; ", "runs out of memory on "+listed(r.onlyFrom), other)
+	}
+	t := tallyOf(r.speedups)
+	cells := render.Cells(r.from+" → "+r.to, "", t.String(), r.idea, other)
+	if mean := summary.Mean(r.speedups); mean > 0 && t.allTied() {
+		cells[1] = render.Cell{Text: "tie", Tone: render.Faint}
+	} else if mean > 0 {
+		cells[1].Text = render.Ratio(mean)
+	}
+	return cells
 }
 
 func (s *study) steps() render.Section {
 	section := render.Section{Name: "Steps", Title: "What each step bought"}
 	heat := chart.Heat{Caption: chart.Caption{Title: "Speed-up from one design to the next", Note: "From the upper name to the lower. Above 1× is faster."}}
-	for _, f := range s.contests {
+	for _, f := range s.unswept {
 		heat.Rows = append(heat.Rows, chart.HeatRow{Name: f.name})
 	}
-	t := render.Table{Columns: columns("step", ">speed-up", ">won–tied–lost", "the idea", "what else changed most")}
-	var best climb
-	bestMean := 1.0
-	for _, st := range ladder {
-		c := s.climb(st)
-		if len(c.pairs)+len(c.rescued)+len(c.lost) == 0 {
+	t := render.Table{Columns: render.Columns("step", ">speed-up", ">won–tied–lost", "the idea", "what else changed most")}
+	text, bestMean := "No step made jobs faster overall.", 1.0
+	if hasTooFewSamples(s.unsweptRows()) {
+		text = "There are too few samples to tell whether a step made jobs faster."
+	}
+	for _, st := range designSteps {
+		r := s.resultOf(st)
+		if len(r.speedups)+len(r.onlyTo)+len(r.onlyFrom) == 0 {
 			continue
 		}
-		heat.Over, heat.Columns = append(heat.Over, c.from), append(heat.Columns, c.to)
-		for i, cell := range c.cells {
+		t.Rows = append(t.Rows, r.row())
+		heat.Over, heat.Columns = append(heat.Over, r.from), append(heat.Columns, r.to)
+		for i, cell := range r.cells {
 			heat.Rows[i].Cells = append(heat.Rows[i].Cells, cell)
 		}
-		mean, other := summary.RaceOf(c.to, c.from, c.pairs).Mean, c.moved
-		if len(c.rescued) > 0 {
-			other = joined("; ", "now finishes "+listed(c.rescued), other)
-		}
-		if len(c.lost) > 0 {
-			other = joined("; ", "runs out of memory on "+listed(c.lost), other)
-		}
-		cells := render.Cells(c.from+" → "+c.to, "", fmt.Sprintf("%d–%d–%d", c.faster, len(c.pairs)-c.faster-c.slower, c.slower), c.idea, other)
-		if mean > 0 && c.faster+c.slower == 0 {
-			cells[1] = render.Cell{Text: "tie", Tone: render.Faint}
-		} else if mean > 0 {
-			cells[1].Text = render.Ratio(mean)
-		}
-		if t.Rows = append(t.Rows, cells); c.faster > 0 && mean > bestMean {
-			best, bestMean = c, mean
+		if won, mean := tallyOf(r.speedups).won, summary.Mean(r.speedups); won > 0 && mean > bestMean {
+			bestMean = mean
+			text = fmt.Sprintf("The step from %s to %s bought the most time: it is %s overall, and wins on %d of %s.",
+				r.from, r.to, speedText(mean), won, render.Counted(len(r.speedups), "workload"))
 		}
 	}
-	if len(t.Rows) == 0 {
-		return section
+	if len(t.Rows) > 0 {
+		section.Blocks = []render.Block{render.Paragraph(text), t,
+			render.Note("A speed-up is the geometric mean over the workloads that both designs finished" + s.excludedNote() + "."), render.Charts{heat}}
 	}
-	text := "No step made jobs faster overall."
-	if best.to != "" {
-		text = fmt.Sprintf("The step from %s to %s bought the most time: it is %s overall, and wins on %d of %s.",
-			best.from, best.to, speed(bestMean), best.faster, counted(len(best.pairs), "workload"))
-	}
-	section.Blocks = []render.Block{render.Paragraph(text), t,
-		render.Note("A speed-up is the geometric mean over the workloads that both designs finished" + apartNote(s.contests) + "."), render.Charts{heat}}
 	return section
 }
 
-func apartNote(fields []field) string {
-	for _, f := range fields {
-		if r := f.rows[0].Result; summary.RaceOf("", "", [][2]*harness.Result{{r, r}}).Leads[0].Apart {
+// excludedNote ends a sentence about means, if they leave out one of the workloads.
+func (s *study) excludedNote() string {
+	for _, f := range s.unswept {
+		if r := f.rows[0].Result; summary.Compare(r, r).Excluded {
 			return ", leaving out " + r.Case.Workload + ", whose shape is extreme by design"
 		}
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
+	"github.com/shufflebench/shufflebench/harness/internal/report/ranking"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
@@ -17,20 +20,20 @@ import (
 func (s *study) sweeps() render.Section {
 	section := render.Section{Name: "Sweeps", Title: "Sweeps"}
 	for _, f := range s.swept {
-		keys := distinct(f.rows[0].Case.Labels, func(l harness.Label) string { return settingName(l.Key) })
-		companion := companionOf(f.axis())
+		keys := slicex.Distinct(f.rows[0].Case.Labels, func(l harness.Label) string { return settingName(l.Key) })
+		explaining := explainingUnit(f.axis())
 		section.Blocks = append(section.Blocks,
 			render.Heading(f.rows[0].Case.Workload+" by "+listed(keys)), render.Paragraph(joined(" ", f.sweepWinners(), f.sweepCost())),
-			append(s.sweepCharts(f, wall), s.sweepCharts(f, companion)...),
+			append(s.sweepCharts(f, wall), s.sweepCharts(f, explaining)...),
 			f.sweepExtremes(), render.Note(f.shape()+"."), f.rows.SparkTable(),
-			folded("The figures of "+counted(len(f.rows), "case"),
-				render.Table(f.rows.Table(slices.Compact([]harness.Unit{companion, harness.PeakBytes, harness.MapSec, harness.ReduceSec})))))
+			details("The figures of "+render.Counted(len(f.rows), "case"),
+				f.rows.Table(slices.Compact([]harness.Unit{explaining, harness.PeakBytes, harness.MapSec, harness.ReduceSec}))))
 	}
 	return section
 }
 
-// companionOf is the count that best explains the time along a setting.
-func companionOf(key string) harness.Unit {
+// explainingUnit is the count that best explains the time along a setting.
+func explainingUnit(key string) harness.Unit {
 	switch key {
 	case "reducers", "maps":
 		return harness.Files
@@ -63,24 +66,19 @@ func compact(value string) string {
 	return strconv.Itoa(n) + suffix
 }
 
-func valueOf(key string) func(summary.Row) string {
-	return func(r summary.Row) string {
-		if i := slices.IndexFunc(r.Case.Labels, func(l harness.Label) bool { return l.Key == key }); i >= 0 {
-			return r.Case.Labels[i].Value
-		}
-		return ""
-	}
+func valueOf(key string) func(ranking.Row) string {
+	return func(r ranking.Row) string { return r.Label(key) }
 }
 
 func numeric(values []string) bool {
 	return !slices.ContainsFunc(values, func(v string) bool { return v == "" || v[0] < '0' || v[0] > '9' })
 }
 
-// axis is the setting to draw along: a quantity if there is one, with the most values.
-func (f field) axis() (key string) {
+// axis chooses the setting for the horizontal axis. It prefers a numeric one, and then the one with the most values.
+func (f comparison) axis() (key string) {
 	best := 0
 	for _, label := range f.rows[0].Case.Labels {
-		values := distinct(f.rows, valueOf(label.Key))
+		values := slicex.Distinct(f.rows, valueOf(label.Key))
 		score := len(values)
 		if numeric(values) {
 			score += len(f.rows)
@@ -93,52 +91,52 @@ func (f field) axis() (key string) {
 }
 
 // sweepCharts has a line for each implementation, in a chart for each value of
-// any other setting. A lone implementation gets a line for each of those values.
-func (s *study) sweepCharts(f field, u harness.Unit) (charts render.Charts) {
-	if !slices.ContainsFunc(f.rows, func(r summary.Row) bool { return r.Median(u) > 0 }) {
+// any other setting. If there is only one implementation, those values get the lines.
+func (s *study) sweepCharts(f comparison, u harness.Unit) (charts render.Charts) {
+	if !slices.ContainsFunc(f.rows, func(r ranking.Row) bool { return r.Median(u) > 0 }) {
 		return nil
 	}
 	axis := f.axis()
 	along := valueOf(axis)
-	steps := distinct(f.rows, along)
-	rest := func(r summary.Row) []harness.Label {
-		return where(r.Case.Labels, func(l harness.Label) bool { return l.Key != axis })
+	steps := slicex.Distinct(f.rows, along)
+	rest := func(r ranking.Row) []harness.Label {
+		return slicex.Where(r.Case.Labels, func(l harness.Label) bool { return l.Key != axis })
 	}
-	facet, series := func(r summary.Row) string { return spelled(rest(r)) }, implOf
+	facet, series := func(r ranking.Row) string { return labelText(rest(r)) }, implOf
 	others := rest(f.rows[0])
-	lone := len(distinct(f.rows, implOf)) == 1 && len(others) > 0
+	lone := len(slicex.Distinct(f.rows, implOf)) == 1 && len(others) > 0
 	if lone {
 		facet, series = implOf, facet
 	}
 	if lone && len(others) == 1 {
-		facet = func(r summary.Row) string { return implOf(r) + ", for each " + settingName(others[0].Key) }
+		facet = func(r ranking.Row) string { return implOf(r) + ", for each " + settingName(others[0].Key) }
 		series = valueOf(others[0].Key)
 	}
-	for _, rows := range groupBy(f.rows, facet) {
+	for _, rows := range slicex.GroupBy(f.rows, facet) {
 		caption := chart.Caption{Title: f.rows[0].Case.Workload + ": " + unitName(u), Note: cmp.Or(facet(rows[0]), "Medians and intervals")}
 		if axis != "" {
 			caption.Title += " by " + settingName(axis)
 		}
 		if !numeric(steps) {
-			rows = slices.Concat(groupBy(rows, series)...)
-			charts = append(charts, s.bars(caption, rows, u, func(r summary.Row) string { return joined(", ", series(r), along(r)) }))
+			rows = slices.Concat(slicex.GroupBy(rows, series)...)
+			charts = append(charts, s.bars(caption, rows, u, func(r ranking.Row) string { return joined(", ", series(r), along(r)) }))
 			continue
 		}
-		if missing := where(rows, func(r summary.Row) bool { return r.Status != harness.OK }); len(missing) > 0 {
-			caption.Note = joined("; ", caption.Note, "no point: "+listed(distinct(missing, func(r summary.Row) string { return string(r.Status) })))
+		if missing := slicex.Where(rows, func(r ranking.Row) bool { return r.Status != harness.OK }); len(missing) > 0 {
+			caption.Note = joined("; ", caption.Note, "no point: "+listed(slicex.Distinct(missing, func(r ranking.Row) string { return string(r.Status) })))
 		}
 		lines := linesIn(caption, u)
 		lines.Axis = settingName(axis)
 		for _, value := range steps {
 			lines.Steps = append(lines.Steps, compact(value))
 		}
-		for i, members := range groupBy(rows, series) {
+		for i, members := range slicex.GroupBy(rows, series) {
 			line := chart.Series{Name: series(members[0]), Color: s.colors[implOf(members[0])]}
 			if lone {
 				line.Dash = i
 			}
-			for _, r := range where(members, finished) {
-				line.Points = append(line.Points, pointOf(slices.Index(steps, along(r)), r.Result, u))
+			for _, r := range slicex.Where(members, ranking.Row.Finished) {
+				line.Points = append(line.Points, pointOf(slices.Index(steps, along(r)), r, u))
 			}
 			lines.Series = append(lines.Series, line)
 		}
@@ -158,69 +156,75 @@ func linesIn(caption chart.Caption, u harness.Unit) chart.Lines {
 	}}
 }
 
-func pointOf(step int, r *harness.Result, u harness.Unit) chart.Point {
-	low, high := interval(r, u)
+func pointOf(step int, r ranking.Row, u harness.Unit) chart.Point {
+	low, high := stats.MedianInterval(r.Values(u))
 	return chart.Point{Step: step, Value: r.Median(u), Low: low, High: high}
 }
 
-func settingOf(r summary.Row) string { return spelled(r.Case.Labels) }
+func settingOf(r ranking.Row) string { return labelText(r.Case.Labels) }
 
-// sweepWinners names the design that is most often on top, and where it is not.
-func (f field) sweepWinners() string {
-	top := where(f.rows, func(r summary.Row) bool { return r.Best || r.Tie })
-	if len(top) == 0 || len(distinct(f.rows, implOf)) < 2 {
+// sweepWinners names the design that is most often fastest or tied, and says where another is faster.
+func (f comparison) sweepWinners() string {
+	top := slicex.Where(f.rows, ranking.Row.BestOrTied)
+	if len(top) == 0 || hasTooFewSamples(f.rows) || len(slicex.Distinct(f.rows, implOf)) < 2 {
 		return ""
 	}
-	leader, points := mostOnTop(top), distinct(f.rows, settingOf)
+	leader, points := mostOftenFastest(top), slicex.Distinct(f.rows, settingOf)
 	if len(leader) == len(points) {
 		return implOf(leader[0]) + " is fastest, or tied for it, at every setting."
 	}
-	beaten := where(top, func(r summary.Row) bool { return r.Best && !slices.Contains(distinct(leader, settingOf), settingOf(r)) })
+	beaten := slicex.Where(top, func(r ranking.Row) bool {
+		return r.Best && !slices.Contains(slicex.Distinct(leader, settingOf), settingOf(r))
+	})
 	var others []string
-	for _, rows := range groupBy(beaten, implOf) {
-		others = append(others, implOf(rows[0])+" is fastest at "+listed(distinct(rows, settingOf)))
+	for _, rows := range slicex.GroupBy(beaten, implOf) {
+		others = append(others, implOf(rows[0])+" is fastest at "+listed(slicex.Distinct(rows, settingOf)))
 	}
 	return joined("; ", fmt.Sprintf("%s is fastest, or tied for it, at %d of %d settings", implOf(leader[0]), len(leader), len(points)), joined("; ", others...)) + "."
 }
 
-// A span is one design's fastest and slowest setting.
-type span struct{ best, worst summary.Row }
+// extremes holds one design's fastest and slowest setting, and how they compare.
+type extremes struct {
+	best, worst ranking.Row
+	summary.Speedup
+}
 
-func (s span) factor() float64 { return s.worst.Median(wall) / s.best.Median(wall) }
-func (s span) matters() bool   { return s.best.Below(s.worst.Result, wall) }
-
-func (f field) spans() (spans []span) {
-	for _, rows := range groupBy(f.rows, implOf) {
-		if timed := podium(rows); len(timed) > 0 {
-			spans = append(spans, span{timed[0], timed[len(timed)-1]})
+func (f comparison) extremes() (all []extremes) {
+	for _, rows := range slicex.GroupBy(f.rows, implOf) {
+		if timed := ranking.Section(rows).FastestFirst(); len(timed) > 0 {
+			best, worst := timed[0], timed[len(timed)-1]
+			all = append(all, extremes{best, worst, summary.Compare(best.Result, worst.Result)})
 		}
 	}
-	return spans
+	return all
 }
 
 // sweepCost says what the wrong setting costs at most.
-func (f field) sweepCost() string {
+func (f comparison) sweepCost() string {
 	var text string
-	if spans := where(f.spans(), span.matters); len(spans) > 0 {
-		s := slices.MaxFunc(spans, func(a, b span) int { return cmp.Compare(a.factor(), b.factor()) })
-		text = fmt.Sprintf("The setting matters most to %s, which takes %s as long at %s as at %s.", implOf(s.best), render.Ratio(s.factor()), settingOf(s.worst), settingOf(s.best))
-	} else if slices.ContainsFunc(f.spans(), func(s span) bool { return s.best.Result != s.worst.Result }) {
+	all := slicex.Where(f.extremes(), func(e extremes) bool { return e.best != e.worst })
+	if differing := slicex.Where(all, func(e extremes) bool { return !e.Tie && !e.TooFewSamples }); len(differing) > 0 {
+		e := slices.MaxFunc(differing, func(a, b extremes) int { return cmp.Compare(a.Ratio, b.Ratio) })
+		text = fmt.Sprintf("The setting matters most to %s, which takes %s as long at %s as at %s.", implOf(e.best), render.Ratio(e.Ratio), settingOf(e.worst), settingOf(e.best))
+	} else if slices.ContainsFunc(all, func(e extremes) bool { return e.TooFewSamples }) {
+		text = "There are too few samples to tell whether the setting matters."
+	} else if len(all) > 0 {
 		text = "No design's time changes by more than the noise."
 	}
-	for _, rows := range groupBy(where(f.rows, func(r summary.Row) bool { return r.Status == harness.OutOfMemory }), implOf) {
-		text = joined(" ", text, fmt.Sprintf("%s runs out of memory at %s.", implOf(rows[0]), listed(distinct(rows, settingOf))))
+	for _, rows := range slicex.GroupBy(slicex.Where(f.rows, func(r ranking.Row) bool { return r.Status == harness.OutOfMemory }), implOf) {
+		text = joined(" ", text, fmt.Sprintf("%s runs out of memory at %s.", implOf(rows[0]), listed(slicex.Distinct(rows, settingOf))))
 	}
 	return text
 }
 
-func (f field) sweepExtremes() render.Table {
-	t := render.Table{Columns: columns("impl", "fastest at", ">time", "slowest at", ">slower by")}
-	for _, s := range f.spans() {
-		cells := render.Cells(implOf(s.best), settingOf(s.best), summary.Figure(s.best.Result, wall), settingOf(s.worst), render.Ratio(s.factor()))
-		if s.best.Result == s.worst.Result {
+func (f comparison) sweepExtremes() render.Table {
+	t := render.Table{Columns: render.Columns("impl", "fastest at", ">time", "slowest at", ">slower by")}
+	for _, e := range f.extremes() {
+		cells := render.Cells(implOf(e.best), settingOf(e.best), e.best.Figure(wall), settingOf(e.worst), speedupText(e.Speedup))
+		if e.best == e.worst {
 			cells = cells[:3]
-		} else if !s.matters() {
-			cells[4] = render.Cell{Text: "tie " + cells[4].Text, Tone: render.Faint}
+		} else if e.Tie {
+			cells[4].Tone = render.Faint
 		}
 		t.Rows = append(t.Rows, cells)
 	}

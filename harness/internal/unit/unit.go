@@ -120,7 +120,7 @@ func Format[Name ~string](value float64, name Name) string {
 		return render.Duration(value / 1e9)
 	case isIn(name, "sec"):
 		return render.Duration(value)
-	case isIn(name, "bytes"):
+	case isIn(name, "bytes"), isIn(name, "B"):
 		return render.Bytes(value)
 	}
 	return render.Count(value)

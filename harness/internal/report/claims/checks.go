@@ -6,7 +6,6 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
-	"github.com/shufflebench/shufflebench/harness/summary"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
@@ -17,7 +16,7 @@ var all = []claim{
 	{
 		"Writing record by record survives map output that the buffered writer cannot hold.",
 		units{harness.BufferBytes, harness.PeakBytes, harness.PeakRSS},
-		func(t *trial) { t.outlasts("hash", "buffered") },
+		func(e *evidence) { e.needsLessMemory("hash", "buffered") },
 	}, {
 		"Many small files slow the hash writer; consolidation cuts files to C×R, and gains nothing at M = C.",
 		units{harness.Files, harness.Segments, harness.MapSec, harness.ReduceSec},
@@ -41,7 +40,7 @@ var all = []claim{
 	}, {
 		"The external aggregator finishes a groupByKey that the hashmap cannot.",
 		units{harness.Spills, harness.SpillBytes, harness.PeakBytes},
-		func(t *trial) { t.outlasts("extsort", "netty") },
+		func(e *evidence) { e.needsLessMemory("extsort", "netty") },
 	}, {
 		"Within one executor, a shared pool spills less than static shares under skew.",
 		units{harness.Spills, harness.SpillBytes, harness.PeakBytes, harness.Skew},
@@ -61,44 +60,44 @@ func records(c harness.Case) float64  { return float64(c.Input.Records) }
 func maps(c harness.Case) float64     { return float64(c.Maps) }
 func reducers(c harness.Case) float64 { return float64(c.Reducers) }
 
-func consolidation(t *trial) {
-	few, many := t.ends(maps, impl("hash"))
+func consolidation(e *evidence) {
+	few, many := e.ends(maps, impl("hash"))
 	if few.Case.Maps != few.Case.Cores {
-		t.lack("no case has as many maps as slots")
+		e.lack("no case has as many maps as slots")
 	}
-	files := func(r *harness.Result) side { return side{summary.Figure(r, harness.Files) + " files", r} }
-	t.lower("hash's time", harness.WallNs, files(few), files(many))
+	files := func(r *harness.Result) side { return side{figure(r, harness.Files) + " files", r} }
+	e.lower("hash's time", harness.WallNs, files(few), files(many))
 
-	merged := t.rival(many, "consolidated")
+	merged := e.withImpl(many, "consolidated")
 	c := merged.Case
-	t.note(merged.Median(harness.Files) == float64(c.Cores*c.Reducers), "at %d maps consolidated made %s, where C×R is %d",
+	e.note(merged.Median(harness.Files) == float64(c.Cores*c.Reducers), "at %d maps consolidated made %s, where C×R is %d",
 		c.Maps, files(merged).name, c.Cores*c.Reducers)
-	t.notLower("at M = C the time", harness.WallNs, byImpl(t.rival(few, "consolidated")), byImpl(few))
+	e.notLower("at M = C the time", harness.WallNs, byImpl(e.withImpl(few, "consolidated")), byImpl(few))
 }
 
-func buffers(t *trial) {
-	small, large := t.ends(func(c harness.Case) float64 { return float64(c.BufferSize) }, impl("consolidated"))
-	t.notLower("buffer memory", harness.BufferBytes, byImpl(large), byImpl(t.rival(large, "hash")))
+func buffers(e *evidence) {
+	small, large := e.ends(func(c harness.Case) float64 { return float64(c.BufferSize) }, impl("consolidated"))
+	e.notLower("buffer memory", harness.BufferBytes, byImpl(large), byImpl(e.withImpl(large, "hash")))
 	sized := func(r *harness.Result) side { return side{render.Bytes(float64(r.Case.BufferSize)) + " buffers", r} }
-	t.lower("the number of writes", harness.FileWrites, sized(large), sized(small))
+	e.lower("the number of writes", harness.FileWrites, sized(large), sized(small))
 }
 
-func memoryMinimum(t *trial) {
-	sweep := t.sweep(3, reducers, func(c harness.Case) bool { return c.Impl == t.results[0].Case.Impl })
+func memoryMinimum(e *evidence) {
+	sweep := e.sweep(3, reducers, func(c harness.Case) bool { return c.Impl == e.results[0].Case.Impl })
 	at := func(r *harness.Result) side { return side{fmt.Sprint("R = ", r.Case.Reducers), r} }
 	first, last := sweep[0], sweep[len(sweep)-1]
 	least := slices.MinFunc(sweep[1:len(sweep)-1], func(a, b *harness.Result) int {
 		return int(a.Median(harness.PeakBytes) - b.Median(harness.PeakBytes))
 	})
-	t.lower("peak memory", harness.PeakBytes, at(least), at(first))
-	t.lower("peak memory", harness.PeakBytes, at(least), at(last))
-	t.lower("buffer memory", harness.BufferBytes, at(first), at(last))
+	e.lower("peak memory", harness.PeakBytes, at(least), at(first))
+	e.lower("peak memory", harness.PeakBytes, at(least), at(last))
+	e.lower("buffer memory", harness.BufferBytes, at(first), at(last))
 }
 
 // fetchers looks where they should differ most: at the smallest blocks over the longest delay.
-func fetchers(t *trial) {
-	_, far := t.ends(func(c harness.Case) float64 { return float64(c.RTT) }, impl("consolidated"))
-	_, oio := t.ends(maps, impl("consolidated"), func(c harness.Case) bool { return c.RTT == far.Case.RTT })
+func fetchers(e *evidence) {
+	_, far := e.ends(func(c harness.Case) float64 { return float64(c.RTT) }, impl("consolidated"))
+	_, oio := e.ends(maps, impl("consolidated"), func(c harness.Case) bool { return c.RTT == far.Case.RTT })
 	using := func(name string, r *harness.Result) side {
 		// Each pair of executors has the bandwidth once in each direction.
 		c := r.Case
@@ -109,12 +108,12 @@ func fetchers(t *trial) {
 	}
 	what := fmt.Sprintf("with blocks of %s over %v the reduce time",
 		render.Bytes(oio.Median(harness.ShuffleBytes)/max(oio.Median(harness.Segments), 1)), oio.Case.RTT)
-	t.lower(what, harness.ReduceSec, using("nio", t.rival(oio, "nio")), using("oio", oio))
-	t.lower("the reduce time", harness.ReduceSec, using("netty", t.rival(oio, "netty")), using("oio", oio))
+	e.lower(what, harness.ReduceSec, using("nio", e.withImpl(oio, "nio")), using("oio", oio))
+	e.lower("the reduce time", harness.ReduceSec, using("netty", e.withImpl(oio, "netty")), using("oio", oio))
 }
 
-func hashAgainstSort(t *trial) {
-	sweep := t.sweep(1, func(c harness.Case) float64 { return float64(c.Input.Distinct) }, impl("consolidated"))
+func hashAgainstSort(e *evidence) {
+	sweep := e.sweep(1, func(c harness.Case) float64 { return float64(c.Input.Distinct) }, impl("consolidated"))
 	// The table that only just fits is the one that holds the most.
 	hash := sweep[0]
 	for _, r := range sweep {
@@ -122,14 +121,14 @@ func hashAgainstSort(t *trial) {
 			hash = r
 		}
 	}
-	a, b := side{"hashing", hash}, side{"merge-sort", t.rival(hash, "hadoop")}
-	t.lower(fmt.Sprintf("with %s keys the time", render.Count(hash.Median(harness.Rows))), harness.WallNs, a, b)
-	t.lower("peak memory", harness.PeakBytes, b, a)
-	t.lower("what went to disk", written, withWritten(a), withWritten(b))
+	a, b := side{"hashing", hash}, side{"merge-sort", e.withImpl(hash, "hadoop")}
+	e.lower(fmt.Sprintf("with %s keys the time", render.Count(hash.Median(harness.Rows))), harness.WallNs, a, b)
+	e.lower("peak memory", harness.PeakBytes, b, a)
+	e.lower("what went to disk", written, withWritten(a), withWritten(b))
 }
 
-// written is derived from other units. It borrows the name of one, to print as a size.
-const written = harness.ShuffleBytes
+// written is the sum of the bytes that were shuffled and spilled.
+const written harness.Unit = "written-bytes"
 
 func withWritten(s side) side {
 	r := *s.Result
@@ -142,16 +141,16 @@ func withWritten(s side) side {
 
 func spills(n float64) string { return fmt.Sprintf(" (spills: %s)", render.Count(n)) }
 
-// sharedPool adds up the whole sweep, so that no one budget is picked to suit.
-func sharedPool(t *trial) {
+// sharedPool adds up the whole sweep, so that the outcome does not depend on the choice of one budget.
+func sharedPool(e *evidence) {
 	pool, static := side{"the pool", &harness.Result{Status: harness.OK}}, side{"static shares", &harness.Result{Status: harness.OK}}
-	sweep := t.sweep(1, func(c harness.Case) float64 { return float64(c.Memory) }, func(c harness.Case) bool { return c.MemoryPolicy == memory.Pooled })
+	sweep := e.sweep(1, func(c harness.Case) float64 { return float64(c.Memory) }, func(c harness.Case) bool { return c.MemoryPolicy == memory.Pooled })
 	for i, r := range sweep {
 		addSpills(pool.Result, r, i == 0)
-		addSpills(static.Result, t.twin(r, func(c *harness.Case) { c.MemoryPolicy = memory.Static }), i == 0)
+		addSpills(static.Result, e.variant(r, func(c *harness.Case) { c.MemoryPolicy = memory.Static }), i == 0)
 	}
 	pool.name, static.name = pool.name+spills(pool.Median(harness.Spills)), static.name+spills(static.Median(harness.Spills))
-	t.lower(fmt.Sprintf("over %d budgets, what spilled", len(sweep)), harness.SpillBytes, pool, static)
+	e.lower(fmt.Sprintf("over %d budgets, what spilled", len(sweep)), harness.SpillBytes, pool, static)
 }
 
 // addSpills adds the nth sample of r to the nth of total.
@@ -171,21 +170,21 @@ func addSpills(total, r *harness.Result, first bool) {
 	}
 }
 
-func combine(t *trial) {
-	repeated, distinct := t.ends(func(c harness.Case) float64 { return float64(c.Input.Distinct) }, func(c harness.Case) bool { return c.Combine })
+func combine(e *evidence) {
+	repeated, distinct := e.ends(func(c harness.Case) float64 { return float64(c.Input.Distinct) }, func(c harness.Case) bool { return c.Combine })
 	off := func(r *harness.Result) side {
-		return side{"none", t.twin(r, func(c *harness.Case) { c.Combine = false })}
+		return side{"none", e.variant(r, func(c *harness.Case) { c.Combine = false })}
 	}
 	what := func(r *harness.Result) string {
 		return fmt.Sprintf("with %s keys the time", render.Count(r.Median(harness.Rows)))
 	}
-	t.lower(what(repeated), harness.WallNs, side{"combine", repeated}, off(repeated))
-	t.lower(what(distinct), harness.WallNs, off(distinct), side{"combine", distinct})
+	e.lower(what(repeated), harness.WallNs, side{"combine", repeated}, off(repeated))
+	e.lower(what(distinct), harness.WallNs, off(distinct), side{"combine", distinct})
 }
 
 // overlap is judged on the slowest link, since over loopback there is no wait to hide.
-func overlap(t *trial) {
-	slowest := t.sweep(1, func(c harness.Case) float64 { return float64(c.Bandwidth) }, func(c harness.Case) bool { return c.Overlap && c.Bandwidth > 0 })[0]
-	t.lower(fmt.Sprintf("over %.4g MB/s the time", float64(slowest.Case.Bandwidth)/1e6), harness.WallNs,
-		side{"overlap", slowest}, side{"none", t.twin(slowest, func(c *harness.Case) { c.Overlap = false })})
+func overlap(e *evidence) {
+	slowest := e.sweep(1, func(c harness.Case) float64 { return float64(c.Bandwidth) }, func(c harness.Case) bool { return c.Overlap && c.Bandwidth > 0 })[0]
+	e.lower(fmt.Sprintf("over %.4g MB/s the time", float64(slowest.Case.Bandwidth)/1e6), harness.WallNs,
+		side{"overlap", slowest}, side{"none", e.variant(slowest, func(c *harness.Case) { c.Overlap = false })})
 }

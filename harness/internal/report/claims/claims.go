@@ -2,8 +2,8 @@
 //
 // [Judge] needs only a [harness.Run], fresh or read from a file. Each claim is a
 // few checks on the cases of one group, and holds if all of them do. A check
-// that compares two cases asks for a difference beyond the noise and above 2%,
-// and always gives its figures.
+// that compares two cases asks package stats whether the difference is real, wants
+// it to be above 2% too, and always gives its figures.
 package claims
 
 import (
@@ -15,48 +15,77 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
-	"github.com/shufflebench/shufflebench/harness/summary"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
+)
+
+// A Finding is a claim, and what the run showed of it.
+type Finding struct {
+	Group     string  `json:"group"`
+	Statement string  `json:"statement"`
+	Outcome   Outcome `json:"outcome"`
+	// Reason gives the figures behind the outcome.
+	Reason string `json:"reason"`
+	// Units are those that the group's tables should show.
+	Units []harness.Unit `json:"-"`
+}
+
+// An Outcome is what the run showed of a claim.
+type Outcome string
+
+// The outcomes.
+const (
+	Held        Outcome = "held"
+	DidNotHold  Outcome = "did not hold"
+	CannotTell  Outcome = "cannot tell" // no check failed, but one had too few samples
+	NotMeasured Outcome = "not measured"
 )
 
 type claim struct {
 	statement string
 	units     []harness.Unit
-	check     func(*trial)
+	check     func(*evidence)
 }
 
 // Judge gives a finding for each claim whose group, such as "claim5", is in the run.
-func Judge(run *harness.Run) []summary.Finding {
-	var findings []summary.Finding
+func Judge(run *harness.Run) []Finding {
+	var findings []Finding
 	for i, c := range all {
 		group := fmt.Sprint("claim", i+1)
-		t := trial{results: where(run.Results, func(c harness.Case) bool { return c.Group == group })}
-		if len(t.results) == 0 {
+		e := evidence{results: where(run.Results, func(c harness.Case) bool { return c.Group == group })}
+		if len(e.results) == 0 {
 			continue
 		}
-		c.check(&t)
-		f := summary.Finding{Group: group, Statement: c.statement, Units: c.units}
-		switch {
-		case t.lacks != "":
-			f.Outcome, f.Reason = summary.NotMeasured, t.lacks
-		case len(t.against) == 0:
-			f.Outcome, f.Reason = summary.Held, strings.Join(t.support, "; ")
-		default:
-			f.Outcome, f.Reason = summary.DidNotHold, strings.Join(t.against, "; ")
-			if len(t.support) > 0 {
-				f.Reason += ". The rest did: " + strings.Join(t.support, "; ")
-			}
-		}
-		findings = append(findings, f)
+		c.check(&e)
+		outcome, reason := e.outcome()
+		findings = append(findings, Finding{group, c.statement, outcome, reason, c.units})
 	}
 	return findings
 }
 
-// A trial gathers the evidence on one claim. Once it lacks a case, the rest of
-// the evidence is ignored, so checks need not test for that.
-type trial struct {
-	results          []*harness.Result
-	support, against []string
-	lacks            string
+// evidence gathers what the checks of one claim found. Once a case is missing, the rest
+// of the evidence is ignored, so checks need not test for that.
+type evidence struct {
+	results                     []*harness.Result
+	support, against, undecided []string
+	lacks                       string
+}
+
+func (e *evidence) outcome() (Outcome, string) {
+	switch {
+	case e.lacks != "":
+		return NotMeasured, e.lacks
+	case len(e.against) > 0:
+		reason := strings.Join(slices.Concat(e.against, e.undecided), "; ")
+		if len(e.support) > 0 {
+			reason += ". The rest did: " + strings.Join(e.support, "; ")
+		}
+		return DidNotHold, reason
+	case len(e.undecided) > 0:
+		return CannotTell, strings.Join(slices.Concat(e.undecided, e.support), "; ")
+	}
+	return Held, strings.Join(e.support, "; ")
 }
 
 type filter func(harness.Case) bool
@@ -64,64 +93,62 @@ type filter func(harness.Case) bool
 func impl(name string) filter { return func(c harness.Case) bool { return c.Impl == name } }
 
 func where(results []*harness.Result, filters ...filter) []*harness.Result {
-	return slices.DeleteFunc(slices.Clone(results), func(r *harness.Result) bool {
-		return slices.ContainsFunc(filters, func(f filter) bool { return !f(r.Case) })
+	return slicex.Where(results, func(r *harness.Result) bool {
+		return !slices.ContainsFunc(filters, func(f filter) bool { return !f(r.Case) })
 	})
 }
 
 const narrowed = "the run lacks some of its cases"
 
-func (t *trial) lack(reason string) { t.lacks = cmp.Or(t.lacks, reason) }
+func (e *evidence) lack(reason string) { e.lacks = cmp.Or(e.lacks, reason) }
 
-// sweep lists the matching cases in ascending order of along. There are always
-// at least so many; empty ones stand in for those that the run lacks.
-func (t *trial) sweep(least int, along func(harness.Case) float64, filters ...filter) []*harness.Result {
-	found := where(t.results, filters...)
+// sweep lists the matching cases in ascending order of along. If the run has fewer than
+// least of them, the claim is not measured, and empty results make up the number.
+func (e *evidence) sweep(least int, along func(harness.Case) float64, filters ...filter) []*harness.Result {
+	found := where(e.results, filters...)
 	slices.SortStableFunc(found, func(a, b *harness.Result) int { return cmp.Compare(along(a.Case), along(b.Case)) })
 	for _, r := range found {
 		if r.Status != harness.OK && r.Status != harness.OutOfMemory {
-			t.lack(fmt.Sprintf("%v: %s", r.Case, r.Status))
+			e.lack(fmt.Sprintf("%v: %s", r.Case, r.Status))
 		}
 	}
 	for len(found) < least {
-		t.lack(narrowed)
+		e.lack(narrowed)
 		found = append(found, new(harness.Result))
 	}
 	return found
 }
 
 // ends gives the first and the last case of a sweep, which must differ in along.
-func (t *trial) ends(along func(harness.Case) float64, filters ...filter) (first, last *harness.Result) {
-	found := t.sweep(2, along, filters...)
+func (e *evidence) ends(along func(harness.Case) float64, filters ...filter) (first, last *harness.Result) {
+	found := e.sweep(2, along, filters...)
 	first, last = found[0], found[len(found)-1]
 	if along(first.Case) == along(last.Case) {
-		t.lack(narrowed)
+		e.lack(narrowed)
 	}
 	return first, last
 }
 
-// twin finds the case that is r's but for one change.
-func (t *trial) twin(r *harness.Result, change func(*harness.Case)) *harness.Result {
+// variant finds the result whose case differs from r's only by this change.
+func (e *evidence) variant(r *harness.Result, change func(*harness.Case)) *harness.Result {
 	want := r.Case
 	change(&want)
-	return t.one(func(c harness.Case) bool {
+	return e.sweep(1, records, func(c harness.Case) bool {
 		c.Labels = want.Labels // they spell the settings, so they changed too
 		return reflect.DeepEqual(c, want)
-	})
+	})[0]
 }
 
-// rival is r's case under another implementation.
-func (t *trial) rival(r *harness.Result, name string) *harness.Result {
-	return t.twin(r, func(c *harness.Case) { c.Impl = name })
+// withImpl finds the result of r's case under another implementation.
+func (e *evidence) withImpl(r *harness.Result, name string) *harness.Result {
+	return e.variant(r, func(c *harness.Case) { c.Impl = name })
 }
 
-func (t *trial) one(f filter) *harness.Result { return t.sweep(1, records, f)[0] }
-
-func (t *trial) note(held bool, format string, args ...any) {
+func (e *evidence) note(held bool, format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); held {
-		t.support = append(t.support, text)
+		e.support = append(e.support, text)
 	} else {
-		t.against = append(t.against, text)
+		e.against = append(e.against, text)
 	}
 }
 
@@ -133,51 +160,50 @@ type side struct {
 
 func byImpl(r *harness.Result) side { return side{r.Case.Impl, r} }
 
-// clearlyBelow also wants a difference that matters. A count may differ by a
-// few bytes in every sample, and that proves no claim.
-func (s side) clearlyBelow(other side, u harness.Unit) bool {
-	const margin = 1.02
-	return s.Below(other.Result, u) && s.Median(u)*margin < other.Median(u)
-}
+func figure(r *harness.Result, u harness.Unit) string { return unit.Format(r.Median(u), u) }
 
 // lower checks that a has less of a unit than b. what names the quantity.
-func (t *trial) lower(what string, u harness.Unit, a, b side) {
-	t.compare(a.clearlyBelow(b, u), what, u, a, b)
-}
+func (e *evidence) lower(what string, u harness.Unit, a, b side) { e.compare(true, what, u, a, b) }
 
 // notLower checks that a has no less of a unit than b.
-func (t *trial) notLower(what string, u harness.Unit, a, b side) {
-	t.compare(!a.clearlyBelow(b, u), what, u, a, b)
-}
+func (e *evidence) notLower(what string, u harness.Unit, a, b side) { e.compare(false, what, u, a, b) }
 
-func (t *trial) compare(held bool, what string, u harness.Unit, a, b side) {
+func (e *evidence) compare(wantLower bool, what string, u harness.Unit, a, b side) {
 	for _, s := range []side{a, b} {
 		if s.Status != harness.OK {
-			t.note(false, "%s is unknown for %s, which ran out of memory", what, s.name)
+			e.note(false, "%s is unknown for %s, which ran out of memory", what, s.name)
 			return
 		}
 	}
-	remark := ""
-	if summary.Figure(a.Result, u) != summary.Figure(b.Result, u) && !a.clearlyBelow(b, u) && !b.clearlyBelow(a, u) {
-		remark = ", which is too close to call"
+	text := fmt.Sprintf("%s was %s for %s and %s for %s", what, figure(a.Result, u), a.name, figure(b.Result, u), b.name)
+	difference := stats.Compare(a.Values(u), b.Values(u))
+	if difference == stats.TooFewSamples {
+		e.undecided = append(e.undecided, text+", on too few samples to tell")
+		return
 	}
-	t.note(held, "%s was %s for %s and %s for %s%s", what, summary.Figure(a.Result, u), a.name, summary.Figure(b.Result, u), b.name, remark)
+	// A count may differ by a few bytes in every sample. That is real, but proves no claim.
+	const leastFactor = 1.02
+	matters := difference != stats.WithinNoise && max(a.Median(u), b.Median(u)) > leastFactor*min(a.Median(u), b.Median(u))
+	if !matters && figure(a.Result, u) != figure(b.Result, u) {
+		text += ", which is too close to call"
+	}
+	e.note(wantLower == (matters && difference == stats.Lower), "%s", text)
 }
 
-// outlasts checks that one design finishes every job, and that another does not.
-func (t *trial) outlasts(survivor, victim string) {
-	for _, r := range t.sweep(1, records, impl(victim)) {
-		other := t.rival(r, survivor)
+// needsLessMemory checks that one design finishes every job, and that another runs out of memory on some.
+func (e *evidence) needsLessMemory(finishes, runsOut string) {
+	for _, r := range e.sweep(1, records, impl(runsOut)) {
+		other := e.withImpl(r, finishes)
 		job := fmt.Sprintf("%s in a budget of %s", render.Bytes(float64(r.InputBytes)), render.Bytes(float64(r.Case.Memory)))
 		switch {
 		case other.Status != harness.OK:
-			t.note(false, "%s ran out of memory on %s", survivor, job)
+			e.note(false, "%s ran out of memory on %s", finishes, job)
 			return
 		case r.Status == harness.OutOfMemory:
-			t.note(true, "on %s, %s ran out of memory and %s finished in %s", job, victim, survivor, summary.Figure(other, harness.WallNs))
+			e.note(true, "on %s, %s ran out of memory and %s finished in %s", job, runsOut, finishes, figure(other, harness.WallNs))
 		}
 	}
-	if len(t.support) == 0 {
-		t.note(false, "%s finished every job too", victim)
+	if len(e.support) == 0 {
+		e.note(false, "%s finished every job too", runsOut)
 	}
 }

@@ -7,14 +7,14 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
-	"github.com/shufflebench/shufflebench/harness/summary"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
-// A world makes up a case's metrics. Clearing them runs it out of memory.
-type world func(c harness.Case, m harness.Metrics)
+// A model makes up a case's metrics. Clearing them runs it out of memory.
+type model func(c harness.Case, m harness.Metrics)
 
 func when(condition bool, yes, no float64) float64 {
 	if condition {
@@ -23,7 +23,7 @@ func when(condition bool, yes, no float64) float64 {
 	return no
 }
 
-// textbook is a world in which every claim is true.
+// textbook is a model in which every claim is true.
 func textbook(c harness.Case, m harness.Metrics) {
 	m[harness.Files] = float64(c.Reducers) * when(c.Impl == "hash", float64(c.Maps), float64(c.Cores))
 	m[harness.BufferBytes] = float64(c.Cores * c.Reducers * c.BufferSize)
@@ -40,8 +40,8 @@ func textbook(c harness.Case, m harness.Metrics) {
 	}
 }
 
-// imagine gives the real suite's cases made-up samples, with times that vary by a tenth.
-func imagine(t *testing.T, worlds ...world) *harness.Run {
+// madeUpRun gives the real suite's cases made-up samples, with times that vary by a tenth.
+func madeUpRun(t *testing.T, models ...model) *harness.Run {
 	t.Helper()
 	plan, err := suite.Plan(harness.Catalog{Catalog: impls.Builtin(), Workloads: workloads.Builtin()}, "claims", nil)
 	if err != nil {
@@ -52,7 +52,7 @@ func imagine(t *testing.T, worlds ...world) *harness.Run {
 		r := &harness.Result{Case: p.Case, Status: harness.OutOfMemory}
 		for i := range 5 {
 			m := harness.Metrics{}
-			for _, w := range worlds {
+			for _, w := range models {
 				w(p.Case, m)
 			}
 			if m[harness.WallNs] *= 1 + 0.025*float64(i); m[harness.WallNs] > 0 {
@@ -66,7 +66,7 @@ func imagine(t *testing.T, worlds ...world) *harness.Run {
 
 func TestEveryClaimCanHoldInASavedRun(t *testing.T) {
 	var saved bytes.Buffer
-	if err := imagine(t, textbook).Write(&saved); err != nil {
+	if err := madeUpRun(t, textbook).Write(&saved); err != nil {
 		t.Fatal(err)
 	}
 	run, err := harness.Read(&saved, "saved")
@@ -75,7 +75,7 @@ func TestEveryClaimCanHoldInASavedRun(t *testing.T) {
 	}
 	findings := Judge(run)
 	for _, f := range findings {
-		if f.Outcome != summary.Held || !strings.ContainsAny(f.Reason, "0123456789") {
+		if f.Outcome != Held || !strings.ContainsAny(f.Reason, "0123456789") {
 			t.Errorf("%s %s: %s", f.Group, f.Outcome, f.Reason)
 		}
 	}
@@ -85,16 +85,16 @@ func TestEveryClaimCanHoldInASavedRun(t *testing.T) {
 }
 
 func TestEveryCheckCanFail(t *testing.T) {
-	set := func(u harness.Unit, value func(harness.Case) float64) world {
+	set := func(u harness.Unit, value func(harness.Case) float64) model {
 		return func(c harness.Case, m harness.Metrics) { m[u] = value(c) }
 	}
-	flat := func(u harness.Unit) world { return set(u, func(harness.Case) float64 { return 1e9 }) }
-	scale := func(u harness.Unit, name string, factor float64) world {
+	flat := func(u harness.Unit) model { return set(u, func(harness.Case) float64 { return 1e9 }) }
+	scale := func(u harness.Unit, name string, factor float64) model {
 		return func(c harness.Case, m harness.Metrics) { m[u] *= when(c.Impl == name, factor, 1) }
 	}
 	for _, c := range []struct {
 		claim  int
-		change world
+		change model
 		reason string
 	}{
 		{1, flat(harness.WallNs), "buffered finished every job too"},
@@ -120,22 +120,38 @@ func TestEveryCheckCanFail(t *testing.T) {
 		{10, set(harness.WallNs, func(c harness.Case) float64 { return when(c.Overlap, 0.98e9, 1e9) }),
 			"over 125 MB/s the time was 1.03 s for overlap and 1.05 s for none, which is too close to call"},
 	} {
-		if f := Judge(imagine(t, textbook, c.change))[c.claim-1]; f.Outcome != summary.DidNotHold || !strings.HasPrefix(f.Reason, c.reason) {
+		if f := Judge(madeUpRun(t, textbook, c.change))[c.claim-1]; f.Outcome != DidNotHold || !strings.HasPrefix(f.Reason, c.reason) {
 			t.Errorf("%s %s: %s\nwant: %s", f.Group, f.Outcome, f.Reason, c.reason)
 		}
 	}
 }
 
-func TestAClaimWithoutItsCasesIsNotMeasured(t *testing.T) {
-	run := imagine(t, textbook)
+func TestTooFewSamplesDecideOnlyWhatNeedsNoStatistics(t *testing.T) {
+	run := madeUpRun(t, textbook)
 	for _, r := range run.Results {
-		if f := Judge(&harness.Run{Results: []*harness.Result{r}}); len(f) != 1 || f[0].Outcome != summary.NotMeasured {
+		r.Samples = r.Samples[:min(len(r.Samples), stats.FewestSamples-1)]
+	}
+	for _, f := range Judge(run) {
+		want := CannotTell
+		if f.Group == "claim1" || f.Group == "claim7" { // these ask only who ran out of memory
+			want = Held
+		}
+		if f.Outcome != want || strings.Contains(f.Reason, "too few samples") != (want == CannotTell) {
+			t.Errorf("%s %s: %s", f.Group, f.Outcome, f.Reason)
+		}
+	}
+}
+
+func TestAClaimWithoutItsCasesIsNotMeasured(t *testing.T) {
+	run := madeUpRun(t, textbook)
+	for _, r := range run.Results {
+		if f := Judge(&harness.Run{Results: []*harness.Result{r}}); len(f) != 1 || f[0].Outcome != NotMeasured {
 			t.Errorf("from %v alone: %+v", r.Case, f)
 		}
 		r.Status, r.Samples = harness.Failed, nil
 	}
 	for _, f := range Judge(run) {
-		if f.Outcome != summary.NotMeasured || !strings.HasSuffix(f.Reason, ": failed") {
+		if f.Outcome != NotMeasured || !strings.HasSuffix(f.Reason, ": failed") {
 			t.Errorf("%s %s: %s", f.Group, f.Outcome, f.Reason)
 		}
 	}

@@ -1,56 +1,53 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
-	"github.com/shufflebench/shufflebench/harness/summary"
+	"github.com/shufflebench/shufflebench/harness/internal/report/ranking"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 	"github.com/shufflebench/shufflebench/impls"
 )
 
-func (s *study) contestRows() (rows summary.Section) {
-	for _, f := range s.contests {
+func (s *study) unsweptRows() (rows ranking.Section) {
+	for _, f := range s.unswept {
 		rows = append(rows, f.rows...)
 	}
 	return rows
 }
 
-func ascending(rows summary.Section, u harness.Unit) summary.Section {
-	return slices.SortedStableFunc(slices.Values(rows), func(a, b summary.Row) int { return cmp.Compare(a.Median(u), b.Median(u)) })
-}
-
-// matrix is implementations by workloads.
+// matrix is the section that shows every implementation on every workload.
 func (s *study) matrix() render.Section {
 	section := render.Section{Name: "Designs", Title: "Every design on every workload"}
-	if len(s.contests) == 0 {
+	if len(s.unswept) == 0 {
 		return section
 	}
 	heat := chart.Heat{
 		Caption: chart.Caption{Title: "Time over the fastest design's", Note: "Lower is better. Blue is the fastest or a tie; OOM is out of memory."},
-		Columns: distinct(s.contestRows(), implOf),
+		Columns: slicex.Distinct(s.unsweptRows(), implOf),
 	}
-	times := render.Table{Columns: columns("workload", "impl", ">time", ">interval", ">vs best", ">MB/s", ">CPU", ">map", ">reduce", ">fetch wait")}
-	shapes := render.Table{Columns: columns("workload", "data and job")}
-	for _, f := range s.contests {
+	times := render.Table{Columns: render.Columns("workload", "impl", ">time", ">interval", ">vs best", ">MB/s", ">CPU", ">map", ">reduce", ">fetch wait")}
+	shapes := render.Table{Columns: render.Columns("workload", "data and job")}
+	for _, f := range s.unswept {
 		row := chart.HeatRow{Name: f.name, Cells: make([]chart.HeatCell, len(heat.Columns))}
 		for _, r := range f.rows {
 			row.Cells[slices.Index(heat.Columns, r.Case.Impl)] = heatCell(r)
-			cells := append(render.Cells(f.name, r.Case.Impl), r.TimeCell(), render.Cell{Text: intervalText(r.Result), Tone: render.Faint}, r.RatioCell())
+			cells := append(render.Cells(f.name, r.Case.Impl), r.TimeCell(), render.Cell{Text: intervalText(r), Tone: render.Faint}, r.RatioCell())
 			times.Rows = append(times.Rows, append(cells, figures(r, harness.Throughput, harness.CPUNs, harness.MapSec, harness.ReduceSec, harness.FetchWaitSec)...))
 		}
 		heat.Rows, shapes.Rows = append(heat.Rows, row), append(shapes.Rows, render.Cells(f.name, f.shape()))
 	}
 	if len(heat.Columns) > 1 {
-		section.Blocks = []render.Block{s.survivors(), render.Charts{heat}}
+		section.Blocks = []render.Block{s.matrixSummary(), render.Charts{heat}}
 	}
 	section.Blocks = append(section.Blocks,
-		folded("Times and intervals of "+counted(len(times.Rows), "case"), times, render.Note(intervalNote)),
-		folded("What each design and workload is", designs(heat.Columns), shapes))
-	for _, f := range s.contests {
+		details("Times and intervals of "+render.Counted(len(times.Rows), "case"), times, render.Note(intervalNote)),
+		details("What each design and workload is", designs(heat.Columns), shapes))
+	for _, f := range s.unswept {
 		section.Blocks = append(section.Blocks, f.rows.SparkTable())
 	}
 	return section
@@ -58,7 +55,7 @@ func (s *study) matrix() render.Section {
 
 // designs describes those of the names that are built in.
 func designs(names []string) render.Table {
-	t := render.Table{Columns: columns("impl", "design")}
+	t := render.Table{Columns: render.Columns("impl", "design")}
 	for _, impl := range impls.Builtin().Implementations {
 		if slices.Contains(names, impl.Name) {
 			t.Rows = append(t.Rows, render.Cells(impl.Name, impl.Summary))
@@ -67,21 +64,19 @@ func designs(names []string) render.Table {
 	return t
 }
 
-func folded(summary string, blocks ...render.Block) render.Details {
+func details(summary string, blocks ...render.Block) render.Details {
 	return render.Details{Summary: summary, Blocks: blocks}
 }
 
-func figures(r summary.Row, units ...harness.Unit) []render.Cell {
+func figures(r ranking.Row, units ...harness.Unit) []render.Cell {
 	cells := make([]render.Cell, len(units))
 	for i, u := range units {
-		if len(r.Values(u)) > 0 {
-			cells[i].Text = summary.Figure(r.Result, u)
-		}
+		cells[i].Text = r.Figure(u)
 	}
 	return cells
 }
 
-func heatCell(r summary.Row) chart.HeatCell {
+func heatCell(r ranking.Row) chart.HeatCell {
 	switch {
 	case r.Status == harness.OutOfMemory:
 		return chart.HeatCell{Text: "OOM"}
@@ -91,64 +86,66 @@ func heatCell(r summary.Row) chart.HeatCell {
 		return chart.HeatCell{Text: "wrong", Shade: -1, Bold: true}
 	case r.Status != harness.OK:
 		return chart.HeatCell{Text: string(r.Status)}
+	case r.TooFewSamples:
+		return chart.HeatCell{Text: r.RatioCell().Text}
 	case r.Best:
-		return chart.HeatCell{Text: summary.Figure(r.Result, wall), Shade: .7, Bold: true}
+		return chart.HeatCell{Text: r.Figure(wall), Shade: .7, Bold: true}
 	case r.Tie:
 		return chart.HeatCell{Text: "tie", Shade: .3}
 	case r.Ratio > 0:
 		return chart.HeatCell{Text: render.Ratio(r.Ratio), Shade: -shade(r.Ratio)}
 	}
-	return chart.HeatCell{Text: summary.Figure(r.Result, wall)}
+	return chart.HeatCell{Text: r.Figure(wall)}
 }
 
-func (s *study) survivors() render.Paragraph {
+// matrixSummary says where the designs differ most, and which ran out of memory.
+func (s *study) matrixSummary() render.Paragraph {
 	var text string
-	var widest summary.Section
+	var fastest, slowest ranking.Row
 	var on string
-	for _, f := range s.contests {
-		if rows := podium(f.rows); len(rows) > 1 && (widest == nil || rows[len(rows)-1].Ratio > widest[len(widest)-1].Ratio) {
-			widest, on = rows, f.name
+	for _, f := range s.unswept {
+		if rows := f.rows.FastestFirst(); len(rows) > 1 && rows[len(rows)-1].Ratio > slowest.Ratio {
+			fastest, slowest, on = rows[0], rows[len(rows)-1], f.name
 		}
 	}
-	if widest != nil && !widest[len(widest)-1].Tie {
-		last := widest[len(widest)-1]
-		text = fmt.Sprintf("The choice matters most on %s, where %s takes %s as long as %s. ", on, implOf(last), render.Ratio(last.Ratio), implOf(widest[0]))
+	if on != "" && !slowest.Tie && !slowest.TooFewSamples {
+		text = fmt.Sprintf("The choice matters most on %s, where %s takes %s as long as %s. ", on, implOf(slowest), render.Ratio(slowest.Ratio), implOf(fastest))
 	}
-	if starved := where(s.contestRows(), func(r summary.Row) bool { return r.Status == harness.OutOfMemory }); len(starved) > 0 {
-		return render.Paragraph(text + fmt.Sprintf("%s ran out of memory, on %s.", listed(distinct(starved, implOf)),
-			listed(distinct(starved, func(r summary.Row) string { return r.Case.Workload }))))
+	if outOfMemory := slicex.Where(s.unsweptRows(), func(r ranking.Row) bool { return r.Status == harness.OutOfMemory }); len(outOfMemory) > 0 {
+		return render.Paragraph(text + fmt.Sprintf("%s ran out of memory, on %s.", listed(slicex.Distinct(outOfMemory, implOf)),
+			listed(slicex.Distinct(outOfMemory, func(r ranking.Row) string { return r.Case.Workload }))))
 	}
 	return render.Paragraph(text + "No design ran out of memory.")
 }
 
 // bars has a bar for each row, in one unit.
-func (s *study) bars(caption chart.Caption, rows summary.Section, u harness.Unit, name func(summary.Row) string) chart.Bars {
+func (s *study) bars(caption chart.Caption, rows ranking.Section, u harness.Unit, name func(ranking.Row) string) chart.Bars {
 	bars := chart.Bars{Caption: caption}
 	for _, r := range rows {
-		bar := chart.Bar{Name: name(r), Color: s.colors[r.Case.Impl], Text: string(r.Status), Bold: u == wall && (r.Best || r.Tie)}
+		bar := chart.Bar{Name: name(r), Color: s.colors[r.Case.Impl], Text: string(r.Status), Bold: u == wall && r.BestOrTied()}
 		if r.Status == harness.OK {
-			bar.Values, bar.Text = []float64{r.Median(u)}, summary.Figure(r.Result, u)
-			bar.Low, bar.High = interval(r.Result, u)
+			bar.Values, bar.Text = []float64{r.Median(u)}, r.Figure(u)
+			bar.Low, bar.High = stats.MedianInterval(r.Values(u))
 		}
 		bars.Rows = append(bars.Rows, bar)
 	}
 	return bars
 }
 
-// some shows the first few charts, and folds the rest.
-func some(charts render.Charts, shown int, noun string) []render.Block {
+// firstCharts shows the first few charts, and hides the rest until the reader opens them.
+func firstCharts(charts render.Charts, shown int, noun string) []render.Block {
 	if len(charts) <= shown+1 {
 		return []render.Block{charts}
 	}
-	return []render.Block{charts[:shown], folded(counted(len(charts)-shown, "more "+noun), charts[shown:])}
+	return []render.Block{charts[:shown], details(render.Counted(len(charts)-shown, "more "+noun), charts[shown:])}
 }
 
 func (s *study) phases() render.Section {
 	section := render.Section{Name: "Phases", Title: "Where the time goes"}
 	var charts render.Charts
 	var mapBound, reduceBound []string
-	for _, f := range s.contests {
-		timed := podium(f.ours())
+	for _, f := range s.unswept {
+		timed := f.ours().FastestFirst()
 		if len(timed) == 0 {
 			continue
 		}
@@ -159,7 +156,7 @@ func (s *study) phases() render.Section {
 			if whole, mapping, reducing := r.Median(wall), 1e9*r.Median(harness.MapSec), 1e9*r.Median(harness.ReduceSec); mapping+reducing > 0 {
 				fit := min(1, whole/(mapping+reducing))
 				bars.Rows[i].Values = []float64{fit * mapping, fit * reducing, whole - fit*(mapping+reducing)}
-			} else if finished(r) {
+			} else if r.Finished() {
 				bars.Rows[i].Values = []float64{0, 0, whole}
 			}
 		}
@@ -179,6 +176,6 @@ func (s *study) phases() render.Section {
 		return phase + " is the longer phase on " + listed(names)
 	}
 	text := render.Paragraph("For the fastest design, " + joined("; ", longer("map", mapBound), longer("reduce", reduceBound)) + ".")
-	section.Blocks = append([]render.Block{text}, some(charts, 4, "workload")...)
+	section.Blocks = append([]render.Block{text}, firstCharts(charts, 4, "workload")...)
 	return section
 }

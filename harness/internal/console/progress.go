@@ -1,7 +1,8 @@
-package cli
+package console
 
 import (
 	"fmt"
+	"io"
 	"sync/atomic"
 
 	"github.com/vbauerster/mpb/v8"
@@ -10,32 +11,34 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 )
 
-// progress shows a run's notes, and on a terminal a bar. The bar is drawn only
+// Progress shows a run's notes and, on a terminal, a bar. The bar is drawn only
 // between samples, so that it takes no time from them.
-type progress struct {
-	app     app
+type Progress struct {
+	stderr  io.Writer
 	bars    *mpb.Progress
 	bar     *mpb.Bar
 	refresh chan any
 	what    atomic.Value
 }
 
-func (a *app) startProgress() *progress {
-	p := &progress{app: *a}
-	if !render.IsTerminal(a.stderr) {
+// StartProgress shows nothing until the first step.
+func StartProgress(stderr io.Writer) *Progress {
+	p := &Progress{stderr: stderr}
+	if !render.IsTerminal(stderr) {
 		return p
 	}
 	p.what.Store("")
 	p.refresh = make(chan any, 1)
-	p.bars = mpb.New(mpb.WithOutput(a.stderr), mpb.WithManualRefresh(p.refresh))
+	p.bars = mpb.New(mpb.WithOutput(stderr), mpb.WithManualRefresh(p.refresh))
 	p.bar = p.bars.AddBar(0, mpb.BarWidth(24),
 		mpb.PrependDecorators(decor.CountersNoUnit("%3d/%d")),
 		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return p.what.Load().(string) })))
-	p.app.stderr = p.bars // prints above the bar
+	p.stderr = p.bars // prints above the bar
 	return p
 }
 
-func (p *progress) Step(what string, done, total int) {
+// Step announces the next piece of work, after done of total.
+func (p *Progress) Step(what string, done, total int) {
 	if p.bar != nil {
 		p.what.Store(fmt.Sprintf("%.66s", render.Clean(what)))
 		p.bar.SetTotal(int64(total), false)
@@ -44,20 +47,21 @@ func (p *progress) Step(what string, done, total int) {
 	}
 }
 
-func (p *progress) Note(text string) {
-	p.app.logf("%s", text)
+// Note writes a message, above the bar if there is one.
+func (p *Progress) Note(text string) {
+	Logf(p.stderr, "%s", text)
 	p.draw()
 }
 
-func (p *progress) draw() {
+func (p *Progress) draw() {
 	select {
 	case p.refresh <- nil:
 	default:
 	}
 }
 
-// stop takes the bar off the screen.
-func (p *progress) stop() {
+// Stop takes the bar off the screen.
+func (p *Progress) Stop() {
 	if p.bar != nil {
 		p.bar.Abort(true)
 		p.bars.Wait()
