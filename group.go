@@ -123,12 +123,12 @@ func eachGroup[K any](j *job, keys *field[K], yield func(K, visit) bool) (err er
 		}
 		return c.err
 	}
-	res := group.Resources{Memory: pool.Task(j.ctx), Scratch: scratch, Counters: new(shuffle.Counters)}
+	env, mem := &shuffle.Env{Scratch: scratch, Counters: new(shuffle.Counters)}, pool.Task(j.ctx)
 	var grouper *group.Grouper
 	if j.cfg.Op == shuffle.Cogroup {
-		grouper = group.NewCogrouper(res, 2, each)
+		grouper = group.NewCogrouper(j.ctx, env, mem, 2, each)
 	} else {
-		grouper = group.New(res, each)
+		grouper = group.New(j.ctx, env, mem, each)
 	}
 	if err := j.drain(func(b shuffle.Batch) error { return grouper.Write(0, b) }); err != nil {
 		return err

@@ -53,7 +53,7 @@ func (e *executor) start(ctx context.Context, f part.FetcherDesign) (err error) 
 	}
 	// A holder's blocks already travel while maps run.
 	if e.holder == nil {
-		e.prefetcher = overlap.Start(ctx, e.host, e.fetcher, func(partition int) bool { return e.host.Job.Home(partition) == e.host.ID })
+		e.prefetcher = overlap.Start(ctx, e.host, e.fetcher)
 	}
 	return nil
 }

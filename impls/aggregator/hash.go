@@ -1,5 +1,10 @@
-// Package aggregator holds the designs that apply an operator to a reducer's
-// records: [HashMap], [External] and [Merge].
+// Package aggregator holds the designs that combine, group or sort the records
+// that reach a reducer.
+//
+// [HashMap] keeps them in memory, [External] also spills to disk, and [Merge]
+// merges blocks that arrive sorted. Pass one to impls.Compose with a writer and a
+// fetcher. To use one in an implementation of your own, call its New for each
+// task, then Add for each batch, Finish and Close.
 package aggregator
 
 import (
@@ -18,7 +23,7 @@ var HashMap = part.AggregatorDesign{
 	Name:    "hashmap",
 	Summary: "an in-memory table; out of memory past its budget",
 	New: func(ctx context.Context, spec part.Aggregation) part.Aggregator {
-		return &hashed{ctx: ctx, spec: spec, held: newHolder(spec), runs: newRuns(spec)}
+		return &hashAggregator{ctx: ctx, spec: spec, store: newStore(spec), runs: newRuns(spec)}
 	},
 }
 
@@ -28,14 +33,14 @@ var External = part.AggregatorDesign{
 	Summary: "the same table, spilled as sorted runs and merged",
 	Spills:  true,
 	New: func(ctx context.Context, spec part.Aggregation) part.Aggregator {
-		return &hashed{ctx: ctx, spec: spec, held: newHolder(spec), runs: newRuns(spec), spills: true}
+		return &hashAggregator{ctx: ctx, spec: spec, store: newStore(spec), runs: newRuns(spec), spills: true}
 	},
 }
 
-type hashed struct {
+type hashAggregator struct {
 	ctx    context.Context
 	spec   part.Aggregation
-	held   holder
+	store  store
 	runs   *runs.Set
 	spills bool
 }
@@ -48,9 +53,9 @@ func newRuns(spec part.Aggregation) *runs.Set {
 	return set
 }
 
-func (a *hashed) Add(from part.Origin, b shuffle.Batch) error {
-	for b = a.held.add(b, from.Lent); b.Len > 0; b = a.held.add(b, from.Lent) {
-		makeRoom := a.spec.Memory.Insist
+func (a *hashAggregator) Add(from part.Origin, b shuffle.Batch) error {
+	for b = a.store.add(b, from.Lent); b.Len > 0; b = a.store.add(b, from.Lent) {
+		makeRoom := a.spec.Memory.WaitForMemory
 		if a.spills {
 			makeRoom = a.spill
 		}
@@ -61,16 +66,16 @@ func (a *hashed) Add(from part.Origin, b shuffle.Batch) error {
 	return nil
 }
 
-func (a *hashed) spill() error {
-	if err := a.runs.Spill(func(emit func(shuffle.Batch) error) error { return a.held.Drain(true, emit) }); err != nil {
+func (a *hashAggregator) spill() error {
+	if err := a.runs.Spill(a.ctx, func(emit func(shuffle.Batch) error) error { return a.store.Drain(true, emit) }); err != nil {
 		return err
 	}
 	return a.runs.Compact(a.ctx)
 }
 
-func (a *hashed) Finish(emit func(shuffle.Batch) error) error {
+func (a *hashAggregator) Finish(emit func(shuffle.Batch) error) error {
 	if a.runs.Len() == 0 {
-		return a.held.Drain(a.spec.Op == shuffle.Sort, emit)
+		return a.store.Drain(a.spec.Op == shuffle.Sort, emit)
 	}
 	if err := a.spill(); err != nil {
 		return err
@@ -78,40 +83,40 @@ func (a *hashed) Finish(emit func(shuffle.Batch) error) error {
 	return a.runs.Merge(a.ctx, nil, emit)
 }
 
-func (a *hashed) Close() error {
-	a.held.Reset()
+func (a *hashAggregator) Close() error {
+	a.store.Reset()
 	return a.runs.Close()
 }
 
-// A holder keeps records in memory, with each key's together when drained.
-type holder interface {
+// A store keeps records in memory. When drained, it gives those of one key together.
+type store interface {
 	add(b shuffle.Batch, lent bool) (rest shuffle.Batch)
 	Drain(sorted bool, emit func(shuffle.Batch) error) error
 	Reset()
 }
 
-func newHolder(spec part.Aggregation) holder {
+func newStore(spec part.Aggregation) store {
 	if spec.Op != shuffle.Combine {
-		return listing{records.NewBuffer(spec.Memory, spec.Layout, spec.Env.FrameSize())}
+		return recordStore{records.NewBuffer(spec.Memory, spec.Layout, spec.Env.FrameSize())}
 	}
 	cfg := table.Config{Memory: spec.Memory, Layout: spec.Layout, Combiner: spec.Combiner, BatchSize: spec.Env.FrameSize(), Keys: spec.Keys}
 	if !spec.MapSide {
 		cfg.Seed = rand.Uint64()
 	}
-	return folding{table.New(cfg)}
+	return combiningStore{table.New(cfg)}
 }
 
-// folding holds one record per key.
-type folding struct{ table.Table }
+// A combiningStore holds one record per key.
+type combiningStore struct{ table.Table }
 
-func (f folding) add(b shuffle.Batch, _ bool) shuffle.Batch { return f.Add(b) }
+func (f combiningStore) add(b shuffle.Batch, _ bool) shuffle.Batch { return f.Add(b) }
 
-// listing holds every record.
-type listing struct{ *records.Buffer }
+// A recordStore holds every record.
+type recordStore struct{ *records.Buffer }
 
-func (l listing) add(b shuffle.Batch, lent bool) shuffle.Batch { return l.Add(b, lent) }
+func (l recordStore) add(b shuffle.Batch, lent bool) shuffle.Batch { return l.Add(b, lent) }
 
-func (l listing) Drain(sorted bool, emit func(shuffle.Batch) error) error {
+func (l recordStore) Drain(sorted bool, emit func(shuffle.Batch) error) error {
 	defer l.Reset()
 	if sorted {
 		return l.Sorted(emit)

@@ -20,7 +20,7 @@ var Merge = part.AggregatorDesign{
 	Spills:  true,
 	New: func(ctx context.Context, spec part.Aggregation) part.Aggregator {
 		size := spec.Env.FrameSize()
-		a := &merging{
+		a := &mergeAggregator{
 			ctx: ctx, batchSize: size, runs: newRuns(spec), runOf: map[int]int{},
 			arena: records.NewArena(spec.Memory, 4*size), unsorted: records.NewBuffer(spec.Memory, spec.Layout, size),
 		}
@@ -29,7 +29,7 @@ var Merge = part.AggregatorDesign{
 	},
 }
 
-type merging struct {
+type mergeAggregator struct {
 	ctx       context.Context
 	batchSize int
 	runs      *runs.Set
@@ -39,7 +39,7 @@ type merging struct {
 	unsorted  *records.Buffer
 }
 
-func (a *merging) Add(from part.Origin, b shuffle.Batch) error {
+func (a *mergeAggregator) Add(from part.Origin, b shuffle.Batch) error {
 	for {
 		if from.Sorted {
 			b = a.addSorted(from, b)
@@ -61,7 +61,7 @@ func (a *merging) Add(from part.Origin, b shuffle.Batch) error {
 	}
 }
 
-func (a *merging) addSorted(from part.Origin, b shuffle.Batch) (rest shuffle.Batch) {
+func (a *mergeAggregator) addSorted(from part.Origin, b shuffle.Batch) (rest shuffle.Batch) {
 	for b.Len > 0 {
 		head, tail := b.CutSome(a.batchSize)
 		piece := head.Data
@@ -83,29 +83,29 @@ func (a *merging) addSorted(from part.Origin, b shuffle.Batch) (rest shuffle.Bat
 	return b
 }
 
-func (a *merging) spillSorted() error {
+func (a *mergeAggregator) spillSorted() error {
 	if len(a.inMemory) == 0 {
 		return nil
 	}
 	defer a.dropSorted()
-	return a.runs.Spill(a.runs.Merged(a.ctx, a.inMemory))
+	return a.runs.Spill(a.ctx, a.runs.Merged(a.ctx, a.inMemory))
 }
 
-func (a *merging) dropSorted() {
+func (a *mergeAggregator) dropSorted() {
 	a.arena.Reset()
 	a.inMemory = nil
 	clear(a.runOf)
 }
 
-func (a *merging) spillUnsorted() error {
+func (a *mergeAggregator) spillUnsorted() error {
 	if a.unsorted.Len() == 0 {
 		return nil
 	}
 	defer a.unsorted.Reset()
-	return a.runs.Spill(a.runs.Folded(a.unsorted.Sorted))
+	return a.runs.Spill(a.ctx, a.runs.Folded(a.unsorted.Sorted))
 }
 
-func (a *merging) Finish(emit func(shuffle.Batch) error) error {
+func (a *mergeAggregator) Finish(emit func(shuffle.Batch) error) error {
 	if a.runs.Len() == 0 && len(a.inMemory) == 0 {
 		return a.runs.Folded(a.unsorted.Sorted)(emit)
 	}
@@ -121,7 +121,7 @@ func (a *merging) Finish(emit func(shuffle.Batch) error) error {
 	return a.runs.Merge(a.ctx, a.inMemory, emit)
 }
 
-func (a *merging) Close() error {
+func (a *mergeAggregator) Close() error {
 	a.dropSorted()
 	a.unsorted.Reset()
 	return a.runs.Close()

@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"math"
 
+	"github.com/shufflebench/shufflebench/internal/spill"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
@@ -88,19 +87,19 @@ func (r *reducer) subdivide(s span, pieces int, room int64) (err error) {
 		return r.mem.TryAlloc(size)
 	}
 	chunkSize := min(r.mem.Share()*5/8-room, (s.inputs[0].bytes+s.inputs[1].bytes)/4) / int64(lanes)
-	spool := newSpool(r.Env, r.Job.Codec, lanes, int(min(max(chunkSize, minLane), maxChunk)), keep)
-	defer func() { err = errors.Join(err, spool.file.remove()) }()
+	writer := newBucketWriter(r.Env, r.Job.Codec, lanes, int(min(max(chunkSize, minLane), maxChunk)), keep)
+	defer func() { err = errors.Join(err, writer.file.Remove()) }()
 
 	outputs := make([]*output, len(r.Job.Layouts))
 	ids := &r.slots[r.task.Slot].ids
 	for i := range outputs {
-		outputs[i], err = spool.fill(r.mem, func() error {
+		outputs[i], err = writer.write(r.ctx, r.mem, func() error {
 			return s.inputs[i].read(func(_ part.Origin, b shuffle.Batch) error {
 				*ids = partitioner.Assign(b, *ids)
 				for j := range *ids {
 					(*ids)[j] -= uint32(first)
 				}
-				return spool.Add(b, *ids)
+				return writer.Add(b, *ids)
 			})
 		})
 		if err != nil {
@@ -168,7 +167,7 @@ func checkOneKey(inputs []source) error {
 	return nil
 }
 
-// lane returns the records that a spool put in one lane.
+// lane returns the records that a bucketWriter put in one lane.
 func (r *reducer) lane(out *output, lane int, layout shuffle.Layout) (source, error) {
 	extents, err := out.Extents(nil, lane)
 	var src source
@@ -176,21 +175,14 @@ func (r *reducer) lane(out *output, lane int, layout shuffle.Layout) (source, er
 		src.bytes += e.Size
 	}
 	src.read = func(consume func(part.Origin, shuffle.Batch) error) error {
-		reader := block.NewBatchReader(r.mem, layout, r.FrameSize())
+		reader := spill.NewReader(r.mem, layout, r.FrameSize())
 		defer reader.Close()
-		for reader.Reset(extents); r.ctx.Err() == nil; {
-			b, lent, err := reader.Next()
-			if errors.Is(err, io.EOF) {
-				return nil
+		return reader.Each(extents, func(b shuffle.Batch, lent bool) error {
+			if r.ctx.Err() != nil {
+				return context.Cause(r.ctx)
 			}
-			if err != nil {
-				return err
-			}
-			if err := consume(part.Origin{Lent: lent}, b); err != nil {
-				return err
-			}
-		}
-		return context.Cause(r.ctx)
+			return consume(part.Origin{Lent: lent}, b)
+		})
 	}
 	return src, err
 }

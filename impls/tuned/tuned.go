@@ -46,7 +46,7 @@ type executor struct {
 
 // A slot is what one task leaves for the next in its place.
 type slot struct {
-	spool  *spool
+	writer *bucketWriter
 	ids    []uint32
 	choice choice
 	// folded was the last reduce task's, and sizes the next one's table.
@@ -67,12 +67,12 @@ func start(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (shuffle.Exe
 			return nil, err
 		}
 		e.gatherer.Fetcher = fetcher
-		e.prefetcher = overlap.Start(ctx, e.Host, fetcher, func(bucket int) bool { return job.Home(bucket) == env.ID })
+		e.prefetcher = overlap.Start(ctx, e.Host, fetcher)
 	}
 	e.kept = env.Memory.Reserve(max(env.Memory.Limit()-e.workingSet*int64(env.Slots), 0))
 	e.ledger = env.Memory.Reserve(math.MaxInt64)
 	for i := range e.slots {
-		e.slots[i].spool = newSpool(env, job.Codec, e.count, e.chunkSize, e.keep)
+		e.slots[i].writer = newBucketWriter(env, job.Codec, e.count, e.chunkSize, e.keep)
 	}
 	return e, nil
 }
@@ -94,15 +94,15 @@ func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gr
 				s.ids[i] >>= e.shift
 			}
 		}
-		return s.spool.Add(b, s.ids)
+		return s.writer.Add(b, s.ids)
 	}
 	buffers := int64(e.count * e.chunkSize)
 	e.Counters.Buffers.Add(buffers)
 	defer e.Counters.Buffers.Add(-buffers)
 
-	out, err := s.spool.fill(mem, func() error {
+	out, err := s.writer.write(ctx, mem, func() error {
 		if e.Job.Combine {
-			s.spool.setAside()
+			s.writer.reserveBuffers()
 			return newCombiner(e.Host, mem, &s.choice, scatter).run(ctx, split)
 		}
 		return split.Read(ctx, scatter)
@@ -123,8 +123,8 @@ func (e *executor) Close() error {
 	// Dropping a file's pages from the cache is slow enough to share among cores.
 	var removals errgroup.Group
 	for _, s := range e.slots {
-		if s.spool.file.handle != nil {
-			removals.Go(s.spool.file.remove)
+		if s.writer.file.Handle() != nil {
+			removals.Go(s.writer.file.Remove)
 		}
 	}
 	e.kept.Close()

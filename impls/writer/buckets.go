@@ -65,7 +65,7 @@ func (b *buckets) commit() part.Written {
 		}
 	}
 	out := &segments{files: b.files, blocks: blocks.Index(), starts: starts.Index()}
-	b.writer.ledger.Charge(int64(len(out.starts)))
+	b.writer.metadata.Charge(int64(len(out.starts)))
 	return part.Written{Output: out, Blocks: out.blocks}
 }
 
@@ -83,7 +83,7 @@ func (w *base) writeOwnFiles(fill func(*buckets) error) (part.Written, error) {
 			cost += handleCost
 		}
 	}
-	w.ledger.Charge(int64(cost))
+	w.metadata.Charge(int64(cost))
 	return b.commit(), nil
 }
 
@@ -91,7 +91,8 @@ func (w *base) writeOwnFiles(fill func(*buckets) error) (part.Written, error) {
 type segments struct {
 	files  []*vfs.Handle
 	blocks shuffle.Index
-	// starts lists offsets in place of sizes, and so leaves out those that are 0.
+	// starts holds each segment's offset in its file, stored as an Index's sizes for
+	// compactness. An offset of 0 is left out, and Find gives 0 for it.
 	starts shuffle.Index
 }
 

@@ -46,7 +46,7 @@ func (w *consolidatedWriter) Write(ctx context.Context, task shuffle.MapTask, me
 	if group.files == nil {
 		const endCost = 8
 		*group = newFileGroup(w.Job.Reducers())
-		w.ledger.Charge(int64(w.Job.Reducers()) * (handleCost + pointerCost + endCost))
+		w.metadata.Charge(int64(w.Job.Reducers()) * (handleCost + pointerCost + endCost))
 	}
 	out := w.newBuckets(*group)
 	if err := w.stream(ctx, mem, split, out); err != nil {
@@ -66,7 +66,7 @@ func (w *base) stream(ctx context.Context, mem *memory.Grant, split shuffle.Spli
 	defer w.Counters.Buffers.Add(-int64(len(slab)))
 	defer mem.Free(slab)
 
-	s := &streamer{ctx: ctx, mem: mem, out: out, slab: slab, size: size, lanes: make([]part.Lane, reducers), outsized: noLane}
+	s := &streamer{ctx: ctx, mem: mem, out: out, slab: slab, size: size, lanes: make([]part.Lane, reducers), oversized: noLane}
 	for i := range s.lanes {
 		s.reset(i)
 	}
@@ -81,11 +81,12 @@ func (w *base) stream(ctx context.Context, mem *memory.Grant, split shuffle.Spli
 	return nil
 }
 
-// allocBuffers does not let the ledger push out buffers that would fit without
-// it, so that a job that starts also ends. The pool's peak shows any excess.
+// allocBuffers goes past the budget if the buffers fail to fit only because of the
+// metadata of earlier maps. Otherwise a job whose first map fitted could fail on a
+// later one. The pool's peak shows the excess.
 func (w *base) allocBuffers(mem *memory.Grant, size int) ([]byte, error) {
 	slab, err := mem.Alloc(size)
-	if errors.Is(err, memory.ErrOutOfMemory) && int64(size) <= min(mem.Share()+w.ledger.Held()/int64(w.Slots), w.slotBudget()) {
+	if errors.Is(err, memory.ErrOutOfMemory) && int64(size) <= min(mem.Share()+w.metadata.Held()/int64(w.Slots), w.slotBudget()) {
 		return mem.Force(size), nil
 	}
 	return slab, err
@@ -93,7 +94,7 @@ func (w *base) allocBuffers(mem *memory.Grant, size int) ([]byte, error) {
 
 const noLane = -1
 
-// A streamer is the write buffers of one attempt. Each becomes a frame in place.
+// A streamer is the write buffers of one attempt. Each is sealed as a frame where it is.
 type streamer struct {
 	ctx   context.Context
 	mem   *memory.Grant
@@ -101,8 +102,8 @@ type streamer struct {
 	slab  []byte
 	size  int
 	lanes []part.Lane
-	// outsized is the one lane that holds a record larger than a buffer.
-	outsized int
+	// oversized is the one lane that holds a record larger than a buffer.
+	oversized int
 }
 
 func (s *streamer) reset(lane int) {
@@ -112,9 +113,9 @@ func (s *streamer) reset(lane int) {
 
 func (s *streamer) flush(lane int) error {
 	err := s.out.write(s.ctx, lane, s.lanes[lane])
-	if lane == s.outsized {
+	if lane == s.oversized {
 		s.mem.Free(s.lanes[lane].Buf)
-		s.outsized = noLane
+		s.oversized = noLane
 	}
 	s.reset(lane)
 	return err
@@ -124,11 +125,11 @@ func (s *streamer) makeRoom(lane, size int) error {
 	if err := s.flush(lane); err != nil || block.HeaderSize+size <= s.size {
 		return err
 	}
-	if s.outsized != noLane {
-		if err := s.flush(s.outsized); err != nil {
+	if s.oversized != noLane {
+		if err := s.flush(s.oversized); err != nil {
 			return err
 		}
 	}
-	s.lanes[lane].Buf, s.outsized = s.mem.Force(block.HeaderSize + size)[:block.HeaderSize], lane
+	s.lanes[lane].Buf, s.oversized = s.mem.Force(block.HeaderSize + size)[:block.HeaderSize], lane
 	return nil
 }

@@ -18,7 +18,7 @@ const indexedCost = 2*handleCost + 128
 type indexed struct {
 	data, indexFile *vfs.Handle
 	indexSize       int
-	ledger          *memory.Grant
+	metadata        *memory.Grant
 
 	mu     sync.Mutex
 	loaded bool
@@ -50,7 +50,7 @@ func (o *indexed) readIndex() (index shuffle.Index, err error) {
 		return nil, fmt.Errorf("%s: %w: %w", o.indexFile.Name(), block.ErrCorrupt, err)
 	}
 	o.loaded = true
-	o.ledger.Charge(int64(len(frame)))
+	o.metadata.Charge(int64(len(frame)))
 	return o.index, nil
 }
 

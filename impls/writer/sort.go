@@ -1,11 +1,13 @@
 package writer
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io"
+	"math"
 
 	"github.com/shufflebench/shufflebench/internal/records"
+	"github.com/shufflebench/shufflebench/internal/runs"
+	"github.com/shufflebench/shufflebench/internal/spill"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -22,41 +24,56 @@ var Sort = part.WriterDesign{
 	},
 }
 
+// MergeSort is Hadoop's writer. Its blocks are sorted by key.
+var MergeSort = part.WriterDesign{
+	Name:     "mergesort",
+	Summary:  "orders by partition and key, combines on spill, merges 10 runs at a time",
+	Combines: true,
+	Spills:   true,
+	Start: func(_ context.Context, host part.Host) (part.Writer, error) {
+		return &mergeSortWriter{newBase(host)}, nil
+	},
+}
+
 type sortWriter struct{ base }
 
 func (w *sortWriter) Write(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, split shuffle.Split) (part.Written, error) {
 	layout := w.Job.Layouts[task.Input]
-	order := &byPartition{w.partitioner, block.NewBatchReader(mem, layout, 2*w.FrameSize())}
-	defer order.reader.Close()
-	// With plain spills a record is compressed once, and the data file is the
-	// same wherever the spills fell.
-	s := sorting{base: &w.base, ctx: ctx, mem: mem, order: order, spillCodec: shuffle.NoCompression}
-	return s.write(layout, split)
-}
-
-// byPartition merges blocks by reading one after another.
-type byPartition struct {
-	partitioner *shuffle.Partitioner
-	reader      *block.BatchReader
-}
-
-func (*byPartition) full(*records.Buffer) bool { return false }
-
-func (o *byPartition) drain(buffer *records.Buffer) partitioned {
-	return func(emit func(int, shuffle.Batch) error) error { return buffer.Partitioned(o.partitioner, false, emit) }
-}
-
-func (o *byPartition) merge(blocks []block.Extent, emit func(shuffle.Batch) error) error {
-	for o.reader.Reset(blocks); ; {
-		b, _, err := o.reader.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if err := emit(b); err != nil {
-			return err
-		}
+	buffer, reader := records.NewBuffer(mem, layout, w.FrameSize()), spill.NewReader(mem, layout, 2*w.FrameSize())
+	defer reader.Close()
+	s := sorter{
+		base: &w.base, ctx: ctx, mem: mem, buffer: buffer, spillAt: math.MaxInt64,
+		// With uncompressed spills a record is compressed only once, and the data file
+		// does not depend on when the task spilled.
+		spillCodec: shuffle.NoCompression,
+		sorted:     func(emit func(int, shuffle.Batch) error) error { return buffer.Partitioned(w.partitioner, false, emit) },
+		merge: func(blocks []block.Extent, emit func(shuffle.Batch) error) error {
+			return reader.Each(blocks, func(b shuffle.Batch, _ bool) error { return emit(b) })
+		},
 	}
+	return s.write(split)
+}
+
+// Hadoop's mapreduce.map.sort.spill.percent and mapreduce.task.io.sort.factor.
+const spillPercent, mergeWidth = 80, 10
+
+type mergeSortWriter struct{ base }
+
+func (w *mergeSortWriter) Write(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, split shuffle.Split) (part.Written, error) {
+	set := &runs.Set{Env: w.Env, Memory: mem, Layout: w.Job.Layouts[task.Input], Codec: w.Job.Codec, Width: mergeWidth}
+	if w.Job.Combine {
+		set.Combiner = w.Job.Combiner
+	}
+	buffer := records.NewBuffer(mem, set.Layout, w.FrameSize())
+	s := sorter{
+		base: &w.base, ctx: ctx, mem: mem, buffer: buffer, spillAt: mem.Share() * spillPercent / 100, spillCodec: w.Job.Codec,
+		sorted: set.FoldedByPartition(func(emit func(int, shuffle.Batch) error) error { return buffer.Partitioned(w.partitioner, true, emit) }),
+		merge: func(blocks []block.Extent, emit func(shuffle.Batch) error) error {
+			set.Add(blocks...)
+			return cmp.Or(set.Merge(ctx, nil, emit), set.Close())
+		},
+	}
+	written, err := s.write(split)
+	written.Sorted = true
+	return written, err
 }

@@ -2,8 +2,7 @@
 //
 // [Buffered], [Hash] and [Consolidated] keep a file for each reducer. [Sort] and
 // [MergeSort] order a task's records, and write one data file and one index.
-// Package push builds on Sort. Package impls composes any of them with a fetcher
-// and an aggregator.
+// Pass one to impls.Compose with a fetcher and an aggregator.
 package writer
 
 import (
@@ -19,20 +18,20 @@ import (
 // The sizes of a [vfs.Handle] on the heap, and of a pointer to one.
 const handleCost, pointerCost = 64, 8
 
-// A base is what every writer keeps on its executor.
+// A base is the state that every writer keeps on its executor.
 type base struct {
 	part.Host
 	partitioner *shuffle.Partitioner
-	// ledger is charged for what says where finished blocks are.
-	ledger *memory.Grant
+	// metadata is charged for the heap memory that records where finished blocks are.
+	metadata *memory.Grant
 }
 
 func newBase(host part.Host) base {
-	return base{Host: host, partitioner: host.Job.Partitioning.Partitioner(), ledger: host.Memory.Reserve(0)}
+	return base{Host: host, partitioner: host.Job.Partitioning.Partitioner(), metadata: host.Memory.Reserve(0)}
 }
 
 func (w *base) Close() error {
-	w.ledger.Close()
+	w.metadata.Close()
 	return nil
 }
 

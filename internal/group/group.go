@@ -13,7 +13,10 @@ import (
 	"io"
 	"iter"
 
+	"github.com/shufflebench/shufflebench/internal/spill"
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
 // A Group is the records of one key. It, and all bytes from it, are valid only
@@ -24,9 +27,13 @@ type Group struct {
 
 	counts  []int64 // by input
 	tagged  bool
-	records shuffle.Batch // unless they are in spill
-	spill   *spill
+	records shuffle.Batch // only its Layout is of use if the group has spilled
+	spilled []block.Extent
 	err     error
+
+	// These are for reading the spill file.
+	mem       *memory.Grant
+	frameSize int
 }
 
 // Len is the number of values from one input.
@@ -34,20 +41,12 @@ func (g *Group) Len(input int) int64 { return g.counts[input] }
 
 // Values yields one input's values, without the byte that names the input. Each
 // is valid until the next. Every pass starts from the first, and passes may nest.
+// An error ends a pass early, and the Grouper then returns it.
 func (g *Group) Values(input int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		g.eachBatch(func(b shuffle.Batch) bool { return g.eachValue(b, input, yield) })
 	}
 }
-
-// Batches yields the records of all inputs as the Grouper was given them. Each
-// batch is valid until the next.
-func (g *Group) Batches() iter.Seq[shuffle.Batch] {
-	return func(yield func(shuffle.Batch) bool) { g.eachBatch(yield) }
-}
-
-// Err is the error that cut a pass short, if any. The Grouper returns it too.
-func (g *Group) Err() error { return g.err }
 
 func (g *Group) eachValue(b shuffle.Batch, input int, yield func([]byte) bool) bool {
 	for _, value := range b.All() {
@@ -65,13 +64,13 @@ func (g *Group) eachValue(b shuffle.Batch, input int, yield func([]byte) bool) b
 }
 
 func (g *Group) eachBatch(yield func(shuffle.Batch) bool) {
-	if g.spill == nil {
+	if g.spilled == nil {
 		yield(g.records)
 		return
 	}
-	pass := g.spill.read()
+	pass := spill.NewReader(g.mem, g.records.Layout, g.frameSize)
 	defer pass.Close()
-	for g.err == nil {
+	for pass.Reset(g.spilled); g.err == nil; {
 		b, _, err := pass.Next()
 		if errors.Is(err, io.EOF) {
 			return

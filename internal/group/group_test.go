@@ -2,6 +2,7 @@ package group_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,7 +22,13 @@ const budget = 64 << 10
 
 var layout = shuffle.Layout{Key: shuffle.Variable, Value: shuffle.Variable}
 
-func resources(t *testing.T, hook func(vfs.Op, string) error) (group.Resources, *memory.Pool) {
+type task struct {
+	ctx context.Context
+	env *shuffle.Env
+	mem *memory.Grant
+}
+
+func resources(t *testing.T, hook func(vfs.Op, string) error) (task, *memory.Pool) {
 	pool := memory.NewPool(budget, memory.Static, 1)
 	scratch := vfs.NewScratch(vfs.Hooked{FS: vfs.OS{}, Hook: hook}, t.TempDir(), 4)
 	t.Cleanup(func() {
@@ -29,7 +36,7 @@ func resources(t *testing.T, hook func(vfs.Op, string) error) (group.Resources, 
 			t.Error(err)
 		}
 	})
-	return group.Resources{Memory: pool.Task(t.Context()), Scratch: scratch, Counters: new(shuffle.Counters)}, pool
+	return task{t.Context(), &shuffle.Env{Scratch: scratch, Counters: new(shuffle.Counters)}, pool.Task(t.Context())}, pool
 }
 
 func noFault(vfs.Op, string) error { return nil }
@@ -59,7 +66,7 @@ func TestJoinerGivesEveryPairHoweverTheStreamIsCut(t *testing.T) {
 		name := func(partition int, key, left, right []byte) string {
 			return fmt.Sprintf("%d %q %d %.1q %d %.1q", partition, key, len(left), left, len(right), right)
 		}
-		joiner := group.NewJoiner(res, layout, layout, sinkFunc(func(partition int, b shuffle.Batch) error {
+		joiner := group.NewJoiner(res.ctx, res.env, res.mem, layout, layout, sinkFunc(func(partition int, b shuffle.Batch) error {
 			for key, value := range b.All() {
 				left, right := shuffle.SplitJoined(layout, value)
 				got[name(partition, key, left, right)]++
@@ -87,8 +94,8 @@ func TestJoinerGivesEveryPairHoweverTheStreamIsCut(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if err := errors.Join(joiner.Flush(), joiner.Close()); err != nil || !maps.Equal(got, want) || res.Memory.Held() != 0 {
-			t.Fatalf("got %v, want %v; %d bytes are still held; %v", got, want, res.Memory.Held(), err)
+		if err := errors.Join(joiner.Flush(), joiner.Close()); err != nil || !maps.Equal(got, want) || res.mem.Held() != 0 {
+			t.Fatalf("got %v, want %v; %d bytes are still held; %v", got, want, res.mem.Held(), err)
 		}
 	})
 }
@@ -97,7 +104,7 @@ func TestAGroupWithinABatchIsNotCopied(t *testing.T) {
 	res, _ := resources(t, noFault)
 	b := shuffle.Batch{Layout: shuffle.Layout{Key: 1, Value: 1}, Data: []byte("a1a2b3"), Len: 3}
 	var first *byte
-	g := group.New(res, func(g *group.Group) error {
+	g := group.New(res.ctx, res.env, res.mem, func(g *group.Group) error {
 		for value := range g.Values(0) {
 			first = &value[0]
 			break
@@ -110,12 +117,12 @@ func TestAGroupWithinABatchIsNotCopied(t *testing.T) {
 }
 
 // readLarge makes two nested passes over a group of 16 times the budget.
-func readLarge(res group.Resources) (outer, inner int, err error) {
+func readLarge(res task) (outer, inner int, err error) {
 	stream := shuffle.Batch{Layout: layout}
 	for range 16 * budget / 128 {
 		stream.Append([]byte("key"), make([]byte, 123))
 	}
-	g := group.New(res, func(g *group.Group) error {
+	g := group.New(res.ctx, res.env, res.mem, func(g *group.Group) error {
 		for range g.Values(0) {
 			if outer++; outer == 1 {
 				for range g.Values(0) {
@@ -137,8 +144,8 @@ func TestALargeGroupStaysWithinTheBudget(t *testing.T) {
 	if want := 16 * budget / 128; err != nil || outer != want || inner != want {
 		t.Errorf("read %d and %d values of %d: %v", outer, inner, want, err)
 	}
-	if pool.Peak() > budget/2 || pool.Used() != 0 || res.Counters.Spills.Load() != 1 {
-		t.Errorf("peak %d, used %d, spills %d", pool.Peak(), pool.Used(), res.Counters.Spills.Load())
+	if pool.Peak() > budget/2 || pool.Used() != 0 || res.env.Counters.Spills.Load() != 1 {
+		t.Errorf("peak %d, used %d, spills %d", pool.Peak(), pool.Used(), res.env.Counters.Spills.Load())
 	}
 }
 
@@ -161,7 +168,7 @@ func TestAValueMustNameItsInput(t *testing.T) {
 	for _, value := range []string{"", "\x02"} {
 		b := shuffle.Batch{Layout: layout}
 		b.Append(nil, []byte(value))
-		if err := group.NewCogrouper(res, 2, nil).Write(0, b); err == nil {
+		if err := group.NewCogrouper(res.ctx, res.env, res.mem, 2, nil).Write(0, b); err == nil {
 			t.Errorf("the value %q was accepted", value)
 		}
 	}

@@ -3,58 +3,57 @@ package group
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 
+	"github.com/shufflebench/shufflebench/internal/spill"
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
-// Resources are what a Grouper may use.
-type Resources struct {
-	// Memory gives about an eighth of its share when the Grouper is made, so make
-	// it before an aggregator takes the rest.
-	Memory  *memory.Grant
-	Scratch *vfs.Scratch
-	// Counters gets the spills.
-	Counters *shuffle.Counters
-}
-
-// frameSize is the unit of a Grouper's buffers.
-func (r Resources) frameSize() int { return int(min(max(r.Memory.Share()/64, 1<<10), 64<<10)) }
-
-// spillFrames covers the buffers of a spill: its writer's, or two nested readers'.
+// spillFrames is how many frame buffers a spilled group needs: one for its
+// writer, or enough for two nested readers.
 const spillFrames = 3
 
 // A Grouper calls a function once for each key of a stream in which equal keys
 // are next to each other. After an error it can only be closed.
 type Grouper struct {
-	res   Resources
-	frame int
+	ctx   context.Context
+	env   *shuffle.Env
+	mem   *memory.Grant
 	each  func(*Group) error
 	group Group
 
-	// The last group of a batch is open, since the next batch may add to it.
-	open bool
-	key  []byte
-	held shuffle.Batch
+	// The last group of a batch is open, since the next batch may add to it. Its
+	// records are in held or, once they outgrow that, in spill.
+	open  bool
+	key   []byte
+	held  shuffle.Batch
+	spill *spill.Writer
 }
 
-// New returns a Grouper for the output of a Group, which has the one input 0.
-func New(res Resources, each func(*Group) error) *Grouper {
-	g := &Grouper{res: res, frame: res.frameSize(), each: each}
-	g.group.counts = make([]int64, 1)
-	g.held.Data = res.Memory.Force(4 * g.frame)[:0]
-	res.Memory.Charge(int64(spillFrames * g.frame))
+// New returns a Grouper for the output of a Group, which has the one input 0. It
+// uses env's Scratch and Counters. It takes about an eighth of mem's share at
+// once, so make it before an aggregator takes the rest.
+func New(ctx context.Context, env *shuffle.Env, mem *memory.Grant, each func(*Group) error) *Grouper {
+	frameSize := int(min(max(mem.Share()/64, 1<<10), 64<<10))
+	g := &Grouper{ctx: ctx, env: env, mem: mem, each: each, group: Group{counts: make([]int64, 1), mem: mem, frameSize: frameSize}}
+	g.held.Data = mem.Force(4 * frameSize)[:0]
+	mem.Charge(g.spillMemory())
 	return g
 }
 
-// NewCogrouper returns a Grouper for the output of a Cogroup of so many inputs.
-func NewCogrouper(res Resources, inputs int, each func(*Group) error) *Grouper {
-	g := New(res, each)
+// NewCogrouper is like New, for the output of a Cogroup of the given number of inputs.
+func NewCogrouper(ctx context.Context, env *shuffle.Env, mem *memory.Grant, inputs int, each func(*Group) error) *Grouper {
+	g := New(ctx, env, mem, each)
 	g.group.counts, g.group.tagged = make([]int64, inputs), true
 	return g
 }
+
+// spillMemory is charged to the task while no group has spilled, so that there
+// is room for the buffers when one does.
+func (g *Grouper) spillMemory() int64 { return int64(spillFrames * g.group.frameSize) }
 
 // Write implements [shuffle.Sink].
 func (g *Grouper) Write(partition int, b shuffle.Batch) error {
@@ -123,44 +122,46 @@ func (g *Grouper) hold(key []byte, run shuffle.Batch) error {
 	if !g.open {
 		g.open, g.key, g.held.Layout = true, append(g.key[:0], key...), run.Layout
 	}
-	if g.group.spill == nil {
+	if g.spill == nil {
 		if g.makeRoom(run) {
 			g.held.Data, g.held.Len = append(g.held.Data, run.Data...), g.held.Len+run.Len
 			return nil
 		}
+		g.mem.Charge(-g.spillMemory())
 		var err error
-		if g.group.spill, err = newSpill(g.res, run.Layout, g.frame); err != nil {
+		if g.spill, err = spill.NewWriter(g.env, shuffle.NoCompression, g.mem, g.group.frameSize); err != nil {
+			g.mem.Charge(g.spillMemory())
 			return err
 		}
-		if err := g.group.spill.writer.Write(g.held); err != nil {
+		if err := g.spill.Write(g.held); err != nil {
 			return err
 		}
 	}
-	return g.group.spill.writer.Write(run)
+	return g.spill.Write(run)
 }
 
-// makeRoom grows the buffer if the budget has room to spare, or for one record,
-// which a spill would have to hold as well.
+// makeRoom grows the buffer to take run, if the budget has room to spare. A group's
+// first record always gets room, since spilling it would need a buffer as large.
 func (g *Grouper) makeRoom(run shuffle.Batch) bool {
 	old, more := g.held.Data, len(run.Data)
 	if len(old)+more <= cap(old) {
 		return true
 	}
 	if g.held.Len+run.Len == 1 {
-		g.res.Memory.Free(old)
-		g.held.Data = g.res.Memory.Force(more)[:0]
+		g.mem.Free(old)
+		g.held.Data = g.mem.Force(more)[:0]
 		return true
 	}
 	size := max(2*cap(old), len(old)+more)
-	if int64(size) > g.res.Memory.Share()/4 {
+	if int64(size) > g.mem.Share()/4 {
 		return false
 	}
-	larger := g.res.Memory.TryAlloc(size)
+	larger := g.mem.TryAlloc(size)
 	if larger == nil {
 		return false
 	}
 	g.held.Data = larger[:copy(larger, old)]
-	g.res.Memory.Free(old)
+	g.mem.Free(old)
 	return true
 }
 
@@ -169,8 +170,8 @@ func (g *Grouper) Flush() error {
 	if !g.open {
 		return nil
 	}
-	if g.group.spill != nil {
-		if err := g.group.spill.finish(); err != nil {
+	if g.spill != nil {
+		if err := g.endSpill(); err != nil {
 			return err
 		}
 	}
@@ -190,20 +191,30 @@ func (g *Grouper) call() error {
 	return err
 }
 
+func (g *Grouper) endSpill() error {
+	defer spill.Begin(g.ctx, g.env).End()
+	defer g.spill.Close()
+	run, err := g.spill.EndRun(g.ctx)
+	g.group.spilled = []block.Extent{run}
+	return err
+}
+
 func (g *Grouper) dropSpill() error {
-	s := g.group.spill
-	if s == nil {
+	w := g.spill
+	if w == nil {
 		return nil
 	}
-	g.group.spill = nil
-	return s.remove()
+	g.spill, g.group.spilled = nil, nil
+	w.Close()
+	g.mem.Charge(g.spillMemory())
+	return w.File.Remove()
 }
 
 // Close frees the buffers and the file, and drops a group that was not flushed.
 // Call it once.
 func (g *Grouper) Close() error {
 	err := g.dropSpill()
-	g.res.Memory.Free(g.held.Data)
-	g.res.Memory.Charge(-int64(spillFrames * g.frame))
+	g.mem.Free(g.held.Data)
+	g.mem.Charge(-g.spillMemory())
 	return err
 }

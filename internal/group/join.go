@@ -1,6 +1,11 @@
 package group
 
-import "github.com/shufflebench/shufflebench/shuffle"
+import (
+	"context"
+
+	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+)
 
 // A Joiner turns the output of a Cogroup of two inputs into that of a Join.
 type Joiner struct {
@@ -14,10 +19,11 @@ type Joiner struct {
 
 // NewJoiner returns a Joiner that writes records of [shuffle.JoinLayout] to out.
 // The layouts are those of the inputs, with the key width of the Cogroup.
-func NewJoiner(res Resources, left, right shuffle.Layout, out shuffle.Sink) *Joiner {
-	j := &Joiner{left: left, out: out, buf: res.Memory.Force(res.frameSize())[:0]}
+func NewJoiner(ctx context.Context, env *shuffle.Env, mem *memory.Grant, left, right shuffle.Layout, out shuffle.Sink) *Joiner {
+	j := &Joiner{left: left, out: out}
+	j.grouper = NewCogrouper(ctx, env, mem, 2, j.join)
+	j.buf = mem.Force(j.grouper.group.frameSize)[:0]
 	j.pending = shuffle.Batch{Layout: shuffle.JoinLayout(left, right), Data: j.buf}
-	j.grouper = NewCogrouper(res, 2, j.join)
 	return j
 }
 
@@ -34,7 +40,7 @@ func (j *Joiner) Flush() error {
 
 // Close frees the buffers and the file. Call it once.
 func (j *Joiner) Close() error {
-	j.grouper.res.Memory.Free(j.buf)
+	j.grouper.mem.Free(j.buf)
 	return j.grouper.Close()
 }
 

@@ -10,17 +10,38 @@ import (
 // A Stream passes batches to emit, and stops at its first error.
 type Stream func(emit func(shuffle.Batch) error) error
 
+// A PartitionedStream is a Stream whose batches come by ascending partition.
+type PartitionedStream func(emit func(partition int, b shuffle.Batch) error) error
+
 // Folded returns a sorted stream with one record per key, if the set has a
 // combiner. Otherwise it returns the stream as it is.
 func (s *Set) Folded(sorted Stream) Stream {
+	folded := s.FoldedByPartition(func(emit func(int, shuffle.Batch) error) error {
+		return sorted(func(b shuffle.Batch) error { return emit(0, b) })
+	})
+	return func(emit func(shuffle.Batch) error) error {
+		return folded(func(_ int, b shuffle.Batch) error { return emit(b) })
+	}
+}
+
+// FoldedByPartition is like Folded, for a stream that is sorted within each partition.
+func (s *Set) FoldedByPartition(sorted PartitionedStream) PartitionedStream {
 	if s.Combiner.IsZero() {
 		return sorted
 	}
-	return func(emit func(shuffle.Batch) error) error {
-		out := records.NewPacker(s.Memory, s.Layout, s.Env.FrameSize(), emit)
+	return func(emit func(int, shuffle.Batch) error) error {
+		var partition int
+		out := records.NewPacker(s.Memory, s.Layout, s.Env.FrameSize(), func(b shuffle.Batch) error { return emit(partition, b) })
+		defer out.Discard()
 		var key, total, spare []byte
-		open := false
-		err := sorted(func(b shuffle.Batch) error {
+		open := false // whether key and total hold a record that is not yet in out
+		err := sorted(func(next int, b shuffle.Batch) error {
+			if open && next != partition {
+				out.Add(key, total)
+				out.Flush()
+				open = false
+			}
+			partition = next
 			for k, v := range b.All() {
 				if open && bytes.Equal(k, key) {
 					total, spare = s.Combiner.Fold(spare[:0], total, v), total
@@ -34,7 +55,6 @@ func (s *Set) Folded(sorted Stream) Stream {
 			return out.Err()
 		})
 		if err != nil {
-			out.Discard()
 			return err
 		}
 		if open {

@@ -44,20 +44,20 @@ func (c *cursor) advance(ctx context.Context) (uint64, error) {
 	return keys.Word(c.key), nil
 }
 
-// A player is a cursor in the tournament.
-type player struct {
+// A head is a cursor's number and the [keys.Word] of its record, which decides most comparisons.
+type head struct {
 	word   uint64
 	cursor int
 }
 
-// A tournament is a tree of losers: node i holds the loser of its two children,
-// 2i and 2i+1, and cursor c is leaf len(cursors)+c.
-type tournament struct {
+// A loserTree finds the cursor with the least key. Node i holds the loser of the
+// comparison between its children, 2i and 2i+1, and cursor c is leaf len(cursors)+c.
+type loserTree struct {
 	cursors []cursor
-	losers  []player
+	losers  []head
 }
 
-func (t *tournament) beats(a, b player) bool {
+func (t *loserTree) less(a, b head) bool {
 	if a.word != b.word {
 		return a.word < b.word
 	}
@@ -65,21 +65,21 @@ func (t *tournament) beats(a, b player) bool {
 	return x.size > 0 && (y.size == 0 || bytes.Compare(x.key, y.key) < 0)
 }
 
-// start plays the matches under a node, and returns their winner.
-func (t *tournament) start(node int, words []uint64) player {
+// build fills in the tree under a node, and returns its least head.
+func (t *loserTree) build(node int, words []uint64) head {
 	if c := node - len(t.cursors); c >= 0 {
-		return player{words[c], c}
+		return head{words[c], c}
 	}
-	a, b := t.start(2*node, words), t.start(2*node+1, words)
-	if t.beats(b, a) {
+	a, b := t.build(2*node, words), t.build(2*node+1, words)
+	if t.less(b, a) {
 		a, b = b, a
 	}
 	t.losers[node] = b
 	return a
 }
 
-// replay takes the last winner, with its new word, up to the root.
-func (t *tournament) replay(p player) player {
+// replay moves the last winner, with its new word, up to the root, and returns the new winner.
+func (t *loserTree) replay(p head) head {
 	for node := (len(t.cursors) + p.cursor) / 2; node > 0; node /= 2 {
 		other := t.losers[node]
 		// Either side is as likely to win, so the swap is made without a branch.
@@ -87,12 +87,12 @@ func (t *tournament) replay(p player) player {
 		if other.word < p.word {
 			swap = -1
 		}
-		if other.word == p.word && t.beats(other, p) {
+		if other.word == p.word && t.less(other, p) {
 			swap = -1
 		}
 		word, at := (other.word^p.word)&uint64(swap), (other.cursor^p.cursor)&swap
-		t.losers[node] = player{other.word ^ word, other.cursor ^ at}
-		p = player{p.word ^ word, p.cursor ^ at}
+		t.losers[node] = head{other.word ^ word, other.cursor ^ at}
+		p = head{p.word ^ word, p.cursor ^ at}
 	}
 	return p
 }
@@ -102,7 +102,7 @@ func merge(ctx context.Context, layout shuffle.Layout, sources []source, out *re
 	if len(sources) == 0 {
 		return nil
 	}
-	t := tournament{cursors: make([]cursor, len(sources)), losers: make([]player, len(sources))}
+	t := loserTree{cursors: make([]cursor, len(sources)), losers: make([]head, len(sources))}
 	words := make([]uint64, len(sources))
 	var err error
 	for i, next := range sources {
@@ -111,7 +111,7 @@ func merge(ctx context.Context, layout shuffle.Layout, sources []source, out *re
 			return err
 		}
 	}
-	for winner := t.start(1, words); out.Err() == nil; winner = t.replay(winner) {
+	for winner := t.build(1, words); out.Err() == nil; winner = t.replay(winner) {
 		c := &t.cursors[winner.cursor]
 		if c.size == 0 {
 			break

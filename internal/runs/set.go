@@ -1,27 +1,30 @@
-// Package runs is the external half of an external sort.
+// Package runs spills sorted runs of records and merges them: the part of an
+// external sort that uses the disk.
 //
 // A [Set] collects sorted runs: [Set.Spill] writes one to disk, and [Set.Add]
-// adopts one that is there already. [Set.Merge] merges them in passes of bounded
-// width. All runs of a pass share one file, so descriptors do not limit them.
+// adopts one that is there already. [Set.Merge] merges them, in several passes if
+// there are many. All runs of a pass share one file, so the limit on open files
+// does not limit their number.
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"slices"
 
 	"github.com/shufflebench/shufflebench/internal/records"
+	"github.com/shufflebench/shufflebench/internal/spill"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/timeline"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 const (
 	defaultWidth = 64
-	// Past manyRuns, the list of runs would show in a small budget.
+	// With more runs than this, the list of them takes a real part of a small budget.
 	manyRuns = 256
 )
 
@@ -36,35 +39,32 @@ type Set struct {
 	// Width is the most runs on disk that merge at once; 0 is 64. The budget may allow fewer.
 	Width int
 
-	runs    [][]block.Extent
-	files   []*vfs.Handle // the set's own; the writer appends to the last
-	writer  *block.Writer
-	largest int // the largest record seen alone in a batch
+	runs    []block.Extent
+	files   []*spill.File // those that the set made itself
+	writer  *spill.Writer // of the last file, or nil if the next run starts a new one
+	largest int           // the largest record seen alone in a batch
 }
 
 // Len is the number of runs.
 func (s *Set) Len() int { return len(s.runs) }
 
-// Add adopts a run. Its file stays the caller's.
-func (s *Set) Add(run ...block.Extent) { s.runs = append(s.runs, run) }
+// Add adopts runs that are on disk already. Their files stay the caller's.
+func (s *Set) Add(runs ...block.Extent) { s.runs = append(s.runs, runs...) }
 
 // Spill writes a sorted stream as a new run, and counts it as a spill.
-func (s *Set) Spill(sorted Stream) error {
-	defer timeline.Of(s.Memory.Context()).Begin(timeline.Spill).End()
-	s.Env.Counters.Spills.Add(1)
-	return s.write(sorted)
+func (s *Set) Spill(ctx context.Context, sorted Stream) error {
+	defer spill.Begin(ctx, s.Env).End()
+	return s.write(ctx, sorted)
 }
 
-func (s *Set) write(sorted Stream) error {
+func (s *Set) write(ctx context.Context, sorted Stream) (err error) {
 	if s.writer == nil {
-		file, err := s.Env.Scratch.Create("spill")
-		if err != nil {
+		if s.writer, err = spill.NewWriter(s.Env, s.Codec, s.Memory, s.Env.FrameSize()); err != nil {
 			return err
 		}
-		s.files = append(s.files, file)
-		s.writer = block.NewWriter(file, s.Codec, s.Memory, s.Env.FrameSize())
+		s.files = append(s.files, &s.writer.File)
 	}
-	err := sorted(func(b shuffle.Batch) error {
+	err = sorted(func(b shuffle.Batch) error {
 		if b.Len == 1 {
 			s.largest = max(s.largest, len(b.Data))
 		}
@@ -73,27 +73,25 @@ func (s *Set) write(sorted Stream) error {
 	if err != nil {
 		return err
 	}
-	run := s.writer.EndBlock()
-	s.Env.Counters.SpillBytes.Add(run.Size)
-	timeline.Of(s.Memory.Context()).Add(run.Size, 0)
+	run, err := s.writer.EndRun(ctx)
 	s.Add(run)
-	return s.writer.Flush()
+	return err
 }
 
 // Compact keeps the list of runs short, by merging the latest while there are
-// many. It merges only like with like, so a record is rewritten a logarithmic
+// many. It merges only runs of similar size, so a record is rewritten a logarithmic
 // number of times. Call it after a Spill, once the records' memory is free.
 func (s *Set) Compact(ctx context.Context) error {
 	for width := s.width(); len(s.runs) > max(manyRuns, width); {
 		first := len(s.runs) - width
 		group := s.runs[first:]
-		if group[0][0].Size > group[width-1][0].Size*3/2 {
+		if group[0].Size > group[width-1].Size*3/2 {
 			break
 		}
 		merged := s.merged(ctx, slices.Clone(group), nil)
 		s.runs = s.runs[:first]
 		step := timeline.Of(ctx).Begin(timeline.Merge)
-		err := s.write(merged)
+		err := s.write(ctx, merged)
 		if step.End(); err != nil {
 			return err
 		}
@@ -122,17 +120,14 @@ func (s *Set) Merge(ctx context.Context, inMemory [][][]byte, emit func(shuffle.
 	return s.Close()
 }
 
-// width allows each run a read buffer, and one to decompress into if it needs that, in half the share.
+// width is how many runs to merge at once. Their buffers may take half the task's
+// share: one for each run, and a second if the run is compressed.
 func (s *Set) width() int {
-	width := s.Width
-	if width == 0 {
-		width = defaultWidth
-	}
 	perRun := int64(max(s.Env.FrameSize(), s.largest)) * 9 / 8
 	if s.Codec != shuffle.NoCompression {
 		perRun *= 2
 	}
-	return max(min(width, int(s.Memory.Share()/2/perRun)), 2)
+	return max(min(cmp.Or(s.Width, defaultWidth), int(s.Memory.Share()/2/perRun)), 2)
 }
 
 // pass merges each run at most once, into a new file, and no more of them than
@@ -143,20 +138,20 @@ func (s *Set) pass(ctx context.Context, width int) error {
 		n := min(width, waiting, len(s.runs)-width+1)
 		group := s.runs[:n]
 		s.runs, waiting = s.runs[n:], waiting-n
-		if err := s.write(s.merged(ctx, group, nil)); err != nil {
+		if err := s.write(ctx, s.merged(ctx, group, nil)); err != nil {
 			return err
 		}
 	}
 	return s.removeUnused()
 }
 
-func (s *Set) merged(ctx context.Context, onDisk [][]block.Extent, inMemory [][][]byte) Stream {
+func (s *Set) merged(ctx context.Context, onDisk []block.Extent, inMemory [][][]byte) Stream {
 	return s.Folded(func(emit func(shuffle.Batch) error) error {
 		var sources []source
-		for _, run := range onDisk {
-			reader := block.NewBatchReader(s.Memory, s.Layout, s.Env.FrameSize()+block.HeaderSize)
+		for i := range onDisk {
+			reader := spill.NewReader(s.Memory, s.Layout, s.Env.FrameSize()+block.HeaderSize)
 			defer reader.Close()
-			reader.Reset(run)
+			reader.Reset(onDisk[i : i+1])
 			sources = append(sources, func() ([]byte, error) {
 				b, _, err := reader.Next()
 				return b.Data, err
@@ -195,8 +190,8 @@ func (s *Set) closeWriter() {
 }
 
 func (s *Set) removeUnused() (err error) {
-	s.files = slices.DeleteFunc(s.files, func(file *vfs.Handle) bool {
-		if slices.ContainsFunc(s.runs, func(run []block.Extent) bool { return len(run) > 0 && run[0].File == file }) {
+	s.files = slices.DeleteFunc(s.files, func(file *spill.File) bool {
+		if slices.ContainsFunc(s.runs, func(run block.Extent) bool { return run.File == file.Handle() }) {
 			return false
 		}
 		err = errors.Join(err, file.Remove())

@@ -168,7 +168,7 @@ func (w *worker) reduce(ctx context.Context, task shuffle.ReduceTask, sink *chec
 	}
 
 	sides := withCommonKey(w.layouts)
-	joiner := group.NewJoiner(group.Resources{Memory: mem, Scratch: w.env.Scratch, Counters: w.env.Counters}, sides[0], sides[1], sink)
+	joiner := group.NewJoiner(ctx, w.env, mem, sides[0], sides[1], sink)
 	defer func() { err = cmp.Or(err, joiner.Close()) }()
 	groups := &checkedSink{ctx: ctx, out: joiner, layout: w.job.Layouts[0], first: task.First, last: task.Last}
 	received, err = w.executor.Reduce(ctx, task, mem, groups)

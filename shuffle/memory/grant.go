@@ -20,9 +20,6 @@ type Grant struct {
 	closed  bool
 }
 
-// Context is that of the task that holds the grant, or else an empty one.
-func (g *Grant) Context() context.Context { return g.ctx }
-
 // TryAlloc returns size bytes, or nil if the holder should spill instead. It
 // leaves an eighth of a task's share for [Grant.Force].
 func (g *Grant) TryAlloc(size int) []byte {
@@ -45,9 +42,9 @@ func (g *Grant) TryCharge(size int) bool {
 	return true
 }
 
-// Insist is for a holder that was refused and cannot spill. It waits until the
+// WaitForMemory is for a holder that was refused and cannot spill. It waits until the
 // refused request is worth trying again, or fails with [ErrOutOfMemory].
-func (g *Grant) Insist() error {
+func (g *Grant) WaitForMemory() error {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
 	return g.require(request{size: g.refused - g.held, spare: true})

@@ -56,7 +56,7 @@ func TestAllocFailsPastTheShare(t *testing.T) {
 	if _, err := g.Alloc(1); !errors.Is(err, ErrOutOfMemory) {
 		t.Errorf("Alloc: %v", err)
 	}
-	if g.TryAlloc(1) != nil || !errors.Is(g.Insist(), ErrOutOfMemory) {
+	if g.TryAlloc(1) != nil || !errors.Is(g.WaitForMemory(), ErrOutOfMemory) {
 		t.Error("a full grant took more")
 	}
 }

@@ -37,14 +37,48 @@ type Gatherer struct {
 // Gather passes the records of the blocks to consume; [Origin.Block] indexes
 // refs. It reads the blocks in the host's store while the others are on their way.
 func (g Gatherer) Gather(ctx context.Context, mem *memory.Grant, refs []Ref, consume func(Origin, shuffle.Batch) error) error {
+	return g.GatherHeld(ctx, mem, nil, refs, consume)
+}
+
+// GatherHeld is like [Gatherer.Gather], but first takes what it can from a
+// holder, which may be nil.
+func (g Gatherer) GatherHeld(ctx context.Context, mem *memory.Grant, holder Holder, refs []Ref, consume func(Origin, shuffle.Batch) error) error {
 	track := timeline.Of(ctx)
 	defer track.Begin(timeline.Fetch).End()
+	decoder := block.NewDecoder(mem)
+	defer decoder.Close()
+	sizes := make([]int64, len(refs))
+	deliver := func(i int, frame block.Frame, lent bool) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		ref := &refs[i]
+		b, err := decoder.Decode(frame, g.Host.Job.Layouts[ref.Input])
+		// Only records that never left this executor's memory are trusted.
+		if err == nil && (!lent || ref.Executor != g.Host.ID) {
+			err = checkRecords(b)
+		}
+		if err != nil {
+			return ref.failed(err)
+		}
+		sizes[i] += int64(len(frame))
+		track.Add(int64(len(frame)), b.Len)
+		return consume(Origin{Block: i, Input: ref.Input, Sorted: ref.Sorted, Lent: lent && !frame.Compressed()}, b)
+	}
+
+	if holder != nil && len(refs) > 0 {
+		if err := holder.ReadHeld(mem, refs, func(i int, frame block.Frame) error { return deliver(i, frame, false) }); err != nil {
+			return err
+		}
+	}
 	var local, remote []int
 	var wanted []Ref
 	for i, ref := range refs {
-		if ref.Executor == g.Host.ID || g.Host.Store.HasCopy(ref.ID) {
+		switch {
+		case sizes[i] > 0: // the holder had it
+		case ref.Executor == g.Host.ID || g.Host.Store.HasCopy(ref.ID):
 			local = append(local, i)
-		} else {
+		default:
 			remote, wanted = append(remote, i), append(wanted, ref)
 		}
 	}
@@ -53,39 +87,22 @@ func (g Gatherer) Gather(ctx context.Context, mem *memory.Grant, refs []Ref, con
 		stream = g.Fetcher.Fetch(ctx, mem, wanted)
 		defer stream.Close()
 	}
-
-	decoder := block.NewDecoder(mem)
-	defer decoder.Close()
-	deliver := func(i int, frame block.Frame, lent bool) error {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		ref := &refs[i]
-		b, err := g.decode(decoder, ref, frame, lent)
-		if err != nil {
-			return err
-		}
-		track.Add(int64(len(frame)), b.Len)
-		return consume(Origin{Block: i, Input: ref.Input, Sorted: ref.Sorted, Lent: lent && !frame.Compressed()}, b)
-	}
-	if err := g.readLocal(mem, refs, local, deliver); err != nil || stream == nil {
-		return err
-	}
-	return g.drain(stream, refs, remote, deliver)
-}
-
-// decode trusts only the records that never left this executor's memory.
-func (g Gatherer) decode(decoder *block.Decoder, ref *Ref, frame block.Frame, lent bool) (shuffle.Batch, error) {
-	b, err := decoder.Decode(frame, g.Host.Job.Layouts[ref.Input])
-	if err == nil && (!lent || ref.Executor != g.Host.ID) {
-		err = block.CheckRecords(b)
+	err := g.readLocal(mem, refs, local, deliver)
+	if err == nil && stream != nil {
+		err = g.readRemote(stream, remote, deliver)
 	}
 	if err != nil {
-		return b, ref.failed(err)
+		return err
 	}
-	return b, nil
+	for i, ref := range refs {
+		if sizes[i] != ref.Size {
+			return ref.failed(fmt.Errorf("%w: it has %d bytes, and its status says %d", block.ErrCorrupt, sizes[i], ref.Size))
+		}
+	}
+	return nil
 }
 
+// A deliverFunc takes a frame of the block refs[i].
 type deliverFunc func(i int, frame block.Frame, lent bool) error
 
 func (g Gatherer) readLocal(mem *memory.Grant, refs []Ref, local []int, deliver deliverFunc) error {
@@ -97,9 +114,7 @@ func (g Gatherer) readLocal(mem *memory.Grant, refs []Ref, local []int, deliver 
 		if extents, err = g.Host.Store.Extents(extents[:0], refs[i].ID); err != nil {
 			return refs[i].failed(err)
 		}
-		reader.Reset(extents)
-		var size int64
-		for {
+		for reader.Reset(extents); ; {
 			frame, err := reader.Next()
 			if errors.Is(err, io.EOF) {
 				break
@@ -107,48 +122,29 @@ func (g Gatherer) readLocal(mem *memory.Grant, refs []Ref, local []int, deliver 
 			if err != nil {
 				return refs[i].failed(err)
 			}
-			size += int64(len(frame))
 			if err := deliver(i, frame, reader.Lent()); err != nil {
 				return err
 			}
-		}
-		if err := refs[i].checkSize(size); err != nil {
-			return err
 		}
 	}
 	return nil
 }
 
-func (g Gatherer) drain(stream Stream, refs []Ref, remote []int, deliver deliverFunc) error {
-	sizes := make([]int64, len(remote))
+func (g Gatherer) readRemote(stream Stream, remote []int, deliver deliverFunc) error {
 	for {
 		start := time.Now()
 		at, frame, err := stream.Next()
 		g.Host.Counters.FetchWait.Add(int64(time.Since(start)))
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
-			break
+			return nil
 		}
 		if err != nil {
 			return err
 		}
-		sizes[at] += int64(len(frame))
 		if err := deliver(remote[at], frame, false); err != nil {
 			return err
 		}
 	}
-	for at, i := range remote {
-		if err := refs[i].checkSize(sizes[at]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r Ref) checkSize(size int64) error {
-	if size != r.Size {
-		return r.failed(fmt.Errorf("%w: it has %d bytes, and its status says %d", block.ErrCorrupt, size, r.Size))
-	}
-	return nil
 }
 
 // failed names the block in an error from reading it, so that its map can be made again.

@@ -44,6 +44,15 @@ type Writer interface {
 	Close() error
 }
 
+// A Holder is a [Writer] that keeps copies of blocks on the executor that will
+// reduce them, as a push-based shuffle does.
+type Holder interface {
+	// ReadHeld delivers all frames of those blocks that it holds, each block once.
+	// Refs are the blocks of one partition, in the order of their maps. A frame is
+	// verified, and valid until deliver returns.
+	ReadHeld(mem *memory.Grant, refs []Ref, deliver func(index int, frame block.Frame) error) error
+}
+
 // Written is the output of one map attempt.
 type Written struct {
 	Output block.Output

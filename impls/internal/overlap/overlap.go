@@ -9,11 +9,11 @@ package overlap
 import (
 	"context"
 
+	"github.com/shufflebench/shufflebench/internal/spill"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
-	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
 
 const (
@@ -24,36 +24,48 @@ const (
 	// copyCost is what the store spends on a copy: a map entry and an extent.
 	copyCost = 128
 
-	// These divide the executor's budget. They bound the copies in memory with
-	// their bookkeeping, the bookkeeping alone, one round, and the share that the
-	// fetcher sizes its buffers by.
-	copiesDivisor, ledgerDivisor, roundDivisor, fetchDivisor = 4, 16, 16, 4
+	// The executor's budget is divided by each of these to give a limit.
+	copiesDivisor   = 4  // on the copies in memory, with their metadata
+	metadataDivisor = 16 // on the metadata alone
+	roundDivisor    = 16 // on the size of one round
+	fetchDivisor    = 4  // on the grant by which the fetcher sizes its buffers
 )
 
 // A Prefetcher copies blocks in the background, and takes no task slot.
 type Prefetcher struct {
+	host    part.Host
+	fetcher part.Fetcher
+	copies  *memory.Grant // lasts until the job ends
+	buffers *memory.Grant
+	room    int64 // how many more blocks there is metadata room for
+
+	file     spill.File
+	fileSize int64
+	diskErr  error
+
 	cancel context.CancelFunc
 	done   chan struct{}
-	err    error
-	copies *memory.Grant
 }
 
-// Start begins to copy those blocks of other executors whose numbers mine
-// accepts. It returns nil, which may be stopped like any other prefetcher, if the
-// job does not ask for overlap or there is no fetcher.
-func Start(ctx context.Context, host part.Host, fetcher part.Fetcher, mine func(blockNumber int) bool) *Prefetcher {
+// Start begins to copy those blocks of other executors whose numbers have this
+// executor as their [shuffle.Job.Home]. It returns nil, which may be stopped like
+// any other prefetcher, if the job does not ask for overlap or there is no fetcher.
+func Start(ctx context.Context, host part.Host, fetcher part.Fetcher) *Prefetcher {
 	if !host.Job.Overlap || fetcher == nil {
 		return nil
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	c := newCopier(host, fetcher, mine)
-	c.track = timeline.Of(ctx)
-	p := &Prefetcher{cancel: cancel, done: make(chan struct{}), copies: c.copies}
+	limit := host.Memory.Limit()
+	p := &Prefetcher{
+		host: host, fetcher: fetcher, file: spill.File{Env: host.Env}, done: make(chan struct{}),
+		copies:  host.Memory.Reserve(limit / copiesDivisor),
+		buffers: host.Memory.Reserve(limit / fetchDivisor),
+		room:    limit / metadataDivisor / copyCost,
+	}
+	ctx, p.cancel = context.WithCancel(ctx)
 	go func() {
 		defer close(p.done)
-		defer c.buffers.Close()
-		c.follow(ctx)
-		p.err = c.diskErr
+		defer p.buffers.Close()
+		p.follow(ctx)
 	}()
 	return p
 }
@@ -66,7 +78,7 @@ func (p *Prefetcher) Stop() error {
 	}
 	p.cancel()
 	<-p.done
-	return p.err
+	return p.diskErr
 }
 
 // Close is Stop, for when the last reduce task is over: it also frees the copies.
@@ -80,21 +92,21 @@ func (p *Prefetcher) Close() error {
 
 // follow copies the blocks of maps as they finish. It leaves the last of them
 // alone: reducers are then about to start, and would cut the fetch short.
-func (c *copier) follow(ctx context.Context) {
-	maps := c.host.Job.Maps
+func (p *Prefetcher) follow(ctx context.Context) {
+	maps := p.host.Job.Maps
 	finished := map[int]bool{}
 	var waiting []shuffle.MapStatus
-	for fresh := range c.host.Tracker.Watch(ctx) {
+	for fresh := range p.host.Tracker.Watch(ctx) {
 		for _, status := range fresh {
 			finished[status.Map] = true
-			if status.Executor != c.host.ID {
+			if status.Executor != p.host.ID {
 				waiting = append(waiting, status)
 			}
 		}
 		if len(finished)*100 < maps*slowStartPercent {
 			continue
 		}
-		if len(finished) == maps || !c.copyMaps(ctx, waiting) {
+		if len(finished) == maps || !p.copyMaps(ctx, waiting) {
 			return
 		}
 		waiting = waiting[:0]
@@ -102,16 +114,16 @@ func (c *copier) follow(ctx context.Context) {
 }
 
 // copyMaps reports whether there is any point in going on.
-func (c *copier) copyMaps(ctx context.Context, statuses []shuffle.MapStatus) bool {
+func (p *Prefetcher) copyMaps(ctx context.Context, statuses []shuffle.MapStatus) bool {
 	var round []part.Ref
 	var size int64
 	for _, s := range statuses {
 		for e := range s.Blocks.All() {
-			if !c.mine(e.Number) {
+			if p.host.Job.Home(e.Number) != p.host.ID {
 				continue
 			}
-			if c.room == 0 || len(round) == maxRoundBlocks || size+e.Size > c.host.Memory.Limit()/roundDivisor {
-				if !c.copyRound(ctx, round, size) || c.room == 0 {
+			if p.room == 0 || len(round) == maxRoundBlocks || size+e.Size > p.host.Memory.Limit()/roundDivisor {
+				if !p.copyRound(ctx, round, size) || p.room == 0 {
 					return false
 				}
 				round, size = nil, 0
@@ -119,8 +131,8 @@ func (c *copier) copyMaps(ctx context.Context, statuses []shuffle.MapStatus) boo
 			id := block.ID{Map: int32(s.Map), Attempt: int32(s.Attempt), Number: int32(e.Number)}
 			round = append(round, part.Ref{ID: id, Executor: s.Executor, Size: e.Size, Input: s.Input, Sorted: s.Sorted})
 			size += e.Size
-			c.room--
+			p.room--
 		}
 	}
-	return c.copyRound(ctx, round, size)
+	return p.copyRound(ctx, round, size)
 }

@@ -38,7 +38,7 @@ func inBubble(t *testing.T, machine jobtest.Machine, r rig, test func(*testing.T
 	synctest.Test(t, func(t *testing.T) {
 		r.t = t
 		r.Host, _ = machine.Host(t, &shuffle.Job{Layouts: []shuffle.Layout{jobtest.Pairs}, Settings: shuffle.Settings{Maps: 100, Executors: 2, Overlap: true}})
-		r.Prefetcher = Start(t.Context(), r.Host, fetcher{&r}, func(number int) bool { return number%2 == 0 })
+		r.Prefetcher = Start(t.Context(), r.Host, fetcher{&r})
 		test(t, &r)
 		if _ = r.Close(); r.Memory.Used() != 0 {
 			t.Errorf("closing leaves %d bytes granted", r.Memory.Used())
@@ -182,7 +182,7 @@ func TestOnlyWholeBlocksAreKept(t *testing.T) {
 func TestBookkeepingIsBounded(t *testing.T) {
 	inBubble(t, small, rig{blocks: 200, perFrame: 1}, func(t *testing.T, r *rig) {
 		r.finish(1, 0, 50)
-		want := int(small.Memory / ledgerDivisor / copyCost)
+		want := int(small.Memory / metadataDivisor / copyCost)
 		if used := r.Memory.Used(); used != int64(want)*(copyCost+r.blockSize()) {
 			t.Errorf("%d copies are charged %d bytes", want, used)
 		}
@@ -205,7 +205,7 @@ func TestAFullDiskIsReported(t *testing.T) {
 }
 
 func TestWithoutOverlapNothingStarts(t *testing.T) {
-	p := Start(t.Context(), part.Host{Job: &shuffle.Job{}}, fetcher{}, nil)
+	p := Start(t.Context(), part.Host{Job: &shuffle.Job{}}, fetcher{})
 	if p != nil || p.Stop() != nil || p.Close() != nil {
 		t.Error("a job without overlap has a prefetcher, or cannot stop it")
 	}

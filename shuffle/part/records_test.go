@@ -1,4 +1,4 @@
-package block_test
+package part
 
 import (
 	"bytes"
@@ -19,7 +19,7 @@ func FuzzCheckRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, n int) {
 		for _, layout := range variableLayouts {
 			b, again := shuffle.Batch{Layout: layout, Data: data[:len(data):len(data)], Len: n}, shuffle.Batch{Layout: layout}
-			if err := block.CheckRecords(b); errors.Is(err, block.ErrCorrupt) {
+			if err := checkRecords(b); errors.Is(err, block.ErrCorrupt) {
 				continue
 			}
 			for key, value := range b.All() {

@@ -1,16 +1,17 @@
-package block
+package part
 
 import (
 	"encoding/binary"
 	"fmt"
 
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/block"
 )
 
-// CheckRecords reports a decoded batch whose lengths do not divide it into Len
+// checkRecords reports a decoded batch whose lengths do not divide it into Len
 // records. A checksum only says that a frame is as its writer made it. This
 // looks at every record of a Variable layout, and at none of a fixed one.
-func CheckRecords(b shuffle.Batch) error {
+func checkRecords(b shuffle.Batch) error {
 	if b.Layout.Width() > 0 {
 		return nil
 	}
@@ -28,14 +29,14 @@ func CheckRecords(b shuffle.Batch) error {
 			}
 			length, width := binary.Uvarint(data[at:])
 			if width <= 0 || length > shuffle.MaxRecordSize || data[at+width-1] == 0 {
-				return fmt.Errorf("%w: record %d of a frame has a malformed length", ErrCorrupt, n)
+				return fmt.Errorf("%w: record %d of a frame has a malformed length", block.ErrCorrupt, n)
 			}
 			size, at = size+int(length), at+width
 		}
 		at += size
 	}
 	if at != len(data) || n != b.Len {
-		return fmt.Errorf("%w: a frame of %d bytes does not hold the %d records that it claims", ErrCorrupt, len(data), b.Len)
+		return fmt.Errorf("%w: a frame of %d bytes does not hold the %d records that it claims", block.ErrCorrupt, len(data), b.Len)
 	}
 	return nil
 }
