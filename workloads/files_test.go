@@ -196,6 +196,7 @@ func TestFiles(t *testing.T) {
 		{"sum", "key=1 value=2 decimal-mark=,", "a;1.234\n", `{"key":"a","value":1234}`},
 		{"sum", "key=1 value=2", "a,9223372036854775807\na,5\na,-6\n", `{"key":"a","value":9223372036854775806}`},
 		{"sum", "key=1 value=2", "a,9223372036854775807\na,1\n", `key "a" is 9223372036854775808, which overflows`},
+		{"sum", "key=1 value=2", "a,92233720368547758.07\na,0.01\n", `key "a" is 92233720368547758.08, which overflows 64 bits: round the values`},
 		{"sum", "key=1 value=2", "a,1e-18\nb,10\n", "f0:2: the value \"10\" overflows 64 bits with the column's 18 decimals"},
 		{"sum", "key=1 value=2", "a\t1,234\n", `f0:1: the value "1,234" may have decimals or thousands`},
 		{"sum", "key=1 value=2", "a;1.234\n", "--decimal-mark"},
@@ -229,7 +230,7 @@ func TestFiles(t *testing.T) {
 
 func TestNoteGivesEveryDecision(t *testing.T) {
 	paths := save(t, "Sales\nk;v\n\"a\\\"\";1,5;\n;\n#b;\n", "a\t1\n")
-	d := must(dataset.Prepare(t.Context(), builtin("sum"), specOf("key=1 value=2", paths), t.TempDir(), nil))
+	d := must(dataset.Prepare(t.Context(), builtin("sum"), specOf("key=1 value=2", paths), t.TempDir()))
 	want := []string{
 		paths[0] + `: columns: 2, separator: ';', quotes: " escaped as \", header: line 2 (--header=false if it is a row), decimal mark: ',', ` +
 			"comment or title lines skipped: 1, rows of only separators skipped: 1, rows that start with # or % (--comment skips them): 1, " +
@@ -243,7 +244,7 @@ func TestNoteGivesEveryDecision(t *testing.T) {
 
 func TestFolderSkipsWhatIsNotText(t *testing.T) {
 	folder := filepath.Dir(save(t, "\x00PNG", "a a", "", gzipped("a"))[0])
-	d := must(dataset.Prepare(t.Context(), builtin("wordcount"), workloads.Spec{Inputs: []string{folder}}, t.TempDir(), nil))
+	d := must(dataset.Prepare(t.Context(), builtin("wordcount"), workloads.Spec{Inputs: []string{folder}}, t.TempDir()))
 	if d.Records != 3 || !slices.Contains(d.Notes, "skipped as not text: "+filepath.Join(folder, "f0")) {
 		t.Errorf("%d words, notes %q", d.Records, d.Notes)
 	}
@@ -280,7 +281,7 @@ func TestSampleKeepsTheSkew(t *testing.T) {
 		names += fmt.Sprintln(i, "x")
 	}
 	spec := workloads.Spec{Inputs: append(save(t, names), plain...), Keys: []string{"1"}, Sample: share}
-	d := must(dataset.Prepare(t.Context(), builtin("join"), spec, t.TempDir(), nil))
+	d := must(dataset.Prepare(t.Context(), builtin("join"), spec, t.TempDir()))
 	estimate := float64(must(dataset.EstimateOf(builtin("join"), spec)).Bytes) / float64(d.Bytes)
 	if d.Files[0].Records != 1001 || d.Answer.Rows() != d.Files[1].Records || math.Abs(d.Share-share) > 0.01 || math.Abs(estimate-1) > 0.1 {
 		t.Errorf("%+v, estimated at %.2f of its size", d, estimate)

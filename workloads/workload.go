@@ -1,10 +1,20 @@
-// Package workloads says what to shuffle.
+// Package workloads says what to shuffle: an operator, and a way to make its input.
 //
-// A [Workload] is an operator and a way to make its input. [Builtin] lists ours. Make your
-// own with [New] and add it to the catalog that you pass to cli.Main. It is given a [Spec],
-// which is its Defaults under the user's flags. The harness works out the right answer.
+// [Builtin] lists the workloads that come with shufflebench, and [Find] picks one by name.
+// To add your own:
 //
-// For two inputs, or to give records in batches, set [Workload.Sources]: see package source.
+//  1. Call [New] with an operator, a layout and a function that gives the records. The
+//     function is passed a [Spec]: the workload's Defaults, changed by the user's flags.
+//  2. Change the [Workload] that New returns, if need be. Its Combiner is the fold of a
+//     shuffle.Combine, its [Shape] suggests the size of the job, and its [Reads] says which
+//     flags apply.
+//  3. Append it to the Workloads of the catalog that you pass to cli.Main.
+//
+// The harness makes the input once, before any timing, works out the right answer from
+// it, and checks every implementation's output against that.
+//
+// For two inputs, or to give records in batches, set [Workload.Sources] to a function that
+// returns a [Source] for each input. Package [source] shows how.
 package workloads
 
 import (
@@ -13,7 +23,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads/source"
 )
@@ -25,7 +34,7 @@ type (
 	Source = source.Source
 )
 
-// Reads says where a workload's records come from.
+// Reads says where a workload's records come from, and so which flags of a [Spec] apply to it.
 type Reads int
 
 // The origins of records.
@@ -38,7 +47,8 @@ const (
 	Tables
 )
 
-// A Shape is the job that a workload is meant for. Zero fields are left open.
+// A Shape is the size of job that a workload runs at unless the user gives another.
+// A zero field leaves the usual default.
 type Shape struct{ Maps, Reducers, Cores int }
 
 // A Workload is an op and a way to make its input.
@@ -50,6 +60,7 @@ type Workload struct {
 	// Combiner is the fold of a [shuffle.Combine].
 	Combiner shuffle.Combiner
 	Reads    Reads
+	// Defaults is the spec before the user's flags are applied.
 	Defaults Spec
 	Shape    Shape
 	// Sources checks a spec and returns the inputs: two for a join or cogroup,
@@ -67,7 +78,7 @@ func New(name, summary string, op shuffle.Op, layout shuffle.Layout, records fun
 		s := &Source{Layout: layout}
 		s.Read = func(_ context.Context, emit func(shuffle.Batch) error) error {
 			b := shuffle.Batch{Layout: layout}
-			var failed error
+			var failed error // Kept, in case records drops it.
 			err := records(spec, func(key, value []byte) error {
 				if failed == nil {
 					failed = add(&b, key, value, emit)
@@ -80,7 +91,7 @@ func New(name, summary string, op shuffle.Op, layout shuffle.Layout, records fun
 			return emit(b)
 		}
 		if op == shuffle.Combine && layout.Value == 8 {
-			s.Value.Kind = jsonl.Number
+			s.Value.Kind = source.Number
 		}
 		return []*Source{s}, nil
 	})

@@ -38,7 +38,7 @@ func builtin(name string) workloads.Workload { return must(workloads.Find(worklo
 func emit(t *testing.T, w workloads.Workload, spec workloads.Spec) ([]string, error) {
 	t.Helper()
 	dir := t.TempDir()
-	prepared, err := dataset.Prepare(t.Context(), w, spec, dir, nil)
+	prepared, err := dataset.Prepare(t.Context(), w, spec, dir)
 	if err != nil {
 		if left := must(os.ReadDir(dir)); len(left) > 0 {
 			t.Errorf("a failed Prepare left %v", left)
@@ -114,7 +114,7 @@ func TestInputDependsOnlyOnTheSeed(t *testing.T) {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 		spec := w.Defaults
 		spec.Records, spec.Seed = 100_000, seed
-		return must(dataset.Prepare(t.Context(), w, spec, t.TempDir(), nil))
+		return must(dataset.Prepare(t.Context(), w, spec, t.TempDir()))
 	}
 	one, many, other := prepare(1, 1), prepare(7, 1), prepare(1, 2)
 	if one.Digest != many.Digest || one.Answer != many.Answer || one.Digest == other.Digest {
@@ -128,11 +128,17 @@ func TestCancelLeavesNothing(t *testing.T) {
 		spec := w.Defaults
 		spec.Records = 100_000
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := dataset.Prepare(ctx, w, spec, dir, func(p dataset.Progress) {
-			if p.Stage == stage {
+		sources := must(w.Sources(spec))
+		w.Sources = func(workloads.Spec) ([]*workloads.Source, error) { return sources, nil }
+		read := sources[1].Read
+		sources[1].Read = func(ctx context.Context, emit func(shuffle.Batch) error) error {
+			if stage == "input" {
 				cancel()
 			}
-		})
+			defer cancel() // The answer is computed once the last input is read.
+			return read(ctx, emit)
+		}
+		_, err := dataset.Prepare(ctx, w, spec, dir)
 		cancel()
 		if left := must(os.ReadDir(dir)); !errors.Is(err, context.Canceled) || len(left) > 0 {
 			t.Errorf("cancelled in %s: %v, and %v is left", stage, err, left)
@@ -159,6 +165,19 @@ func TestOwnWorkload(t *testing.T) {
 	if _, err := emit(t, w, w.Defaults); err == nil || !strings.Contains(err.Error(), "do not fit the layout") {
 		t.Errorf("a key of the wrong width: %v", err)
 	}
+
+	w.Sources = func(workloads.Spec) ([]*workloads.Source, error) { return []*workloads.Source{{}}, nil }
+	if _, err := emit(t, w, w.Defaults); err == nil || !strings.Contains(err.Error(), "no Read") {
+		t.Errorf("an empty source: %v", err)
+	}
+}
+
+// The second input's values wait in a temporary file once they pass a mebibyte.
+func TestEmitOfALargeCogroup(t *testing.T) {
+	value := strings.Repeat("x", 1000)
+	spec := workloads.Spec{Inputs: save(t, "a,1\nb,2\n", strings.Repeat("a,"+value+"\nb,"+value+"\n", 1500)), Keys: []string{"1"}, Values: []string{"2"}}
+	right := strings.Repeat(`,"`+value+`"`, 1500)[1:]
+	wantLines(t, must(emit(t, builtin("cogroup"), spec)), `{"key":"a","value":[["1"],[`+right+`]]} {"key":"b","value":[["2"],[`+right+`]]}`)
 }
 
 // wantLines compares lines in any order with those that want joins by spaces.
@@ -187,7 +206,7 @@ func BenchmarkPrepare(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			w, dir := builtin(name), b.TempDir()
 			for b.Loop() {
-				d := must(dataset.Prepare(b.Context(), w, w.Defaults, dir, nil))
+				d := must(dataset.Prepare(b.Context(), w, w.Defaults, dir))
 				b.SetBytes(d.Bytes)
 				must(0, d.Remove())
 			}

@@ -17,8 +17,8 @@ import (
 
 	"github.com/shufflebench/shufflebench/internal/dataset/answer"
 	"github.com/shufflebench/shufflebench/internal/dataset/batchfile"
-	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/workloads/source"
 )
 
 // A Dataset is prepared input and its right answer. It survives a trip through
@@ -45,8 +45,8 @@ type Dataset struct {
 // A File is one input: its records end to end, in its layout's encoding.
 type File struct {
 	batchfile.Info
-	Key   jsonl.Field `json:"key"`
-	Value jsonl.Field `json:"value"`
+	Key   source.Field `json:"key"`
+	Value source.Field `json:"value"`
 }
 
 // Open cuts the input into splits, one for each map; two inputs share the maps

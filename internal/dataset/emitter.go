@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"maps"
@@ -8,8 +9,7 @@ import (
 	"sync"
 
 	"github.com/shufflebench/shufflebench/internal/dataset/answer"
-	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
-	"github.com/shufflebench/shufflebench/internal/dataset/spool"
+	"github.com/shufflebench/shufflebench/internal/dataset/tempfile"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
@@ -19,31 +19,27 @@ import (
 // finish in any order or be retried, and a wrong output is never printed.
 type Emitter struct {
 	checker *answer.Checker
-	format  jsonl.Format
-	file    *spool.File
+	data    *Dataset
+	file    *tempfile.File
 
 	mu    sync.Mutex
-	tasks map[int][]spool.Extent // by place in the plan
+	tasks map[int]*tempfile.List // by place in the plan
 }
 
 // Emitter returns an output for a job with this many reducers, all of whose
 // executors are in this process. The caller closes it.
 func (d *Dataset) Emitter(reducers int) (*Emitter, error) {
-	file, err := spool.Create(d.Dir)
+	file, err := tempfile.Create(d.Dir)
 	if err != nil {
 		return nil, err
 	}
-	format := jsonl.Format{Op: d.Op, Key: d.Files[0].Key, Left: d.Files[0].Layout, CountGroups: d.CountGroups}
-	for _, f := range d.Files {
-		format.Values = append(format.Values, f.Value)
-	}
-	return &Emitter{checker: d.Checker(reducers), format: format, file: file, tasks: map[int][]spool.Extent{}}, nil
+	return &Emitter{checker: d.Checker(reducers), data: d, file: file, tasks: map[int]*tempfile.List{}}, nil
 }
 
 // Open implements [engine.Output].
 func (e *Emitter) Open(task shuffle.ReduceTask) (engine.Attempt, error) {
 	checked, err := e.checker.Open(task)
-	return &emitAttempt{Attempt: checked, emitter: e, index: task.Index}, err
+	return &emitAttempt{Attempt: checked, emitter: e, index: task.Index, rows: &tempfile.List{File: e.file}}, err
 }
 
 // Finish verifies the job's summaries, and then prints its rows in plan order.
@@ -51,13 +47,13 @@ func (e *Emitter) Finish(ctx context.Context, summaries [][]byte, out io.Writer)
 	if rows, err = e.checker.Verify(summaries); err != nil {
 		return rows, err
 	}
-	w := jsonl.NewWriter(out, e.format, e.file.Queue())
+	w := rowWriter{Dataset: e.data, out: bufio.NewWriterSize(out, 64<<10), right: e.file.Buffer()}
 	for _, index := range slices.Sorted(maps.Keys(e.tasks)) {
-		if err := (spool.List{File: e.file, Extents: e.tasks[index]}).Read(ctx, w.Write); err != nil {
+		if err := e.tasks[index].Read(ctx, w.write); err != nil {
 			return rows, err
 		}
 	}
-	return rows, w.Close()
+	return rows, w.finish()
 }
 
 // Close frees the temporary file.
@@ -67,23 +63,23 @@ type emitAttempt struct {
 	engine.Attempt
 	emitter *Emitter
 	index   int
-	pending shuffle.Batch // gathers small batches, so that extents are few
-	extents []spool.Extent
+	pending shuffle.Batch // gathers small batches, so that writes are few
+	rows    *tempfile.List
 }
 
 func (a *emitAttempt) Write(partition int, b shuffle.Batch) error {
-	const extentSize = 256 << 10
+	const writeSize = 256 << 10
 	if err := a.Attempt.Write(partition, b); err != nil {
 		return err
 	}
 	for b.Len > 0 && len(b.Data) > 0 {
-		if b.Layout != a.pending.Layout || len(a.pending.Data) >= extentSize {
+		if b.Layout != a.pending.Layout || len(a.pending.Data) >= writeSize {
 			if err := a.flush(); err != nil {
 				return err
 			}
 		}
 		var head shuffle.Batch
-		head, b = b.CutSome(extentSize)
+		head, b = b.CutSome(writeSize)
 		a.pending = shuffle.Batch{Layout: head.Layout, Data: append(a.pending.Data, head.Data...), Len: a.pending.Len + head.Len}
 	}
 	return nil
@@ -93,10 +89,8 @@ func (a *emitAttempt) flush() error {
 	if a.pending.Len == 0 {
 		return nil
 	}
-	extent, err := a.emitter.file.Put(a.pending)
-	a.extents = append(a.extents, extent)
-	a.pending.Reset()
-	return err
+	defer a.pending.Reset()
+	return a.rows.Add(a.pending)
 }
 
 func (a *emitAttempt) Commit() ([]byte, error) {
@@ -105,6 +99,6 @@ func (a *emitAttempt) Commit() ([]byte, error) {
 	}
 	a.emitter.mu.Lock()
 	defer a.emitter.mu.Unlock()
-	a.emitter.tasks[a.index] = a.extents
+	a.emitter.tasks[a.index] = a.rows
 	return a.Attempt.Commit()
 }

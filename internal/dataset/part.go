@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/zeebo/xxh3"
 
@@ -21,7 +20,7 @@ type Cut struct {
 	Maps int
 }
 
-// span is the executor's splits, out of n.
+// span is the range of the executor's splits, out of n.
 func (c Cut) span(n int) (first, end int) {
 	return c.Executor * n / c.Executors, (c.Executor + 1) * n / c.Executors
 }
@@ -36,10 +35,10 @@ type Part struct {
 	Splits Dataset
 }
 
-// PreparePart is [Prepare] for one executor, into a folder that the
-// caller removes. It hears from no other executor, so that the answer owes
-// nothing to a shuffle. For that it reads the whole input twice: to solve its
-// share of the keys, and to keep its own splits.
+// PreparePart is [Prepare] for one executor, into a folder that the caller removes.
+// Executors exchange no data for it, so that the answer does not depend on a shuffle.
+// Each therefore reads the whole input twice: once to compute the answer for its share
+// of the keys, and once to keep its own splits.
 func PreparePart(ctx context.Context, w workloads.Workload, spec workloads.Spec, cut Cut, dir string) (*Part, error) {
 	if cut.Maps < 1 || cut.Executor < 0 || cut.Executor >= cut.Executors {
 		return nil, fmt.Errorf("there is no part %d of %d in %d maps", cut.Executor, cut.Executors, cut.Maps)
@@ -59,28 +58,26 @@ func PreparePart(ctx context.Context, w workloads.Workload, spec workloads.Spec,
 		keepBytes(sources[i], offset(first), offset(end), size)
 	}
 	p := &Part{Cut: cut, Whole: *whole, Splits: Dataset{Dir: dir}}
-	return p, p.Splits.write(ctx, sources, func(Progress) {})
+	return p, p.Splits.write(ctx, sources)
 }
 
+// solveShare describes the whole input, with the answer for the executor's share of the keys.
 func solveShare(ctx context.Context, w workloads.Workload, spec workloads.Spec, cut Cut, dir string) (*Dataset, error) {
-	var sources []*source.Source
-	var seen []batchfile.Info
-	share := w
-	share.Sources = func(spec workloads.Spec) (_ []*source.Source, err error) {
-		sources, err = sourcesOf(w, spec)
-		seen = make([]batchfile.Info, len(sources))
-		for i, s := range sources {
-			keepKeys(s, cut, &seen[i])
-		}
-		return sources, err
+	sources, err := sourcesOf(w, spec)
+	if err != nil {
+		return nil, err
 	}
-	solved, err := Prepare(ctx, share, spec, dir, nil)
+	seen := make([]batchfile.Info, len(sources))
+	for i, s := range sources {
+		keepKeys(s, cut, &seen[i])
+	}
+	solved, err := prepare(ctx, w, sources, dir)
 	if err != nil {
 		return nil, err
 	}
 	whole := &Dataset{Workload: w.Name, Op: w.Op, CountGroups: w.CountGroups, Answer: solved.Answer}
 	whole.describe(sources, seen)
-	return whole, os.RemoveAll(solved.Dir)
+	return whole, solved.Remove()
 }
 
 // keepKeys narrows a source to the executor's share of the keys, and describes all that it read.
@@ -126,8 +123,8 @@ func keepBytes(s *source.Source, from, to, size int64) {
 	}
 }
 
-// Placement is the inputs as a cluster's driver has them, with nil splits, and
-// the executor whose [Part] holds each map's.
+// Placement returns the inputs for a cluster's driver, whose splits are all nil, and for
+// each map the executor whose [Part] holds its split.
 func (d *Dataset) Placement(maps, executors int) (inputs []shuffle.Input, holders []int) {
 	for i, n := range d.mapsByInput(maps) {
 		inputs = append(inputs, shuffle.Input{Layout: d.Files[i].Layout, Bytes: d.Files[i].Bytes, Splits: make([]shuffle.Split, n)})

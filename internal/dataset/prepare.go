@@ -28,32 +28,20 @@ type Estimate struct {
 	PeakBytes int64
 }
 
-// Progress is how far Prepare has come.
-type Progress struct {
-	// Stage is "input" and then "answer".
-	Stage string
-	// Share is how much of the stage is done, from 0 to 1.
-	Share float64
-}
-
 // EstimateOf checks a spec, and reads no more than the start of its files.
 func EstimateOf(w workloads.Workload, spec workloads.Spec) (Estimate, error) {
 	sources, err := sourcesOf(w, spec)
 	if err != nil {
 		return Estimate{}, err
 	}
-	size := estimatedBytes(sources)
-	if w.Op == shuffle.Sort || w.Op == shuffle.Repartition {
-		return Estimate{size, size}, nil
-	}
-	return Estimate{size, 2 * size}, nil
-}
-
-func estimatedBytes(sources []*source.Source) (size int64) {
+	var size int64
 	for _, s := range sources {
 		size += s.Bytes
 	}
-	return size
+	if w.Op == shuffle.Sort || w.Op == shuffle.Repartition {
+		return Estimate{size, size}, nil
+	}
+	return Estimate{size, 2 * size}, nil // The answer divides a copy of the input by key.
 }
 
 func sourcesOf(w workloads.Workload, spec workloads.Spec) ([]*source.Source, error) {
@@ -72,6 +60,9 @@ func sourcesOf(w workloads.Workload, spec workloads.Spec) ([]*source.Source, err
 		return nil, fmt.Errorf("workload %s has %d inputs, but %v takes %d", w.Name, len(sources), w.Op, want)
 	}
 	for _, s := range sources {
+		if s == nil || s.Read == nil {
+			return nil, fmt.Errorf("workload %s has a Source with no Read", w.Name)
+		}
 		if err := s.Layout.Validate(); err != nil {
 			return nil, fmt.Errorf("workload %s: %w", w.Name, err)
 		}
@@ -84,24 +75,25 @@ func sourcesOf(w workloads.Workload, spec workloads.Spec) ([]*source.Source, err
 
 // Prepare makes the input and its answer in a new folder under dir, which
 // [Dataset.Remove] removes. After an error or a cancellation nothing is left.
-// progress may be nil; it is called often, by one goroutine at a time.
-func Prepare(ctx context.Context, w workloads.Workload, spec workloads.Spec, dir string, progress func(Progress)) (*Dataset, error) {
+func Prepare(ctx context.Context, w workloads.Workload, spec workloads.Spec, dir string, _ ...func()) (*Dataset, error) {
 	sources, err := sourcesOf(w, spec)
 	if err != nil {
 		return nil, err
 	}
-	if dir, err = filepath.Abs(cmp.Or(dir, vfs.DefaultDir())); err != nil {
+	return prepare(ctx, w, sources, dir)
+}
+
+func prepare(ctx context.Context, w workloads.Workload, sources []*source.Source, parent string) (*Dataset, error) {
+	dir, err := filepath.Abs(cmp.Or(parent, vfs.DefaultDir()))
+	if err != nil {
 		return nil, err
 	}
 	if dir, err = os.MkdirTemp(dir, "input-"); err != nil {
 		return nil, err
 	}
-	if progress == nil {
-		progress = func(Progress) {}
-	}
 	d := &Dataset{Workload: w.Name, Op: w.Op, CountGroups: w.CountGroups, Dir: dir}
-	if err = d.write(ctx, sources, progress); err == nil {
-		err = d.solve(ctx, w.Combiner, progress)
+	if err = d.write(ctx, sources); err == nil {
+		err = d.solve(ctx, w.Combiner)
 	}
 	if err != nil {
 		return nil, errors.Join(err, d.Remove())
@@ -109,27 +101,15 @@ func Prepare(ctx context.Context, w workloads.Workload, spec workloads.Spec, dir
 	return d, nil
 }
 
-func (d *Dataset) write(ctx context.Context, sources []*source.Source, progress func(Progress)) error {
-	expected := float64(estimatedBytes(sources))
+func (d *Dataset) write(ctx context.Context, sources []*source.Source) (err error) {
 	infos := make([]batchfile.Info, len(sources))
-	var before int64
 	for i, s := range sources {
-		err := source.ErrAgain
-		for errors.Is(err, source.ErrAgain) {
-			written := before
-			infos[i], err = batchfile.Write(filepath.Join(d.Dir, fmt.Sprint(i)), s.Layout, func(emit func(shuffle.Batch) error) error {
-				return s.Read(ctx, func(b shuffle.Batch) error {
-					if written += int64(len(b.Data)); expected > 0 {
-						progress(Progress{"input", min(float64(written)/expected, 1)})
-					}
-					return cmp.Or(ctx.Err(), emit(b))
-				})
-			})
-		}
+		infos[i], err = batchfile.Write(filepath.Join(d.Dir, fmt.Sprint(i)), s.Layout, func(emit func(shuffle.Batch) error) error {
+			return s.Read(ctx, func(b shuffle.Batch) error { return cmp.Or(ctx.Err(), emit(b)) })
+		})
 		if err != nil {
 			return err
 		}
-		before += infos[i].Bytes
 	}
 	d.describe(sources, infos)
 	return nil
@@ -154,7 +134,7 @@ func (d *Dataset) describe(sources []*source.Source, infos []batchfile.Info) {
 	}
 }
 
-func (d *Dataset) solve(ctx context.Context, combiner shuffle.Combiner, progress func(Progress)) error {
+func (d *Dataset) solve(ctx context.Context, combiner shuffle.Combiner) error {
 	inputs, closeInputs, err := d.Open(2 * answer.Workers())
 	if err != nil {
 		return err
@@ -162,10 +142,6 @@ func (d *Dataset) solve(ctx context.Context, combiner shuffle.Combiner, progress
 	defer closeInputs()
 	d.Answer, err = answer.Compute(ctx, answer.Job{
 		Op: d.Op, Combiner: combiner, Inputs: inputs, Dir: d.Dir, Key: d.Files[0].Key, Value: d.Files[0].Value,
-		Progress: func(share float64) { progress(Progress{"answer", share}) },
 	})
-	if err == nil {
-		progress(Progress{"answer", 1})
-	}
 	return err
 }

@@ -7,8 +7,8 @@ import (
 	"math/big"
 	"math/bits"
 
-	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/workloads/source"
 )
 
 // aggregate keeps a state for each key of a bucket. update returns how many
@@ -45,7 +45,7 @@ func aggregate[State any](ctx context.Context, s *solver, b bucket, update func(
 
 func (s *solver) distinct(ctx context.Context, b bucket) error {
 	keys, err := aggregate(ctx, s, b, func(*struct{}, int, []byte) int { return 0 })
-	var groups Tally
+	var groups Checksum
 	for key := range keys {
 		groups.add(hashKey([]byte(key)))
 	}
@@ -66,7 +66,7 @@ func (s *solver) sum(ctx context.Context, b bucket) error {
 		sum.hi += int64(word(value))>>63 + int64(carry)
 		return 0
 	})
-	var records Tally
+	var records Checksum
 	var record []byte
 	visit, keep := s.Visitor()
 	defer keep()
@@ -89,11 +89,12 @@ func (s *solver) overflow(key string, sum int128) error {
 	if s.Value.Decimals > 0 {
 		advice = fmt.Sprintf("round the values with --decimals below %d", s.Value.Decimals)
 	}
+	scale := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(s.Value.Decimals)), nil)
 	return fmt.Errorf("the sum for key %s is %s, which overflows 64 bits: %s",
-		describe(s.Key, []byte(key)), jsonl.AppendDecimal(nil, total, s.Value.Decimals), advice)
+		describe(s.Key, []byte(key)), new(big.Rat).SetFrac(total, scale).FloatString(s.Value.Decimals), advice)
 }
 
-// fold answers for a workload's own combiner.
+// fold computes the answer with a workload's own combiner.
 func (s *solver) fold(ctx context.Context, b bucket) error {
 	var scratch []byte
 	values, err := aggregate(ctx, s, b, func(state *[]byte, _ int, value []byte) int {
@@ -106,7 +107,7 @@ func (s *solver) fold(ctx context.Context, b bucket) error {
 		}
 		return cap(*state) - before
 	})
-	var records Tally
+	var records Checksum
 	for key, value := range values {
 		scratch = append(append(scratch[:0], key...), *value...)
 		records.add(hashRecord(scratch, len(key)))
@@ -116,9 +117,9 @@ func (s *solver) fold(ctx context.Context, b bucket) error {
 }
 
 // describe prints a key for a one-line message.
-func describe(field jsonl.Field, key []byte) string {
+func describe(field source.Field, key []byte) string {
 	const most = 80
-	text := []rune(string(field.Append(nil, key)))
+	text := []rune(string(field.AppendJSON(nil, key)))
 	if len(text) > most {
 		return string(text[:most]) + "…"
 	}

@@ -14,22 +14,28 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/workloads/source"
 )
 
 // An Answer is a digest of the right output.
 type Answer struct {
 	// Records covers every output record, key and value together.
-	Records Tally `json:"records"`
+	Records Checksum `json:"records"`
 	// Groups covers the distinct keys of a Group or Cogroup.
-	Groups Tally `json:"groups,omitzero"`
+	Groups Checksum `json:"groups,omitzero"`
 }
 
 // Rows is the number of output rows, in which a group is one row.
 func (a Answer) Rows() int64 { return cmp.Or(a.Groups.Count, a.Records.Count) }
 
-// A Job is a question to answer.
+// Add merges in the answer for other records, which share no key with those before.
+func (a *Answer) Add(other Answer) {
+	a.Records.merge(other.Records)
+	a.Groups.merge(other.Groups)
+}
+
+// A Job says what to compute the answer of.
 type Job struct {
 	Op       shuffle.Op
 	Combiner shuffle.Combiner
@@ -38,14 +44,12 @@ type Job struct {
 	// Dir takes temporary files, about as large as the input.
 	Dir string
 	// Key and Value print a record in a message.
-	Key, Value jsonl.Field
+	Key, Value source.Field
 	// Memory is about how much each core's map may hold; 0 is 64 MiB.
 	Memory int64
-	// Progress, if set, is told the share that is done, by one goroutine at a time.
-	Progress func(share float64)
-	// Visitor, if set, is shown the rows of a sum or a join, for a digest of the
-	// caller's own. It is called concurrently, once for each part of the work.
-	// keep follows the part's rows, unless the part is to be done again.
+	// Visitor, if set, lets the caller see the rows of a sum or a join. It is called
+	// concurrently, once for each bucket of keys. visit gets the bucket's rows, and keep is
+	// called after them, unless the bucket proved too large and its rows will come again.
 	Visitor func() (visit func(key, value []byte), keep func())
 }
 
@@ -85,38 +89,23 @@ type solver struct {
 
 	mu     sync.Mutex
 	answer Answer
-	steps  float64 // of progress
 }
 
 func (s *solver) report(part Answer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.answer.Records.merge(part.Records)
-	s.answer.Groups.merge(part.Groups)
+	s.answer.Add(part)
 }
 
-// advance notes that a share of one pass over the input is done.
-func (s *solver) advance(share float64) {
-	if s.Progress == nil {
-		return
-	}
-	passes := map[shuffle.Op]float64{shuffle.Combine: 2, shuffle.Group: 3, shuffle.Cogroup: 3, shuffle.Join: 4}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.steps += share / cmp.Or(passes[s.Op], 1)
-	s.Progress(min(s.steps, 1))
-}
-
-// digestInput answers for the ops that pass every record on.
+// digestInput computes the checksum of the records, for the ops that output every input record.
 func (s *solver) digestInput(ctx context.Context) error {
 	group, ctx := workers(ctx)
-	total := float64(totalBytes(s.Inputs))
 	for side, input := range s.Inputs {
 		for _, split := range input.Splits {
 			group.Go(func() error {
 				var tagged []byte
 				return split.Read(ctx, func(b shuffle.Batch) error {
-					var t Tally
+					var t Checksum
 					if s.Op == shuffle.Cogroup {
 						for key, value := range b.All() {
 							tagged = append(append(append(tagged[:0], key...), byte(side)), value...)
@@ -126,7 +115,6 @@ func (s *solver) digestInput(ctx context.Context) error {
 						t.addBatch(b)
 					}
 					s.report(Answer{Records: t})
-					s.advance(float64(len(b.Data)) / total)
 					return nil
 				})
 			})

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/internal/testseed"
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/workloads/source"
 )
 
 type record struct{ key, value []byte }
@@ -105,7 +105,7 @@ func TestCheckerSeesEveryFault(t *testing.T) {
 		for _, op := range c.ops {
 			for _, layout := range layouts {
 				records := makeRecords(layout, 400, testseed.Get(t))
-				checker := NewChecker(compute(t, Job{Op: op}, layout, records), op, 2, jsonl.Field{})
+				checker := NewChecker(compute(t, Job{Op: op}, layout, records), op, 2, source.Field{})
 				slices.SortFunc(records, byKey)
 				out := make(tasks, 2)
 				for i, r := range records {
@@ -162,7 +162,7 @@ func TestAnswerIsTheSameInAnyMemory(t *testing.T) {
 			{Job{Op: shuffle.Join}, [][]record{left, right}, joined},
 		} {
 			for _, c.job.Memory = range []int64{0, 100} {
-				checker := NewChecker(compute(t, c.job, layout, c.inputs...), c.job.Op, 1, jsonl.Field{})
+				checker := NewChecker(compute(t, c.job, layout, c.inputs...), c.job.Op, 1, source.Field{})
 				// Two pieces of one partition, cut within the hot key, in another layout.
 				if err := verify(t, checker, layouts[4], [][]record{c.out[:5], c.out[5:]}, func(int) int { return 0 }); err != nil {
 					t.Errorf("%v %v in %d bytes: %v", c.job.Op, layout, c.job.Memory, err)
@@ -173,7 +173,7 @@ func TestAnswerIsTheSameInAnyMemory(t *testing.T) {
 }
 
 func FuzzSummary(f *testing.F) {
-	f.Add((&summary{firstKey: []byte("a"), lastKey: []byte("bc"), fault: "x"}).encode())
+	f.Add((&summary{firstKey: []byte("a"), lastKey: []byte("bc"), problem: "x"}).encode())
 	f.Fuzz(func(t *testing.T, message []byte) {
 		if s, err := decodeSummary(message); err == nil && !bytes.HasPrefix(message, s.encode()) {
 			t.Errorf("%x came back as %x", message, s.encode())
@@ -190,10 +190,10 @@ func BenchmarkChecker(b *testing.B) {
 				for _, r := range records {
 					batch.Append(r.key, r.value)
 				}
-				checker := NewChecker(Answer{}, op, 1, jsonl.Field{})
+				checker := NewChecker(Answer{}, op, 1, source.Field{})
 				for b.Loop() {
-					if a := (attempt{checker: checker}); a.Write(0, batch) != nil || a.fault != "" {
-						b.Fatal(a.fault)
+					if a := (attempt{checker: checker}); a.Write(0, batch) != nil || a.problem != "" {
+						b.Fatal(a.problem)
 					}
 				}
 				b.ReportMetric(float64(b.Elapsed())/float64(b.N*batch.Len), "ns/record")

@@ -8,17 +8,17 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-// An attempt checks one reduce task's output. It runs inside the clock.
+// An attempt checks one reduce task's output. Its time is part of every sample.
 type attempt struct {
 	checker     *Checker
 	first, last int // the task's partitions
 	summary
 }
 
-// Write implements [shuffle.Sink]. A fault is kept for Verify, since an error
+// Write implements [shuffle.Sink]. A problem is kept for Verify, since an error
 // here would look like a task to retry.
 func (a *attempt) Write(partition int, b shuffle.Batch) error {
-	if len(b.Data) == 0 && b.Len == 0 || a.fault != "" {
+	if len(b.Data) == 0 && b.Len == 0 || a.problem != "" {
 		return nil
 	}
 	before := a.Records.Count
@@ -53,8 +53,8 @@ func (a *attempt) Write(partition int, b shuffle.Batch) error {
 }
 
 func (a *attempt) fail(format string, args ...any) {
-	if a.fault == "" {
-		a.fault = fmt.Sprintf(format, args...)
+	if a.problem == "" {
+		a.problem = fmt.Sprintf(format, args...)
 	}
 }
 
@@ -103,7 +103,7 @@ func (a *attempt) checkOrder(b shuffle.Batch) {
 	a.lastKey = append(a.lastKey[:0], previous...)
 }
 
-// countRuns tallies each key that differs from the one before it.
+// countRuns counts each key that differs from the one before it.
 func (a *attempt) countRuns(b shuffle.Batch) {
 	previous := a.lastKey
 	if width := b.Layout.Width(); width > 0 && b.Layout.Key == 8 && len(previous) == 8 {
@@ -113,9 +113,9 @@ func (a *attempt) countRuns(b shuffle.Batch) {
 			// No branch: where a short group ends cannot be predicted.
 			now := word(data)
 			differs := (now ^ before | -(now ^ before)) >> 63
-			runs, sum, before = runs+differs, sum+stir(now)&-differs, now
+			runs, sum, before = runs+differs, sum+mix(now)&-differs, now
 		}
-		a.Groups.merge(Tally{int64(runs), sum})
+		a.Groups.merge(Checksum{int64(runs), sum})
 		previous = b.Data[len(b.Data)-width:][:8]
 	} else {
 		for key := range b.All() {

@@ -3,11 +3,10 @@ package answer
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/shufflebench/shufflebench/internal/dataset/spool"
+	"github.com/shufflebench/shufflebench/internal/dataset/tempfile"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
@@ -24,11 +23,10 @@ const (
 type bucket struct {
 	inputs []shuffle.Input
 	depth  int
-	// share is the bucket's part of a pass, for progress.
-	share float64
 }
 
-// A solveFunc reports a bucket's part of the answer, or nothing and errFull.
+// A solveFunc reports a bucket's part of the answer. If the bucket's keys do not fit in
+// memory, it reports nothing and returns errFull.
 type solveFunc func(context.Context, bucket) error
 
 var errFull = errors.New("the bucket's keys do not fit in memory")
@@ -43,7 +41,7 @@ const (
 
 // byKey solves the input in buckets whose keys fit in memory.
 func (s *solver) byKey(ctx context.Context, keep projection, solve solveFunc) error {
-	all := bucket{inputs: s.Inputs, share: 1}
+	all := bucket{inputs: s.Inputs}
 	if totalBytes(s.Inputs) > s.bucketSize() {
 		// Small maps stay in cache and give every core work, which repays the copy.
 		return s.divide(ctx, all, keep, solve)
@@ -58,7 +56,6 @@ func (s *solver) solveOrDivide(ctx context.Context, b bucket, keep projection, s
 	if errors.Is(err, errFull) {
 		return s.divide(ctx, b, keep, solve)
 	}
-	s.advance(b.share)
 	return err
 }
 
@@ -66,14 +63,14 @@ func (s *solver) solveOrDivide(ctx context.Context, b bucket, keep projection, s
 func (s *solver) full(b bucket, held int64) bool { return held > s.Memory && b.depth < maxDepth }
 
 func (s *solver) divide(ctx context.Context, b bucket, keep projection, solve solveFunc) error {
-	file, err := spool.Create(s.Dir)
+	file, err := tempfile.Create(s.Dir)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	parts := make([]bucket, min(totalBytes(b.inputs)/s.bucketSize()+2, maxBuckets))
 	for i := range parts {
-		parts[i] = bucket{make([]shuffle.Input, len(b.inputs)), b.depth + 1, b.share / float64(len(parts))}
+		parts[i] = bucket{make([]shuffle.Input, len(b.inputs)), b.depth + 1}
 	}
 	for side := range b.inputs {
 		if err := s.scatter(ctx, b, side, keep, file, parts); err != nil {
@@ -90,27 +87,23 @@ func (s *solver) divide(ctx context.Context, b bucket, keep projection, solve so
 	return group.Wait()
 }
 
-// scatter deals one of the bucket's inputs out to parts, by the hash of each key.
-func (s *solver) scatter(ctx context.Context, b bucket, side int, keep projection, file *spool.File, parts []bucket) error {
+// scatter partitions one of the bucket's inputs among parts, by the hash of each key.
+func (s *solver) scatter(ctx context.Context, b bucket, side int, keep projection, file *tempfile.File, parts []bucket) error {
 	layout := b.inputs[side].Layout
 	if keep == keysOnly && layout.Key != 0 {
 		layout.Value = 0
 	}
-	var mu sync.Mutex
-	extents := make([][]spool.Extent, len(parts))
+	lists := make([]*tempfile.List, len(parts))
+	for i := range lists {
+		lists[i] = &tempfile.List{File: file}
+	}
 	flush := func(i int, batch *shuffle.Batch) error {
-		extent, err := file.Put(*batch)
-		batch.Reset()
-		if cap(batch.Data) > 4*bucketBuffer {
-			batch.Data = nil
+		err := lists[i].Add(*batch)
+		if batch.Reset(); cap(batch.Data) > 4*bucketBuffer {
+			batch.Data = nil // One large record must not hold its memory for good.
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		extents[i] = append(extents[i], extent)
-		parts[i].inputs[side].Bytes += int64(extent.Size)
 		return err
 	}
-	total := float64(totalBytes(b.inputs))
 	group, ctx := workers(ctx)
 	for _, split := range b.inputs[side].Splits {
 		group.Go(func() error {
@@ -131,9 +124,6 @@ func (s *solver) scatter(ctx context.Context, b bucket, side int, keep projectio
 						}
 					}
 				}
-				if b.depth == 0 {
-					s.advance(float64(len(in.Data)) / total)
-				}
 				return nil
 			})
 			for i := 0; i < len(batches) && err == nil; i++ {
@@ -143,9 +133,8 @@ func (s *solver) scatter(ctx context.Context, b bucket, side int, keep projectio
 		})
 	}
 	err := group.Wait()
-	for i := range parts {
-		input := &parts[i].inputs[side]
-		input.Layout, input.Splits = layout, []shuffle.Split{spool.List{File: file, Extents: extents[i]}}
+	for i, list := range lists {
+		parts[i].inputs[side] = shuffle.Input{Layout: layout, Bytes: list.Bytes, Splits: []shuffle.Split{list}}
 	}
 	return err
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
+	"github.com/shufflebench/shufflebench/workloads/source"
 )
 
 // ErrWrong matches every error that says how an output differs from its answer.
@@ -19,12 +19,12 @@ type Checker struct {
 	want        Answer
 	op          shuffle.Op
 	partitioner *shuffle.Partitioner
-	key         jsonl.Field
+	key         source.Field
 }
 
 // NewChecker returns a checker for a job with this many reducers. key prints
 // keys in messages.
-func NewChecker(want Answer, op shuffle.Op, reducers int, key jsonl.Field) *Checker {
+func NewChecker(want Answer, op shuffle.Op, reducers int, key source.Field) *Checker {
 	return &Checker{want, op, shuffle.Partitioning{Reducers: reducers}.Partitioner(), key}
 }
 
@@ -43,8 +43,8 @@ func (c *Checker) Verify(summaries [][]byte) (rows int64, err error) {
 		switch {
 		case err != nil:
 			return 0, err
-		case s.fault != "":
-			return 0, wrong("%s", s.fault)
+		case s.problem != "":
+			return 0, wrong("%s", s.problem)
 		case s.Records.Count == 0:
 			continue
 		case got.Records.Count == 0:
@@ -52,10 +52,9 @@ func (c *Checker) Verify(summaries [][]byte) (rows int64, err error) {
 			return 0, wrong("between partitions %d and %d, %s", previous.lastPartition, s.firstPartition, c.misordered(previous.lastKey, s.firstKey))
 		case s.Groups.Count > 0 && previous.lastPartition == s.firstPartition && bytes.Equal(previous.lastKey, s.firstKey):
 			// A group runs on from one piece of a partition into the next.
-			got.Groups.merge(Tally{-1, -hashKey(s.firstKey)})
+			got.Groups.merge(Checksum{-1, -hashKey(s.firstKey)})
 		}
-		got.Records.merge(s.Records)
-		got.Groups.merge(s.Groups)
+		got.Add(s.Answer)
 		previous = s
 	}
 	return got.Rows(), c.compare(got)

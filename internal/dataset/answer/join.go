@@ -51,7 +51,7 @@ func (s *solver) join(ctx context.Context, b bucket) error {
 	if b.inputs[1].Bytes < b.inputs[0].Bytes {
 		side = 1
 	}
-	var records Tally
+	var records Checksum
 	var held int64
 	values := map[string][][]byte{}
 	visit, keep := s.Visitor()
@@ -84,7 +84,7 @@ func (s *solver) join(ctx context.Context, b bucket) error {
 	return err
 }
 
-func (s *solver) probe(ctx context.Context, b bucket, side int, others map[string][][]byte, records *Tally, visit func(key, value []byte)) error {
+func (s *solver) probe(ctx context.Context, b bucket, side int, others map[string][][]byte, records *Checksum, visit func(key, value []byte)) error {
 	if len(others) == 0 {
 		return nil
 	}

@@ -11,21 +11,21 @@ type summary struct {
 	Answer
 	firstPartition, lastPartition int
 	firstKey, lastKey             []byte
-	fault                         string
+	problem                       string
 }
 
 const summaryHeader = 9 * 8
 
 func (s *summary) encode() []byte {
-	message := make([]byte, 0, summaryHeader+len(s.firstKey)+len(s.lastKey)+len(s.fault))
+	message := make([]byte, 0, summaryHeader+len(s.firstKey)+len(s.lastKey)+len(s.problem))
 	for _, n := range [...]uint64{
 		uint64(s.Records.Count), s.Records.Digest, uint64(s.Groups.Count), s.Groups.Digest,
 		uint64(s.firstPartition), uint64(s.lastPartition),
-		uint64(len(s.firstKey)), uint64(len(s.lastKey)), uint64(len(s.fault)),
+		uint64(len(s.firstKey)), uint64(len(s.lastKey)), uint64(len(s.problem)),
 	} {
 		message = binary.LittleEndian.AppendUint64(message, n)
 	}
-	return append(append(append(message, s.firstKey...), s.lastKey...), s.fault...)
+	return append(append(append(message, s.firstKey...), s.lastKey...), s.problem...)
 }
 
 var errSummary = errors.New("a reduce task's summary is damaged")
@@ -45,7 +45,7 @@ func decodeSummary(message []byte) (summary, error) {
 		texts[i], rest = rest[:size], rest[size:]
 	}
 	return summary{
-		Answer{Tally{int64(number(0)), number(1)}, Tally{int64(number(2)), number(3)}},
+		Answer{Checksum{int64(number(0)), number(1)}, Checksum{int64(number(2)), number(3)}},
 		int(number(4)), int(number(5)), texts[0], texts[1], string(texts[2]),
 	}, nil
 }

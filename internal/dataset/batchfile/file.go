@@ -78,7 +78,7 @@ func share(total int64, i, n int) int64 {
 	return int64(q)
 }
 
-// A cut is a place between records, and the number of the last mark up to it.
+// A cut is a place between records, and the index of the last mark at or before it.
 type cut struct {
 	mark
 	index int64
@@ -101,8 +101,8 @@ func (f *File) cutAt(offset int64, buffer *[]byte) (cut, error) {
 	return cut{mark{from.offset + int64(len(head.Data)), from.record + int64(head.Len)}, index}, nil
 }
 
-// around finds the first mark that is past, and the one before with its number.
-// If none is past, both are the end of the file.
+// around returns the first mark for which past is true, and the mark before it with that
+// one's index. If past is true of none, both are the end of the file.
 func (f *File) around(past func(mark) bool) (index int64, from, to mark, err error) {
 	to = mark{f.Bytes, f.Records}
 	sort.Search(int(f.markCount), func(i int) bool {

@@ -1,15 +1,16 @@
-// Package batchfile keeps one input on disk as ready records, and cuts it into
-// any number of splits that cost one copy to read.
+// Package batchfile keeps one input on disk as encoded records, and cuts it into any
+// number of splits. Reading a split costs one copy, and no parsing.
 //
 // The file is records end to end, in [shuffle.Layout] encoding. Where their
-// widths vary, FILE.marks says where a record starts every few kilobytes, and
-// ends with the end of the file:
+// widths vary, FILE.marks is a sparse index. It has an entry for a record every
+// few kilobytes, and a last one for the end of the file:
 //
 //	offset (8 bytes) | records before it (8 bytes)
 package batchfile
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -38,6 +39,10 @@ type Info struct {
 // A mark is a place between two records.
 type mark struct{ offset, record int64 }
 
+// ErrRestart is returned by a reader that has to start over, as when a late row changes
+// how the earlier ones are read. [Write] drops what it was given, and calls the reader again.
+var ErrRestart = errors.New("the input must be read again")
+
 // Write makes the file at path from the batches that read gives. After an
 // error, the caller removes what is left.
 func Write(path string, layout shuffle.Layout, read func(emit func(shuffle.Batch) error) error) (Info, error) {
@@ -54,6 +59,9 @@ func Write(path string, layout shuffle.Layout, read func(emit func(shuffle.Batch
 			return err
 		})
 	})
+	if errors.Is(err, ErrRestart) {
+		return Write(path, layout, read)
+	}
 	w.info.Digest = w.hash.Sum64()
 	return w.info, err
 }
@@ -67,10 +75,7 @@ func create(path string, fill func(*bufio.Writer) error) error {
 	if err = fill(buffered); err == nil {
 		err = buffered.Flush()
 	}
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	return cmp.Or(err, file.Close())
 }
 
 type writer struct {

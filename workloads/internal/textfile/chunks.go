@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/shufflebench/shufflebench/internal/textio"
+	"github.com/shufflebench/shufflebench/shuffle"
 )
 
 const (
@@ -98,17 +99,25 @@ func (r reader) chunks(cut func([]byte) int, yield func([]byte) error) error {
 // A Head is a file's first chunk.
 type Head struct {
 	Text []byte
-	// Expansion estimates the bytes of text for each byte of the file.
-	Expansion float64
 	// Plain says that the file is neither compressed nor UTF-16.
 	Plain bool
+	// expansion estimates the bytes of text for each byte of the file.
+	expansion float64
+}
+
+// Estimate is the size of all the files' records, given that this much of the head's text gave b.
+func (h Head) Estimate(files []File, text int, b shuffle.Batch) (size int64) {
+	for _, f := range files {
+		size += f.Size
+	}
+	return int64(float64(size) * h.expansion * float64(len(b.Data)) / float64(max(text, 1)))
 }
 
 // Head reads the first chunk.
 func (f File) Head(cut func([]byte) int) (head Head, err error) {
 	err = f.read(func(r reader) error {
 		err := r.chunks(cut, func(text []byte) error {
-			head = Head{text, 1, r.plain}
+			head = Head{text, r.plain, 1}
 			return errStop
 		})
 		if !errors.Is(err, errStop) {
@@ -116,7 +125,7 @@ func (f File) Head(cut func([]byte) int) (head Head, err error) {
 		}
 		offset, err := r.file.Seek(0, io.SeekCurrent)
 		if consumed := offset - int64(r.buffered.Buffered()); !r.plain {
-			head.Expansion = float64(len(head.Text)) / float64(max(consumed, 1))
+			head.expansion = float64(len(head.Text)) / float64(max(consumed, 1))
 		}
 		return err
 	})

@@ -1,5 +1,5 @@
-// Package textfile turns a user's files into pieces of UTF-8 that can be parsed
-// apart. [List] finds the files, [File.Head] shows how one starts, and
+// Package textfile turns a user's files into chunks of UTF-8 that can be parsed in
+// parallel. [List] finds the files, [File.Head] shows how one starts, and
 // [File.Chunks] gives all of it, or [File.Blocks] a sample.
 package textfile
 
@@ -57,12 +57,4 @@ func List(paths []string) (files []File, notes []string, err error) {
 		return nil, nil, fmt.Errorf("%s is empty, or has only files with hidden names", strings.Join(paths, ", "))
 	}
 	return files, notes, nil
-}
-
-// TotalSize is the files' size on disk.
-func TotalSize(files []File) (size int64) {
-	for _, f := range files {
-		size += f.Size
-	}
-	return size
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/shufflebench/shufflebench/workloads/internal/splitmix"
 	"github.com/shufflebench/shufflebench/workloads/source"
 )
 
@@ -26,9 +27,9 @@ func Share(spec source.Spec) (float64, error) {
 	return cmp.Or(spec.Sample, 1), nil
 }
 
-// WorthSkipping says whether to sample a plain file by [File.Blocks]: it must
-// give hundreds of them, or be slow to read in full.
-func (f File) WorthSkipping(share float64) bool {
+// SuitsBlocks reports whether a plain file is best sampled by [File.Blocks]: it must
+// give hundreds of blocks, or be slow to read in full.
+func (f File) SuitsBlocks(share float64) bool {
 	return share <= 0.5 && (float64(f.Size)*share >= 256*minBlock || f.Size >= 256<<20)
 }
 
@@ -36,7 +37,7 @@ func (f File) WorthSkipping(share float64) bool {
 // random place, out of each of many equal stretches. next returns the index of
 // the first delimiter, or -1. A word or row belongs to the block that holds the
 // delimiter before it, so long ones are no likelier than short ones.
-func (f File) Blocks(from int64, share float64, random source.Random, next func([]byte) int, yield func([]byte) error) error {
+func (f File) Blocks(from int64, share float64, random splitmix.Stream, next func([]byte) int, yield func([]byte) error) error {
 	file, err := os.Open(f.Path)
 	if err != nil {
 		return err

@@ -11,8 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/shufflebench/shufflebench/internal/abridge"
-	"github.com/shufflebench/shufflebench/internal/dataset/jsonl"
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/workloads/internal/parallel"
+	"github.com/shufflebench/shufflebench/workloads/internal/splitmix"
 	"github.com/shufflebench/shufflebench/workloads/internal/textfile"
 	"github.com/shufflebench/shufflebench/workloads/source"
 )
@@ -20,7 +21,7 @@ import (
 // Counts gives each word as a key, with the value 1.
 func Counts(spec source.Spec) ([]*source.Source, error) {
 	one := []byte{1, 7: 0}
-	s := &source.Source{Layout: shuffle.Layout{Key: shuffle.Variable, Value: len(one)}, Value: jsonl.Field{Kind: jsonl.Number}}
+	s := &source.Source{Layout: shuffle.Layout{Key: shuffle.Variable, Value: len(one)}, Value: source.Field{Kind: source.Number}}
 	return open(spec, s, func(b *shuffle.Batch, word []byte) { b.Append(word, one) })
 }
 
@@ -60,8 +61,7 @@ func open(spec source.Spec, s *source.Source, add func(*shuffle.Batch, []byte)) 
 		}
 		b := shuffle.Batch{Layout: s.Layout}
 		r.parse(&b, head.Text, 1, 0)
-		growth := head.Expansion * float64(len(b.Data)) / float64(max(len(head.Text), 1))
-		s.Bytes = int64(float64(textfile.TotalSize(r.files)) * growth * s.Share)
+		s.Bytes = int64(s.Share * float64(head.Estimate(r.files, len(head.Text), b)))
 		break
 	}
 	return []*source.Source{s}, nil
@@ -83,7 +83,7 @@ func explain(file textfile.File, err error) error {
 	return err
 }
 
-func (r *reader) parse(b *shuffle.Batch, text []byte, share float64, random source.Random) {
+func (r *reader) parse(b *shuffle.Batch, text []byte, share float64, random splitmix.Stream) {
 	for word := range bytes.FieldsSeq(text) {
 		if share == 1 || random.Float() < share {
 			r.add(b, word)
@@ -94,9 +94,9 @@ func (r *reader) parse(b *shuffle.Batch, text []byte, share float64, random sour
 func (r *reader) read(ctx context.Context, emit func(shuffle.Batch) error) error {
 	var skipped []string
 	found := false
-	err := source.Parallel(ctx, r.Layout, func(submit func(source.Task) error) error {
+	err := parallel.Run(ctx, r.Layout, func(submit func(parallel.Task) error) error {
 		for i, file := range r.files {
-			err := r.readFile(file, source.Random(r.spec.Seed).At(uint64(i)), submit)
+			err := r.readFile(file, splitmix.Stream(r.spec.Seed).At(uint64(i)), submit)
 			if skippable(file, err) {
 				skipped = append(skipped, file.Path)
 			} else if err != nil {
@@ -117,16 +117,16 @@ func (r *reader) read(ctx context.Context, emit func(shuffle.Batch) error) error
 	return err
 }
 
-func (r *reader) readFile(file textfile.File, random source.Random, submit func(source.Task) error) error {
+func (r *reader) readFile(file textfile.File, random splitmix.Stream, submit func(parallel.Task) error) error {
 	share := r.Share
 	yield := func(text []byte) error {
-		random := source.Random(random.Uint64())
+		random := splitmix.Stream(random.Uint64())
 		return submit(func(b *shuffle.Batch) error {
 			r.parse(b, text, share, random)
 			return nil
 		})
 	}
-	if file.WorthSkipping(share) {
+	if file.SuitsBlocks(share) {
 		head, err := file.Head(cut)
 		if err != nil {
 			return err

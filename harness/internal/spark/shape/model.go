@@ -14,7 +14,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/spark/eventlog"
-	"github.com/shufflebench/shufflebench/internal/generate"
+	"github.com/shufflebench/shufflebench/internal/shaped"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
@@ -23,9 +23,9 @@ const (
 	maxReducers = 50_000
 	maxChosen   = 100
 	maxRecord   = shuffle.MaxRecordSize / 4
-	// leastLargest is how many records the largest reducer needs for rounding to move the skew by 5% at most.
-	leastLargest = 20
-	sweepFactor  = 4
+	// minLargest is the fewest records that the largest reducer may get, so that rounding moves the skew by 5% at most.
+	minLargest  = 20
+	sweepFactor = 4
 	// guessedCompressible is for data that Spark never tried to compress.
 	guessedCompressible = 0.5
 )
@@ -86,10 +86,10 @@ type Model struct {
 	ReducerSizes []int64 `json:"reducer_sizes"`
 }
 
-// Fit drops records until a shuffle that [Choose] returned takes about size
-// bytes. It takes more only where fewer records could not show the skew.
+// Fit scales a shuffle that [Choose] returned down to about size bytes, by dropping
+// records. The model is larger than that only if fewer records could not show the skew.
 func Fit(s *eventlog.Shuffle, size int64) Model {
-	record := int(min(max(math.Round(s.RecordSize), generate.MinShapedKeySize), maxRecord))
+	record := int(min(max(math.Round(s.RecordSize), shaped.MinKeySize), maxRecord))
 	m := Model{
 		Shuffle: s, Stage: s.Stage, KeySize: min(record, 8), ValueSize: max(record-8, 0),
 		Records: min(s.Records, size/int64(record)), ReducerSizes: s.ReducerSizes(), API: harness.SparkRDD,
@@ -101,8 +101,8 @@ func Fit(s *eventlog.Shuffle, size int64) Model {
 	if m.ReducerSizes == nil {
 		m.ReducerSizes = slices.Repeat([]int64{1}, s.Reducers)
 	}
-	m.Records = max(m.Records, int64(math.Ceil(leastLargest*float64(s.Reducers)/max(s.Skew, 1))))
-	if s.Records < m.Records && math.Abs(m.skewOf(s.Records)-s.Skew) < s.Skew/leastLargest {
+	m.Records = max(m.Records, int64(math.Ceil(minLargest*float64(s.Reducers)/max(s.Skew, 1))))
+	if s.Records < m.Records && math.Abs(m.skewOf(s.Records)-s.Skew) < s.Skew/minLargest {
 		m.Records = s.Records
 	}
 	m.Scale, m.Skew = float64(m.Records)/float64(s.Records), m.skewOf(m.Records)
@@ -129,7 +129,7 @@ func Fit(s *eventlog.Shuffle, size int64) Model {
 }
 
 func (m Model) skewOf(records int64) float64 {
-	return float64(slices.Max(generate.Apportion(m.ReducerSizes, records))) * float64(len(m.ReducerSizes)) / float64(records)
+	return float64(slices.Max(shaped.Apportion(m.ReducerSizes, records))) * float64(len(m.ReducerSizes)) / float64(records)
 }
 
 // Describe says in sentences how the model differs from its shuffle.
