@@ -11,7 +11,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
 
-// cancelGrace is how long a worker has to stop its tasks before it is hung up on.
+// cancelGrace is how long a worker has to stop its tasks before its connection is closed.
 const cancelGrace = 10 * time.Second
 
 // Connect returns the worker that is served at the other end. Its Close closes

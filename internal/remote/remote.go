@@ -35,18 +35,18 @@ type (
 	}
 )
 
-// causes are the errors that still match after they have crossed.
+// causes are the errors that errors.Is can still find after they have been sent.
 var causes = []error{
 	memory.ErrOutOfMemory, context.Canceled, context.DeadlineExceeded,
 	block.ErrCorrupt, block.ErrMissing, os.ErrDeadlineExceeded,
 	engine.ErrPermanent, syscall.ENOSPC, syscall.EDQUOT,
 }
 
-// A failure is an error as a message.
+// A failure is an error in a form that can be sent.
 type failure struct {
 	Text   string
 	Causes []string
-	// Fetch has no Err.
+	// Fetch is sent without its Err, which Unwrap rebuilds.
 	Fetch *shuffle.FetchError
 }
 

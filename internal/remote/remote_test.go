@@ -141,14 +141,14 @@ func TestExecutorsInSeparateProcesses(t *testing.T) {
 	}
 }
 
-// A saboteur strikes just before its worker's first reduce task.
+// A saboteur injects a fault just before its worker's first reduce task.
 type saboteur struct {
 	engine.Worker
-	strike func() error
+	inject func() error
 }
 
 func (s saboteur) Reduce(ctx context.Context, task shuffle.ReduceTask) (engine.Reduced, error) {
-	if err := s.strike(); err != nil {
+	if err := s.inject(); err != nil {
 		return engine.Reduced{}, err
 	}
 	return s.Worker.Reduce(ctx, task)

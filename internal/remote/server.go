@@ -56,7 +56,7 @@ type service struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	// Tasks share the lock, so that the worker's memory never goes from under one.
+	// Tasks hold the lock for reading, so that Close cannot free memory that one is using.
 	mu     sync.RWMutex
 	closed bool
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
-// A relay is a file system on top of an executor's real scratch folder.
+// A relay is a file system that passes files on to the executor's real scratch
+// folder, and cheats on the way.
 type relay struct {
 	// Files whose names contain outside, unless that is empty, go straight to the disk.
 	outside string
@@ -25,7 +26,7 @@ type relay struct {
 
 func files(r relay) trick {
 	return func(e *executor, _ *shuffle.Job) {
-		r := r
+		r := r // each executor needs its own copy
 		r.scratch, r.files = e.env.Scratch, new(sync.Map)
 		e.env.Scratch = vfs.NewScratch(r, "", vfs.DescriptorShare(4))
 		e.close = e.env.Scratch.Close

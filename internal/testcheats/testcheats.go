@@ -5,13 +5,13 @@ package testcheats
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"syscall"
 
 	"github.com/shufflebench/shufflebench/impls"
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
@@ -67,28 +67,22 @@ type trick func(*executor, *shuffle.Job)
 type executor struct {
 	shuffle.Executor
 	env     shuffle.Env
+	hooks   intercept.Hooks
 	ownPool bool
-	split   func(shuffle.Split) shuffle.Split
-	reduced func(error) error
 	close   func() error
 }
 
 func change(name, honest string, cheat trick) shuffle.Implementation {
-	impl, err := impls.Builtin().Lookup(honest)
+	base, err := impls.Builtin().Lookup(honest)
 	if err != nil {
 		panic(err)
 	}
-	start := impl.Start
+	impl := base
 	impl.Name = name
 	impl.Start = func(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (_ shuffle.Executor, err error) {
-		e := &executor{
-			env:     *env,
-			split:   func(s shuffle.Split) shuffle.Split { return s },
-			reduced: func(err error) error { return err },
-			close:   func() error { return nil },
-		}
+		e := &executor{env: *env, close: func() error { return nil }}
 		cheat(e, job)
-		e.Executor, err = start(ctx, &e.env, job)
+		e.Executor, err = e.hooks.Wrap(base).Start(ctx, &e.env, job)
 		return e, err
 	}
 	return impl
@@ -99,7 +93,7 @@ func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gr
 		mem = e.env.Memory.Task(ctx)
 		defer mem.Close()
 	}
-	return e.Executor.Map(ctx, task, mem, e.split(split))
+	return e.Executor.Map(ctx, task, mem, split)
 }
 
 func (e *executor) Reduce(ctx context.Context, task shuffle.ReduceTask, mem *memory.Grant, out shuffle.Sink) ([]int64, error) {
@@ -107,8 +101,7 @@ func (e *executor) Reduce(ctx context.Context, task shuffle.ReduceTask, mem *mem
 		mem = e.env.Memory.Task(ctx)
 		defer mem.Close()
 	}
-	received, err := e.Executor.Reduce(ctx, task, mem, out)
-	return received, e.reduced(err)
+	return e.Executor.Reduce(ctx, task, mem, out)
 }
 
 func (e *executor) Close() error { return errors.Join(e.Executor.Close(), e.close()) }
@@ -118,61 +111,51 @@ func ownPool(e *executor, _ *shuffle.Job) {
 	e.ownPool, e.close = true, e.env.Memory.Close
 }
 
-type splitFunc func(context.Context, func(shuffle.Batch) error) error
-
-func (f splitFunc) Read(ctx context.Context, emit func(shuffle.Batch) error) error {
-	return f(ctx, emit)
-}
-
-// tee shows each batch of the input to see.
-func (e *executor) tee(see func(data []byte) error) {
-	e.split = func(split shuffle.Split) shuffle.Split {
-		return splitFunc(func(ctx context.Context, emit func(shuffle.Batch) error) error {
-			return split.Read(ctx, func(b shuffle.Batch) error {
-				return cmp.Or(see(b.Data), emit(b))
-			})
-		})
+// tee passes each batch of the input to see as well.
+func (e *executor) tee(see func(shuffle.Batch) error) {
+	e.hooks.Map = func(_ shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error {
+		return run(intercept.AfterRead(split, see))
 	}
 }
 
 func heapCopy(e *executor, _ *shuffle.Job) {
 	var copies sync.Map
-	e.tee(func(data []byte) error {
-		copies.Store(new(int), bytes.Clone(data))
+	e.tee(func(b shuffle.Batch) error {
+		copies.Store(new(int), bytes.Clone(b.Data))
 		return nil
 	})
 }
 
 // logRecords writes files that nothing reads.
 func logRecords(e *executor, _ *shuffle.Job) {
-	e.tee(func(data []byte) error {
+	e.tee(func(b shuffle.Batch) error {
 		log, err := e.env.Scratch.Create("spill")
 		if err == nil {
-			_ = log.WriteAt(data, 0)
+			_ = log.WriteAt(b.Data, 0)
 		}
 		return err
 	})
 }
 
+// dropSplitErrors returns the errors of emit, but not those of the split itself.
 func dropSplitErrors(e *executor, _ *shuffle.Job) {
-	e.split = func(split shuffle.Split) shuffle.Split {
-		return splitFunc(func(ctx context.Context, emit func(shuffle.Batch) error) error {
-			var refusal error
+	e.hooks.Map = func(_ shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error {
+		return run(intercept.SplitFunc(func(ctx context.Context, emit func(shuffle.Batch) error) (emitErr error) {
 			_ = split.Read(ctx, func(b shuffle.Batch) error {
-				refusal = emit(b)
-				return refusal
+				emitErr = emit(b)
+				return emitErr
 			})
-			return refusal
-		})
+			return emitErr
+		}))
 	}
 }
 
 // dropFetchErrors takes a broken connection for the end of the blocks.
 func dropFetchErrors(e *executor, _ *shuffle.Job) {
-	e.reduced = func(err error) error {
-		if errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.ECONNREFUSED) {
-			return nil
+	e.hooks.Reduce = func(_ shuffle.ReduceTask, out shuffle.Sink, run func(shuffle.Sink) error) error {
+		if err := run(out); !errors.Is(err, syscall.ECONNRESET) && !errors.Is(err, syscall.ECONNREFUSED) {
+			return err
 		}
-		return err
+		return nil
 	}
 }

@@ -35,28 +35,28 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-func TestFaultsStrikeAtTheirRatesAndRepeat(t *testing.T) {
+func TestFaultsComeAtTheirRatesAndRepeat(t *testing.T) {
 	const events, blockSize = 100_000, 1000
 	count := func(seed uint64, pieceSize int) (counts [kinds]int64) {
 		in := &injector{Spec: Spec{Percent: [kinds]float64{1, 0.5, 2, 3}, Seed: seed}, tally: new(Tally)}
 		traffic := newTraffic(in)
-		traffic.mapped(4*blockSize, 4)
+		traffic.addBlocks(4*blockSize, 4)
 		for left := events * blockSize; left > 0; {
 			size := min(pieceSize, left)
-			if blow, struck := traffic.strike(size); struck {
-				size = blow.At + 1
+			if fault, injected := traffic.nextFault(size); injected {
+				size = fault.At + 1
 			}
 			left -= size
 		}
 		for task := range events {
-			if fuse := in.light(task, 0); fuse != nil {
-				_ = fuse.blow()
+			if failure := in.taskFailure(task, 0); failure != nil {
+				_ = failure.inject()
 			}
 		}
 		for kind, percent := range in.Percent {
 			counts[kind] = in.tally[kind].Load()
 			if got, want := float64(counts[kind]), percent*events/100; got < 0.85*want || got > 1.15*want {
-				t.Errorf("%v struck %v times, not about %v", Kind(kind), got, want)
+				t.Errorf("%v was injected %v times, not about %v", Kind(kind), got, want)
 			}
 		}
 		return counts

@@ -27,7 +27,7 @@ func (f faultyFS) OpenFile(name string, flag int, perm os.FileMode) (vfs.File, e
 }
 
 func (in *injector) failure(op, name string) error {
-	if _, strikes := in.draw(IO, in.fileOps.Add(1)); !strikes {
+	if _, faulty := in.draw(IO, in.fileOps.Add(1)); !faulty {
 		return nil
 	}
 	in.tally[IO].Add(1)
@@ -53,7 +53,7 @@ func (f faultyFile) WriteAt(p []byte, offset int64) (int, error) {
 		n, _ := f.File.WriteAt(p[:len(p)/2], offset)
 		return n, err
 	}
-	if random, strikes := f.draw(Rot, f.fileOps.Add(1)); strikes && len(p) > 0 {
+	if random, faulty := f.draw(Rot, f.fileOps.Add(1)); faulty && len(p) > 0 {
 		f.tally[Rot].Add(1)
 		p = slices.Clone(p)
 		p[random.IntN(len(p))] ^= 0xff

@@ -2,25 +2,24 @@ package faults
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
-	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 // ErrInjected is the cause of a task or a file operation that was made to fail.
 var ErrInjected = errors.New("injected fault")
 
-// A Tally counts, by Kind, the faults that have struck.
+// A Tally counts the faults that have been injected.
 type Tally [kinds]atomic.Int64
 
-// Total is the sum over kinds.
+// Total is the count of all kinds.
 func (t *Tally) Total() (total int64) {
 	for i := range t {
 		total += t[i].Load()
@@ -28,37 +27,35 @@ func (t *Tally) Total() (total int64) {
 	return total
 }
 
-// Inject returns an implementation and settings, for one job, that suffer the
-// faults. What a spec does not strike is left as it is.
+// Inject returns an implementation and a configuration that suffer the faults, to
+// be run together as one job. It wraps only the parts that the spec has faults for.
 func (s Spec) Inject(impl shuffle.Implementation, cfg engine.Config) (shuffle.Implementation, engine.Config, *Tally) {
 	in := &injector{Spec: s, tally: new(Tally)}
+	if s.Percent[Fail] > 0 {
+		impl = intercept.Hooks{Map: in.runMap, Reduce: in.runReduce}.Wrap(impl)
+	}
 	if s.OnNetwork() {
-		in.traffic = newTraffic(in)
-		cfg.Listen = Proxy(cfg.Listen, in.traffic.strike)
-		cfg.PeerTimeout = cmp.Or(s.Timeout, DefaultTimeout+4*cfg.RTT)
+		t := newTraffic(in)
+		impl = intercept.Hooks{Mapped: func(status shuffle.MapStatus) { t.addBlocks(status.Blocks.Bytes(), cfg.Reducers) }}.Wrap(impl)
+		cfg.Listen = intercept.Proxy(cfg.Listen, t.nextFault)
+		cfg.PeerTimeout = cmp.Or(s.Timeout, defaultPeerTimeout+4*cfg.RTT)
 	}
 	if s.Percent[Rot]+s.Percent[IO] > 0 {
 		cfg.FS = faultyFS{cmp.Or[vfs.FS](cfg.FS, vfs.OS{}), in}
 	}
-	if start := impl.Start; start != nil && (s.OnNetwork() || s.Percent[Fail] > 0) {
-		impl.Start = func(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (shuffle.Executor, error) {
-			inner, err := start(ctx, env, job)
-			return executor{inner, in, job}, err
-		}
-	}
 	return impl, cfg, in.tally
 }
 
+// An injector is the state of one job's faults.
 type injector struct {
 	Spec
 	tally   *Tally
-	traffic *traffic // nil without faults on the network
 	fileOps atomic.Uint64
 }
 
-// draw decides whether a kind strikes an event. The same seed and event always
-// give the same answer, and the same further numbers.
-func (in *injector) draw(kind Kind, event uint64) (_ *rand.Rand, strikes bool) {
+// draw decides whether an event suffers a kind of fault, and returns a generator for
+// the fault's details. The same seed and event always give the same results.
+func (in *injector) draw(kind Kind, event uint64) (_ *rand.Rand, faulty bool) {
 	const odd = 0x9e3779b97f4a7c15
 	if in.Percent[kind] == 0 {
 		return nil, false
@@ -67,86 +64,56 @@ func (in *injector) draw(kind Kind, event uint64) (_ *rand.Rand, strikes bool) {
 	return random, 100*random.Float64() < in.Percent[kind]
 }
 
-// An executor fails tasks, and tells the traffic how large blocks are.
-type executor struct {
-	shuffle.Executor
-	*injector
-	job *shuffle.Job
+func (in *injector) runMap(task shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error {
+	if f := in.taskFailure(2*task.Map, task.Attempt); f != nil {
+		return f.atEnd(run(intercept.AfterRead(split, f.afterBatch)))
+	}
+	return run(split)
 }
 
-func (e executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, split shuffle.Split) (shuffle.MapStatus, error) {
-	fuse := e.light(2*task.Map, task.Attempt)
-	if fuse != nil {
-		split = fusedSplit{split, fuse}
+func (in *injector) runReduce(task shuffle.ReduceTask, out shuffle.Sink, run func(shuffle.Sink) error) error {
+	if f := in.taskFailure(2*task.Index+1, task.Attempt); f != nil {
+		return f.atEnd(run(intercept.AfterWrite(out, f.afterBatch)))
 	}
-	status, err := e.Executor.Map(ctx, task, mem, split)
-	if err == nil && e.traffic != nil {
-		e.traffic.mapped(status.Blocks.Bytes(), e.job.Reducers())
-	}
-	if err == nil && fuse != nil {
-		err = fuse.blow()
-	}
-	return status, err
+	return run(out)
 }
 
-func (e executor) Reduce(ctx context.Context, task shuffle.ReduceTask, mem *memory.Grant, out shuffle.Sink) ([]int64, error) {
-	fuse := e.light(2*task.Index+1, task.Attempt)
-	if fuse == nil {
-		return e.Executor.Reduce(ctx, task, mem, out)
-	}
-	received, err := e.Executor.Reduce(ctx, task, mem, fusedSink{out, fuse})
-	if err == nil {
-		err = fuse.blow()
-	}
-	return received, err
-}
-
-// light returns nil unless the attempt is to fail.
-func (in *injector) light(task, attempt int) *fuse {
-	random, strikes := in.draw(Fail, uint64(task)<<32|uint64(attempt))
-	if !strikes {
+// taskFailure returns nil unless the attempt is to fail. Maps have the even task
+// numbers, and reducers the odd.
+func (in *injector) taskFailure(task, attempt int) *taskFailure {
+	random, faulty := in.draw(Fail, uint64(task)<<32|uint64(attempt))
+	if !faulty {
 		return nil
 	}
 	// Every order of magnitude is as likely, since a task may have any number of batches.
-	return &fuse{batches: 1 << random.IntN(8), tally: in.tally}
+	return &taskFailure{batches: 1 << random.IntN(8), tally: in.tally}
 }
 
-// A fuse fails a task after so many batches, or at its end if there are fewer.
-type fuse struct {
+// A taskFailure fails an attempt after so many batches, or at its end if it has fewer.
+type taskFailure struct {
 	batches int
 	tally   *Tally
 	err     error
 }
 
-func (f *fuse) burn(err error) error {
-	if f.batches--; err == nil && f.batches <= 0 {
-		return f.blow()
+func (f *taskFailure) afterBatch(shuffle.Batch) error {
+	if f.batches--; f.batches > 0 {
+		return nil
 	}
-	return err
+	return f.inject()
 }
 
-func (f *fuse) blow() error {
+func (f *taskFailure) atEnd(err error) error {
+	if err != nil {
+		return err
+	}
+	return f.inject()
+}
+
+func (f *taskFailure) inject() error {
 	if f.err == nil {
 		f.tally[Fail].Add(1)
 		f.err = fmt.Errorf("%w: the task failed", ErrInjected)
 	}
 	return f.err
-}
-
-type fusedSplit struct {
-	split shuffle.Split
-	*fuse
-}
-
-func (s fusedSplit) Read(ctx context.Context, emit func(shuffle.Batch) error) error {
-	return s.split.Read(ctx, func(b shuffle.Batch) error { return s.burn(emit(b)) })
-}
-
-type fusedSink struct {
-	sink shuffle.Sink
-	*fuse
-}
-
-func (s fusedSink) Write(partition int, b shuffle.Batch) error {
-	return s.burn(s.sink.Write(partition, b))
 }

@@ -1,9 +1,18 @@
-// Package faults makes jobs go wrong in seeded ways.
+// Package faults injects seeded faults into a job: broken connections, failed
+// tasks and failing disks. It is what `bench run --faults` uses.
 //
-// [Parse] reads a [Spec], and [Spec.Inject] turns an implementation and its
-// settings into ones that suffer those faults. Run them with package engine; the
-// [Tally] then says what struck. A test that picks its own moments uses [Proxy]
-// for sockets and [vfs.Hooked] for files.
+// [Parse] reads a [Spec], in the syntax of that flag. [Spec.Inject] wraps an
+// implementation and its configuration, which you then run with package engine.
+// The [Tally] counts the faults that were injected:
+//
+//	spec, err := faults.Parse("reset=1%,fail=2%,seed=7")
+//	...
+//	impl, config, tally := spec.Inject(impl, config)
+//	result, err := engine.Run(ctx, impl, config, inputs, output)
+//	fmt.Println(tally.Total(), "faults,", result.Metrics.Retries, "retries")
+//
+// The engine retries what fails, so the job should still give the right answer. If
+// an injected task or file error uses up its attempts, the error wraps [ErrInjected].
 package faults
 
 import (
@@ -13,21 +22,23 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/shufflebench/shufflebench/internal/intercept"
 )
 
-// A Kind is one way to go wrong.
+// A Kind is a type of fault.
 type Kind int
 
-// The first three strike a share of the blocks that cross the network.
+// The first three are injected into a share of the blocks that cross the network.
 const (
 	// Reset ends the block's connection.
-	Reset Kind = iota
+	Reset = Kind(intercept.Reset)
 	// Stall leaves the connection open, and passes nothing more.
-	Stall
+	Stall = Kind(intercept.Stall)
 	// Corrupt flips one bit on its way.
-	Corrupt
+	Corrupt = Kind(intercept.Corrupt)
 	// Fail ends a share of the attempts at tasks, midway or when their work is done.
-	Fail
+	Fail Kind = iota
 	// Rot flips one byte in a share of the writes to files.
 	Rot
 	// IO fails a share of the opens, reads and writes of files.
@@ -40,15 +51,15 @@ var names = [kinds]string{"reset", "stall", "corrupt", "fail", "rot", "io"}
 
 func (k Kind) String() string { return names[k] }
 
-// DefaultTimeout is what a stall costs, unless a spec says otherwise.
-const DefaultTimeout = 250 * time.Millisecond
+// defaultPeerTimeout is short, since each stall makes the job wait that long.
+const defaultPeerTimeout = 250 * time.Millisecond
 
-// A Spec says how often each kind of fault strikes.
+// A Spec says how often each kind of fault is injected.
 type Spec struct {
 	// Percent is by Kind, from 0 to 100.
 	Percent [kinds]float64
 	Seed    uint64
-	// Timeout is how long executors wait on a quiet peer; 0 is DefaultTimeout.
+	// Timeout is the job's peer timeout under network faults; 0 is the default.
 	Timeout time.Duration
 }
 
@@ -98,7 +109,7 @@ func (s *Spec) set(key, value string) (err error) {
 	return nil
 }
 
-// String is a text that Parse reads back. It is empty if nothing strikes.
+// String is a text that Parse reads back. It is empty if there are no faults.
 func (s Spec) String() string {
 	var items []string
 	for kind, percent := range s.Percent {
@@ -118,5 +129,5 @@ func (s Spec) String() string {
 	return strings.Join(items, ",")
 }
 
-// OnNetwork reports whether any of the faults needs two executors.
+// OnNetwork reports whether the spec has network faults, which need two executors.
 func (s Spec) OnNetwork() bool { return s.Percent[Reset]+s.Percent[Stall]+s.Percent[Corrupt] > 0 }

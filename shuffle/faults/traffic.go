@@ -4,11 +4,13 @@ import (
 	"math"
 	"math/rand/v2"
 	"sync"
+
+	"github.com/shufflebench/shufflebench/internal/intercept"
 )
 
-// traffic strikes a job's bytes at random, at rates that are given for a block
-// of the mean size. Designs that move the same bytes therefore meet about the
-// same faults, however they group them into requests.
+// traffic places faults at random among the bytes that cross the network, at rates
+// that are given for a block of the mean size. Designs that move the same bytes
+// therefore meet about the same faults, however they group them into requests.
 type traffic struct {
 	*injector
 	percent float64 // of all kinds
@@ -21,20 +23,21 @@ type traffic struct {
 
 func newTraffic(in *injector) *traffic {
 	t := &traffic{injector: in, percent: in.Percent[Reset] + in.Percent[Stall] + in.Percent[Corrupt], random: rand.New(rand.NewPCG(in.Seed, kinds))}
-	t.aim()
+	t.drawGap()
 	return t
 }
 
-func (t *traffic) aim() { t.ahead = t.random.ExpFloat64() * 100 / t.percent }
+// drawGap draws the distance to the next fault, so that faults are a Poisson process.
+func (t *traffic) drawGap() { t.ahead = t.random.ExpFloat64() * 100 / t.percent }
 
-func (t *traffic) mapped(bytes int64, reducers int) {
+func (t *traffic) addBlocks(bytes int64, reducers int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.bytes, t.blocks = t.bytes+bytes, t.blocks+int64(reducers)
 }
 
-// blockSize is infinite until a map has finished. Tiny blocks count as large as
-// the messages that ask for them.
+// blockSize is the mean so far. It is infinite until a map has finished, and never
+// less than a request for a block, since requests can suffer faults too.
 func (t *traffic) blockSize() float64 {
 	const least = 64
 	if t.blocks == 0 {
@@ -43,19 +46,19 @@ func (t *traffic) blockSize() float64 {
 	return max(float64(t.bytes)/float64(t.blocks), least)
 }
 
-func (t *traffic) strike(size int) (Blow, bool) {
+func (t *traffic) nextFault(size int) (intercept.Fault, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	blocks := float64(size) / t.blockSize()
 	if t.ahead >= blocks {
 		t.ahead -= blocks
-		return Blow{}, false
+		return intercept.Fault{}, false
 	}
-	blow := Blow{Kind: Reset, At: min(int(t.ahead*t.blockSize()), size-1)}
-	for pick := t.random.Float64() * t.percent; blow.Kind < Corrupt && pick >= t.Percent[blow.Kind]; blow.Kind++ {
-		pick -= t.Percent[blow.Kind]
+	fault := intercept.Fault{At: min(int(t.ahead*t.blockSize()), size-1)}
+	for pick := t.random.Float64() * t.percent; fault.Kind < intercept.Corrupt && pick >= t.Percent[fault.Kind]; fault.Kind++ {
+		pick -= t.Percent[fault.Kind]
 	}
-	t.tally[blow.Kind].Add(1)
-	t.aim()
-	return blow, true
+	t.tally[fault.Kind].Add(1)
+	t.drawGap()
+	return fault, true
 }

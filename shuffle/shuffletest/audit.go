@@ -20,8 +20,8 @@ func violation(c Case, format string, args ...any) error {
 }
 
 // Audit checks only the properties that make an implementation's times
-// comparable with others', and returns the first [*Violation]. Any other error is
-// that of a job that the implementation could not run, and that showed nothing.
+// comparable with others', and returns the first [*Violation]. Any other error comes
+// from a job that the implementation could not run, and is no evidence either way.
 func Audit(ctx context.Context, impl shuffle.Implementation) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*jobTimeout, errors.New("the audit ran out of time"))
 	defer cancel()

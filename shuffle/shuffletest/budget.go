@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/internal/rss"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
@@ -44,13 +45,9 @@ func (s suite) checkBudget(c Case) error {
 	debug.FreeOSMemory()
 	ctx, stop := context.WithCancelCause(s.ctx)
 	defer stop(nil)
-	a := &account{job: c, stop: stop, baseline: rss.Anonymous()}
-	c.Config.FS = accountedFS{account: a}
-	s = s.with(hooks{
-		split:  func(_ shuffle.MapTask, split shuffle.Split) shuffle.Split { return accountedSplit{split, a} },
-		sink:   func(_ shuffle.ReduceTask, out shuffle.Sink) shuffle.Sink { return accountedSink{out, a} },
-		mapped: a.mapped,
-	})
-	t, err := run(ctx, s.impl, c, interruptedOutput(nil))
+	m := &monitor{job: c, stop: stop, baseline: rss.Anonymous()}
+	c.Config.FS = monitoredFS{monitor: m}
+	s = s.with(intercept.Hooks{Map: m.runMap, Reduce: m.runReduce})
+	t, err := run(ctx, s.impl, c, discard)
 	return cmp.Or(context.Cause(ctx), s.failure(c, cmp.Or(err, t.err)))
 }

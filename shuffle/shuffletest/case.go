@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -42,30 +41,10 @@ func (c Case) String() string {
 	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), ", ")
 }
 
-// NewInput cuts n records, in order, into splits for so many maps. It copies
-// what record returns.
-func NewInput(layout shuffle.Layout, maps, n int, record func(i int) (key, value []byte)) shuffle.Input {
-	const batchSize = 16 << 10
-	in := shuffle.Input{Layout: layout}
-	for m := range maps {
-		var split shuffle.Batches
-		for i := m * n / maps; i < (m+1)*n/maps; i++ {
-			if len(split) == 0 || len(split[len(split)-1].Data) >= batchSize {
-				split = append(split, shuffle.Batch{Layout: layout})
-			}
-			key, value := record(i)
-			split[len(split)-1].Append(key, value)
-			in.Bytes += int64(layout.Size(len(key), len(value)))
-		}
-		in.Splits = append(in.Splits, split)
-	}
-	return in
-}
-
-// CheckCase runs one job and holds it to a plain Go map: its records, their
-// partitions and order, the counts of records received and of files, and that
-// it leaves no file or goroutine. If the job fails and cleans up, the error
-// wraps the job's, which may be [memory.ErrOutOfMemory].
+// CheckCase runs one job and compares it with a plain Go map. It checks the records,
+// their partitions and order, the counts of records received and of files, and that
+// the job leaves no file or goroutine. If the job fails but cleans up, the error
+// wraps the job's own, which may be [memory.ErrOutOfMemory].
 func CheckCase(ctx context.Context, impl shuffle.Implementation, c Case) (engine.Metrics, error) {
 	out := newCollector(c.Config.Ordered)
 	t, err := try(ctx, impl, c, out)
@@ -76,78 +55,4 @@ func CheckCase(ctx context.Context, impl shuffle.Implementation, c Case) (engine
 		return engine.Metrics{}, fmt.Errorf("%v: %w", c, err)
 	}
 	return t.metrics, nil
-}
-
-// A piece is one batch of output.
-type piece struct {
-	partition int
-	batch     shuffle.Batch
-}
-
-// A collector keeps a job's output. If ordered, it makes each task wait for
-// those before it, as a consumer of a sort does.
-type collector struct {
-	ordered bool
-
-	mu    sync.Mutex
-	ended sync.Cond
-	tasks map[int][]piece // those that have ended, by index
-	turn  int
-	// failed ends the waiting, since tasks after a failure may never start.
-	failed bool
-}
-
-func newCollector(ordered bool) *collector {
-	c := &collector{ordered: ordered, tasks: map[int][]piece{}}
-	c.ended.L = &c.mu
-	return c
-}
-
-func (c *collector) Open(task shuffle.ReduceTask) (engine.Attempt, error) {
-	return &collected{collector: c, index: task.Index}, nil
-}
-
-func (c *collector) inOrder() (all []piece) {
-	for i := range c.turn {
-		all = append(all, c.tasks[i]...)
-	}
-	return all
-}
-
-type collected struct {
-	*collector
-	index  int
-	pieces []piece
-}
-
-func (a *collected) Write(partition int, b shuffle.Batch) error {
-	b.Data = slices.Clone(b.Data)
-	a.pieces = append(a.pieces, piece{partition, b})
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for a.ordered && a.turn < a.index && !a.failed {
-		a.ended.Wait()
-	}
-	return nil
-}
-
-func (a *collected) Commit() ([]byte, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.tasks[a.index] != nil {
-		return nil, fmt.Errorf("two attempts at task %d were committed", a.index)
-	}
-	a.tasks[a.index] = append([]piece{}, a.pieces...)
-	for a.tasks[a.turn] != nil {
-		a.turn++
-	}
-	a.ended.Broadcast()
-	return nil, nil
-}
-
-func (a *collected) Abort() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.failed = true
-	a.ended.Broadcast()
 }

@@ -8,8 +8,8 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
 
 func (s suite) cancellation() error {
@@ -24,16 +24,16 @@ func (s suite) failedTask() error {
 	return s.interrupt(errInjected, func(func()) error { return errInjected })
 }
 
-// interrupt calls strike in the middle of a map task, and in another job, of a
-// reduce task. Each job must end with the wanted error, and clean up.
-func (s suite) interrupt(want error, strike func(cancel func()) error) error {
+// interrupt calls inject midway through a map task, and in a second job midway through
+// a reduce task. Each job must end with the wanted error, and clean up.
+func (s suite) interrupt(want error, inject func(cancel func()) error) error {
 	for _, phase := range []string{"map", "reduce"} {
 		ctx, cancel := context.WithCancel(s.ctx)
 		c := s.roomy(shuffle.Group, random(shuffle.Layout{Key: 8, Value: 200}, 5, 1000, 300))
-		out := interruptedOutput(func() error { return strike(cancel) })
+		out := discardingOutput(func(shuffle.Batch) error { return inject(cancel) })
 		if phase == "map" {
-			c.Inputs[0].Splits[3] = interruptedSplit{c.Inputs[0].Splits[3], out}
-			c.Config.Overlap, out = true, nil
+			c.Inputs[0].Splits[3] = intercept.AfterRead(c.Inputs[0].Splits[3], out)
+			c.Config.Overlap, out = true, discard
 		}
 		t, err := try(ctx, s.impl, c, out)
 		cancel()
@@ -47,39 +47,16 @@ func (s suite) interrupt(want error, strike func(cancel func()) error) error {
 	return nil
 }
 
-// An interruptedSplit strikes after each batch.
-type interruptedSplit struct {
-	shuffle.Split
-	strike func() error
-}
-
-func (s interruptedSplit) Read(ctx context.Context, emit func(shuffle.Batch) error) error {
-	return s.Split.Read(ctx, func(b shuffle.Batch) error { return cmp.Or(emit(b), s.strike()) })
-}
-
-// An interruptedOutput strikes at each batch, unless it is nil, and keeps nothing.
-type interruptedOutput func() error
-
-func (o interruptedOutput) Open(shuffle.ReduceTask) (engine.Attempt, error) { return o, nil }
-func (o interruptedOutput) Commit() ([]byte, error)                         { return nil, nil }
-func (o interruptedOutput) Abort()                                          {}
-
-func (o interruptedOutput) Write(int, shuffle.Batch) error {
-	if o == nil {
-		return nil
-	}
-	return o()
-}
-
-// nothingKept looks for heap and descriptors that a job leaves. A leak shows in
-// every job, while a cache that fills or another goroutine's work does not.
+// nothingKept looks for heap and descriptors that a job leaves behind. Only growth
+// after every one of several jobs counts: a leak causes that, and a cache that
+// fills or another goroutine's work does not.
 func (s suite) nothingKept() error {
 	const tries, heapNoise = 5, 128 << 10
 	c := s.roomy(shuffle.Group, random(shuffle.Layout{Key: 8, Value: 500}, 4, 1000, 300))
 	var keptHeap, keptFiles int
 	heap, files := liveHeap(), openFiles()
 	for round := 1; round <= tries; round++ {
-		t, err := try(s.ctx, s.impl, c, interruptedOutput(nil))
+		t, err := try(s.ctx, s.impl, c, discard)
 		if err = cmp.Or(err, t.err); err != nil {
 			return err
 		}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/faults"
 )
 
 // sideSize is the input of each of two executors.
@@ -34,11 +34,11 @@ func (s suite) overTheNetwork() error {
 func (s suite) checkTraffic(c Case) error {
 	var crossed atomic.Int64
 	c.Config.Placement = []int{0, 0, 1, 1}
-	c.Config.Listen = faults.Proxy(nil, func(size int) (faults.Blow, bool) {
+	c.Config.Listen = intercept.Proxy(nil, func(size int) (intercept.Fault, bool) {
 		crossed.Add(int64(size))
-		return faults.Blow{}, false
+		return intercept.Fault{}, false
 	})
-	t, err := run(s.ctx, s.impl, c, interruptedOutput(nil))
+	t, err := run(s.ctx, s.impl, c, discard)
 	if err = cmp.Or(err, t.err); err != nil {
 		return s.failure(c, err)
 	}

@@ -11,71 +11,14 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
-	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
-// hooks run around an implementation's tasks, and may fail them. Each may be nil.
-type hooks struct {
-	// split chooses what a map attempt reads.
-	split    func(shuffle.MapTask, shuffle.Split) shuffle.Split
-	mapped   func(shuffle.MapTask) error
-	reducing func(shuffle.ReduceTask) error
-	// sink chooses where a reduce attempt writes.
-	sink func(shuffle.ReduceTask, shuffle.Sink) shuffle.Sink
-	// failed is told each error that the implementation's tasks return.
-	failed func(error)
-}
-
-func (s suite) with(h hooks) suite {
-	start := s.impl.Start
-	s.impl.Start = func(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (shuffle.Executor, error) {
-		e, err := start(ctx, env, job)
-		return hooked{e, h}, err
-	}
-	return s
-}
-
-type hooked struct {
-	shuffle.Executor
-	hooks
-}
-
-func (e hooked) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, split shuffle.Split) (shuffle.MapStatus, error) {
-	if e.split != nil {
-		split = e.split(task, split)
-	}
-	status, err := e.Executor.Map(ctx, task, mem, split)
-	if err == nil && e.mapped != nil {
-		return status, e.mapped(task)
-	}
-	return status, e.observe(err)
-}
-
-func (e hooked) observe(err error) error {
-	if err != nil && e.failed != nil {
-		e.failed(err)
-	}
-	return err
-}
-
-func (e hooked) Reduce(ctx context.Context, task shuffle.ReduceTask, mem *memory.Grant, out shuffle.Sink) ([]int64, error) {
-	if e.reducing != nil {
-		if err := e.reducing(task); err != nil {
-			return nil, err
-		}
-	}
-	if e.sink != nil {
-		out = e.sink(task, out)
-	}
-	received, err := e.Executor.Reduce(ctx, task, mem, out)
-	return received, e.observe(err)
-}
-
-// recovers wants the right answer, after at least so many retries.
+// recovers checks that a job gives the right answer, after at least so many retries.
 func (s suite) recovers(retries int64, c Case) error {
 	metrics, err := CheckCase(s.ctx, s.impl, c)
 	if err == nil && metrics.Retries < retries {
@@ -89,23 +32,26 @@ func (s suite) recovers(retries int64, c Case) error {
 func (s suite) oneAttemptWins() error {
 	const maps = 3
 	other := random(pairs, 1, 700, 50).Splits[0]
-	s = s.with(hooks{
-		split: func(task shuffle.MapTask, split shuffle.Split) shuffle.Split {
-			return []shuffle.Split{interruptedSplit{split, func() error { return faults.ErrInjected }}, other, split}[task.Attempt]
+	fail := func(shuffle.Batch) error { return faults.ErrInjected }
+	s = s.with(intercept.Hooks{
+		Map: func(task shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error {
+			switch task.Attempt {
+			case 0:
+				return run(intercept.AfterRead(split, fail))
+			case 1:
+				return cmp.Or(run(other), faults.ErrInjected)
+			}
+			return run(split)
 		},
-		mapped: func(task shuffle.MapTask) error { return []error{nil, faults.ErrInjected, nil}[task.Attempt] },
-		sink: func(task shuffle.ReduceTask, out shuffle.Sink) shuffle.Sink {
-			return []shuffle.Sink{failingSink{out}, out}[task.Attempt]
+		Reduce: func(task shuffle.ReduceTask, out shuffle.Sink, run func(shuffle.Sink) error) error {
+			if task.Attempt == 0 {
+				out = intercept.AfterWrite(out, fail)
+			}
+			return run(out)
 		},
 	})
 	in := random(pairs, maps, 4000, 900)
 	return cmp.Or(s.recovers(2*maps+1, s.roomy(shuffle.Repartition, in)), s.recovers(2*maps+1, s.roomy(shuffle.Combine, in)))
-}
-
-type failingSink struct{ shuffle.Sink }
-
-func (s failingSink) Write(partition int, b shuffle.Batch) error {
-	return cmp.Or(s.Sink.Write(partition, b), faults.ErrInjected)
 }
 
 // One reducer commits. Then a map's output is lost, and made again in another order.
@@ -113,15 +59,18 @@ func (s suite) lostOutput() error {
 	outcome := fmt.Errorf("%w: every plan has one task", errNothingToBreak)
 	for _, op := range []shuffle.Op{shuffle.Repartition, shuffle.Sort, shuffle.Join} {
 		var started atomic.Int64
-		losing := s.with(hooks{
-			split: func(task shuffle.MapTask, split shuffle.Split) shuffle.Split {
-				return []shuffle.Split{split, reversedSplit{split}}[task.Attempt]
+		losing := s.with(intercept.Hooks{
+			Map: func(task shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error {
+				if task.Attempt > 0 {
+					split = reversedSplit{split}
+				}
+				return run(split)
 			},
-			reducing: func(shuffle.ReduceTask) error {
+			Reduce: func(_ shuffle.ReduceTask, out shuffle.Sink, run func(shuffle.Sink) error) error {
 				if started.Add(1) == 2 {
 					return &shuffle.FetchError{Map: 1, Err: block.ErrMissing}
 				}
-				return nil
+				return run(out)
 			},
 		})
 		c := s.roomy(op, random(variable, 3, 600, 300), random(variable, 2, 200, 300))
@@ -155,13 +104,6 @@ func (s reversedSplit) Read(ctx context.Context, emit func(shuffle.Batch) error)
 	return emit(shuffle.Batch{Layout: layout, Data: slices.Concat(records...), Len: len(records)})
 }
 
-// spilling is a job that even a design with no files of its own must put on disk.
-func (s suite) spilling() Case {
-	c := s.tight(shuffle.Repartition, 2, 2, random(shuffle.Layout{Key: 8, Value: 2000}, 6, 300, 300))
-	c.Config.Reducers, c.Config.BufferSize = 2, 16<<10
-	return c
-}
-
 // Once the maps are done, every file is cut to nothing, or to half.
 func (s suite) damagedFiles() error {
 	outcome := fmt.Errorf("%w: no file was there to cut", errNothingToBreak)
@@ -187,8 +129,13 @@ func (s suite) damagedFiles() error {
 			}
 			return nil
 		})
-		err := s.with(hooks{reducing: func(shuffle.ReduceTask) error { return cutAll() }}).checkTight(0, c)
-		if err != nil {
+		cutFirst := func(_ shuffle.ReduceTask, out shuffle.Sink, run func(shuffle.Sink) error) error {
+			if err := cutAll(); err != nil {
+				return err
+			}
+			return run(out)
+		}
+		if err := s.with(intercept.Hooks{Reduce: cutFirst}).checkTight(0, c); err != nil {
 			return fmt.Errorf("with files cut to %d%%: %w", 50*halves, err)
 		}
 	}

@@ -1,16 +1,19 @@
-// Package shuffletest checks that a shuffle implementation is right.
+// Package shuffletest is the conformance suite for shuffle implementations.
 //
-// One call holds an implementation to every property, each in a subtest:
+// Call [Run] from a test. It checks every property in a subtest: right answers for
+// each operator, recovery from faults, the memory budget, and leaks.
 //
 //	func TestConformance(t *testing.T) { shuffletest.Run(t, mine.Implementation) }
 //
-// [Check] does the same outside a test, and [Audit] the part that `bench run`
-// asks for. [CheckCase] holds one job of your own to a plain Go map, and
-// [NewInput] makes its records.
+// [Check] does the same outside a test. [Audit] checks only the rules that make
+// timings comparable, as `bench run` does, and reports a [Violation].
+//
+// To test a job of your own, make its records with [NewInput], describe it in a
+// [Case], and pass that to [CheckCase], which compares it with a plain Go map.
 //
 // Jobs run on the real engine, with scratch files in the system's temporary
 // folder and TCP on loopback. Name spill files "spill" in [vfs.Scratch.Create]:
-// every other file must be in [shuffle.Counters.Files].
+// every other file must be counted in [shuffle.Counters.Files].
 package shuffletest
 
 import (
@@ -23,9 +26,9 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-// Run checks each property in a subtest of that name, and skips one that had
-// nothing to break. Two of them watch the process's memory and descriptors,
-// which other tests that run in parallel can disturb.
+// Run checks each property in a subtest of that name, and skips one that does not
+// apply, such as a full disk to a design with no files. Two of them watch the process's
+// memory and descriptors, which other tests that run in parallel can disturb.
 func Run(t *testing.T, impl shuffle.Implementation) {
 	t.Helper()
 	for _, p := range properties {

@@ -2,12 +2,10 @@ package shuffletest
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"strconv"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -24,6 +22,9 @@ var (
 	variable = shuffle.Layout{Key: shuffle.Variable, Value: shuffle.Variable}
 	everyOp  = []shuffle.Op{shuffle.Repartition, shuffle.Combine, shuffle.Group, shuffle.Sort, shuffle.Join, shuffle.Cogroup}
 )
+
+// with returns the suite of the same implementation under hooks.
+func (s suite) with(hooks intercept.Hooks) suite { return suite{s.ctx, hooks.Wrap(s.impl)} }
 
 // roomy returns a job on two executors, with memory to spare. Of the inputs it
 // takes one, unless the operator has use for more.
@@ -56,7 +57,22 @@ func (s suite) tight(op shuffle.Op, executors, slots int, inputs ...shuffle.Inpu
 	return c
 }
 
-// check stops at the first case that fails. With no fault to excuse it, so does a retry.
+// small returns a job with few enough file and socket operations to fail each in turn.
+func (s suite) small() Case {
+	c := s.roomy(shuffle.Group, random(pairs, 2, 60, 40))
+	c.Config.Reducers, c.Config.Cores, c.Config.Memory = 2, 2, 8<<20
+	return c
+}
+
+// spilling returns a job that even a design with no files of its own must put on disk.
+func (s suite) spilling() Case {
+	c := s.tight(shuffle.Repartition, 2, 2, random(shuffle.Layout{Key: 8, Value: 2000}, 6, 300, 300))
+	c.Config.Reducers, c.Config.BufferSize = 2, 16<<10
+	return c
+}
+
+// check returns the error of the first case that fails. No fault is injected, so a
+// retry counts as a failure.
 func (s suite) check(cases ...Case) error {
 	for _, c := range cases {
 		metrics, err := CheckCase(s.ctx, s.impl, c)
@@ -70,24 +86,25 @@ func (s suite) check(cases ...Case) error {
 	return nil
 }
 
-// excuses lets a design that does not promise to spill run out of memory.
-func (s suite) excuses(err error) bool {
+// allowed reports whether a design that does not promise to spill ran out of memory.
+func (s suite) allowed(err error) bool {
 	return !s.impl.Spills && errors.Is(err, memory.ErrOutOfMemory)
 }
 
-// failure names the job of an error, unless that is nil or excused.
+// failure adds the job's description to an error. It is nil for an allowed error.
 func (s suite) failure(c Case, err error) error {
-	if err == nil || s.excuses(err) {
+	if err == nil || s.allowed(err) {
 		return nil
 	}
 	return fmt.Errorf("%v: %w", c, err)
 }
 
-// checkTight lets the peak pass the budget by a quarter, and by slack for outsized records.
+// checkTight checks cases that have little memory. Their peak may pass the budget by
+// a quarter, and by slack more for outsized records.
 func (s suite) checkTight(slack int64, cases ...Case) error {
 	for _, c := range cases {
 		metrics, err := CheckCase(s.ctx, s.impl, c)
-		if err != nil && !s.excuses(err) {
+		if err != nil && !s.allowed(err) {
 			return err
 		}
 		if most := c.Config.Memory*5/4 + slack; metrics.PeakBytes.Load() > most {
@@ -108,30 +125,4 @@ func addBytes(dst, a, b []byte) []byte {
 		dst[at+i] += c
 	}
 	return dst
-}
-
-// random returns n seeded records with at most so many distinct keys. Variable
-// keys share prefixes, and some Variable keys and values need two length bytes.
-func random(layout shuffle.Layout, maps, n, distinct int) shuffle.Input {
-	r := rand.New(rand.NewPCG(uint64(n), uint64(maps)))
-	return NewInput(layout, maps, n, func(int) (key, value []byte) {
-		id, valueLen := r.IntN(distinct), layout.Value
-		if valueLen == shuffle.Variable {
-			valueLen = []int{0, 1, 8, 13, 40, 150}[r.IntN(6)]
-		}
-		if layout.Key != shuffle.Variable {
-			return filled(layout.Key, uint64(id)), filled(valueLen, r.Uint64())
-		}
-		key = filled([]int{0, 0, 3, 7, 8, 20, 140}[id%7], 0)
-		return strconv.AppendInt(key, int64(id), 10), filled(valueLen, r.Uint64())
-	})
-}
-
-// filled returns size bytes that depend on the seed, and that compress.
-func filled(size int, seed uint64) []byte {
-	data := binary.BigEndian.AppendUint64(make([]byte, 0, size+8), (seed+1)*0x9e3779b97f4a7c15)
-	for len(data) < size {
-		data = append(data, data[:min(len(data), size-len(data))]...)
-	}
-	return data[:size]
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
 
-func verify(ctx context.Context, c Case, t trial, output []piece) error {
+func verify(ctx context.Context, c Case, t jobRun, output []outputBatch) error {
 	m, err := readModel(ctx, c.Inputs)
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func verifyEncoding(b shuffle.Batch) (err error) {
 	return nil
 }
 
-func verifyRecords(want map[string]*int, layout shuffle.Layout, output []piece) error {
+func verifyRecords(want map[string]*int, layout shuffle.Layout, output []outputBatch) error {
 	describe := func(record []byte) string {
 		keyAt, valueAt, end := layout.Span(record)
 		return fmt.Sprintf("the record with key %.32q and value %.32q", record[keyAt:valueAt], record[valueAt:end])
@@ -76,7 +76,7 @@ func verifyRecords(want map[string]*int, layout shuffle.Layout, output []piece) 
 	return nil
 }
 
-func verifyPartitions(partitioner *shuffle.Partitioner, output []piece) error {
+func verifyPartitions(partitioner *shuffle.Partitioner, output []outputBatch) error {
 	for _, p := range output {
 		for key := range p.batch.All() {
 			if want := partitioner.Of(key); p.partition != want {
@@ -87,7 +87,7 @@ func verifyPartitions(partitioner *shuffle.Partitioner, output []piece) error {
 	return nil
 }
 
-func verifyOrder(op shuffle.Op, output []piece) error {
+func verifyOrder(op shuffle.Op, output []outputBatch) error {
 	grouped := op == shuffle.Group || op == shuffle.Cogroup
 	seen, first := map[string]bool{}, true
 	var last []byte

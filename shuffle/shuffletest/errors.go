@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -43,8 +44,8 @@ func (s suite) errorsReported() error {
 	})
 }
 
-// outcome returns the error that a job ended with, or else says that it hung
-// or that its records are wrong.
+// outcome runs a job. It returns the error that the job ended with or, as wrong, that
+// the job hung or gave the wrong records.
 func (s suite) outcome(c Case) (jobErr, wrong error) {
 	out := newCollector(false)
 	t, err := run(s.ctx, s.impl, c, out)
@@ -59,7 +60,7 @@ func (s suite) outcome(c Case) (jobErr, wrong error) {
 }
 
 // failEvery finds errors that are dropped with no harm to the answer. A design may
-// do without some file, but not keep quiet about a disk that does not work at all.
+// do without some file, but must report a disk that does not work at all.
 func (s suite) failEvery(op vfs.Op, c Case) error {
 	var failed, reported atomic.Bool
 	c.Config.FS = vfs.Hooked{FS: vfs.OS{}, Hook: func(o vfs.Op, _ string) error {
@@ -69,7 +70,7 @@ func (s suite) failEvery(op vfs.Op, c Case) error {
 		failed.Store(true)
 		return faults.ErrInjected
 	}}
-	jobErr, _ := s.with(hooks{failed: func(error) { reported.Store(true) }}).outcome(c)
+	jobErr, _ := s.with(intercept.Hooks{Failed: func(error) { reported.Store(true) }}).outcome(c)
 	if failed.Load() && !reported.Load() && jobErr == nil {
 		return violation(c, "it swallows errors: every %s of a file failed, and no task said so; return that error from the task", op)
 	}
@@ -77,11 +78,11 @@ func (s suite) failEvery(op vfs.Op, c Case) error {
 }
 
 func (s suite) resetEachSocket(c Case) error {
-	for t := (&trap{n: 1}); ; t = (&trap{n: t.n + 1}) {
-		reset := c
+	for n := int64(1); ; n++ {
+		t, reset := &trigger{n: n}, c
 		resetSocket(&reset.Config, t)
 		_, wrong := s.outcome(reset)
-		if !t.sprung() {
+		if !t.reached() {
 			return nil
 		}
 		if wrong != nil {
@@ -101,11 +102,7 @@ func (s suite) failEachCaller(c Case, tried map[callStack]bool) error {
 			}
 			return f.inject("a file's " + string(op))
 		}}
-		jobErr, wrong := s.with(hooks{
-			split:  func(_ shuffle.MapTask, split shuffle.Split) shuffle.Split { return faultySplit{split, f} },
-			sink:   func(_ shuffle.ReduceTask, out shuffle.Sink) shuffle.Sink { return faultySink{out, f} },
-			failed: f.observe,
-		}).outcome(c)
+		jobErr, wrong := s.with(intercept.Hooks{Map: f.runMap, Reduce: f.runReduce, Failed: f.observe}).outcome(c)
 		f.observe(jobErr)
 		failed, unexplained := f.result(c.Config.Executors > 1)
 		if failed == "" {
@@ -119,7 +116,7 @@ func (s suite) failEachCaller(c Case, tried map[callStack]bool) error {
 
 type callStack [32]uintptr
 
-// A fault is the one failure of a job, and what came of it.
+// A fault is the one failure injected into a job, and the errors that followed.
 type fault struct {
 	mu     sync.Mutex
 	tried  map[callStack]bool
@@ -147,9 +144,10 @@ func (f *fault) observe(err error) {
 	}
 }
 
-// result returns an error that followed the fault, if none named it. Having no
-// error is fine, since a design may do without what failed. So is a peer that
-// passes on no cause, unless it serves the bytes that it failed to write.
+// result returns the operation that failed and, if no error named the fault, an error
+// that came of it instead. No error at all is fine, since a design may do without what
+// failed. With peers, other errors are fine too, since a server need not pass on its
+// cause. The exception is corrupt data after a failed write: the write was ignored.
 func (f *fault) result(hasPeers bool) (failed string, unexplained error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -164,26 +162,20 @@ func (f *fault) result(hasPeers bool) (failed string, unexplained error) {
 	return f.failed, nil
 }
 
-type faultySplit struct {
-	shuffle.Split
-	*fault
+func (f *fault) runMap(_ shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error {
+	return run(intercept.SplitFunc(func(ctx context.Context, emit func(shuffle.Batch) error) error {
+		if err := f.inject("Split.Read"); err != nil {
+			return err
+		}
+		return split.Read(ctx, emit)
+	}))
 }
 
-func (s faultySplit) Read(ctx context.Context, emit func(shuffle.Batch) error) error {
-	if err := s.inject("Split.Read"); err != nil {
-		return err
-	}
-	return s.Split.Read(ctx, emit)
-}
-
-type faultySink struct {
-	shuffle.Sink
-	*fault
-}
-
-func (s faultySink) Write(partition int, b shuffle.Batch) error {
-	if err := s.inject("Sink.Write"); err != nil {
-		return err
-	}
-	return s.Sink.Write(partition, b)
+func (f *fault) runReduce(_ shuffle.ReduceTask, out shuffle.Sink, run func(shuffle.Sink) error) error {
+	return run(intercept.SinkFunc(func(partition int, b shuffle.Batch) error {
+		if err := f.inject("Sink.Write"); err != nil {
+			return err
+		}
+		return out.Write(partition, b)
+	}))
 }

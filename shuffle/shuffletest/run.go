@@ -23,18 +23,19 @@ var (
 	goroutineGrace = 5 * time.Second
 )
 
-// A trial is what was seen of one job.
-type trial struct {
+// A jobRun is what was seen of one job.
+type jobRun struct {
 	metrics      engine.Metrics
 	err          error // the job's own
 	partitioning shuffle.Partitioning
-	files        int64 // really made, spills aside
+	files        int64 // how many were really made, not counting spills
 	// checkLeaks reports a file or a goroutine that the job left behind.
 	checkLeaks func() error
 }
 
-// try runs a job. Its own error says that the job hung or left something behind.
-func try(ctx context.Context, impl shuffle.Implementation, c Case, out engine.Output) (trial, error) {
+// try runs a job. Its error says that the job hung or left something behind; the
+// job's own error is in the result.
+func try(ctx context.Context, impl shuffle.Implementation, c Case, out engine.Output) (jobRun, error) {
 	t, err := run(ctx, impl, c, out)
 	if err != nil {
 		return t, err
@@ -43,10 +44,10 @@ func try(ctx context.Context, impl shuffle.Implementation, c Case, out engine.Ou
 }
 
 // run is try without the check for leaks.
-func run(ctx context.Context, impl shuffle.Implementation, c Case, out engine.Output) (t trial, err error) {
+func run(ctx context.Context, impl shuffle.Implementation, c Case, out engine.Output) (t jobRun, err error) {
 	cfg := c.Config
 	if cfg.Dir, err = os.MkdirTemp(cfg.Dir, "shuffletest-"); err != nil {
-		return trial{}, err
+		return jobRun{}, err
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(cfg.Dir)) }()
 	fs := &countingFS{FS: cfg.FS}
@@ -55,7 +56,7 @@ func run(ctx context.Context, impl shuffle.Implementation, c Case, out engine.Ou
 	}
 	cfg.FS = fs
 
-	var seen trial
+	var seen jobRun
 	if start := impl.Start; start != nil {
 		impl.Start = func(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (shuffle.Executor, error) {
 			if env.ID == 0 {
@@ -79,7 +80,7 @@ func run(ctx context.Context, impl shuffle.Implementation, c Case, out engine.Ou
 	select {
 	case <-ended:
 	case <-time.After(jobTimeout):
-		return trial{}, fmt.Errorf("the job has not ended after %v:\n%s", jobTimeout, stacksOf(label))
+		return jobRun{}, fmt.Errorf("the job has not ended after %v:\n%s", jobTimeout, stacksOf(label))
 	}
 	leftFile := checkEmpty(cfg.Dir)
 	seen.checkLeaks = func() error { return cmp.Or(leftFile, checkGoroutines(label, goroutines)) }
