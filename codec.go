@@ -2,10 +2,10 @@ package shufflebench
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -18,7 +18,7 @@ type Codec[T any] struct {
 	Append func(dst []byte, v T) ([]byte, error)
 	// Decode may keep data.
 	Decode func(data []byte) (T, error)
-	// Width is the length of every encoding, or 0 if they differ. A width is faster.
+	// Width is the length of every encoding, or 0 if they differ. A fixed width is faster.
 	Width int
 }
 
@@ -33,17 +33,17 @@ const (
 	custom
 )
 
-// A role is what a field's bytes must be good for.
+// A role says how a job uses a field.
 type role uint8
 
 const (
-	carried role = iota
-	compared
-	sorted
+	asValue   role = iota
+	asKey          // equal keys must have equal bytes
+	asSortKey      // and bytes must sort as the keys do
 )
 
-// A field is the key or the value of a record. Built-in forms are told apart by
-// a branch and not by a call, so they look at a T through its underlying type.
+// A field is the key or the value of a record. To avoid a function call for each
+// record, the built-in forms are a switch that reads a T as its underlying type.
 type field[T any] struct {
 	form  form
 	width int
@@ -54,16 +54,12 @@ type field[T any] struct {
 
 func newField[T any](s settings, r role) (*field[T], error) {
 	f, t := &field[T]{role: r, width: shuffle.Variable}, reflect.TypeFor[T]()
-	for _, given := range slices.Backward(s.codecs) {
-		if codec, ok := given.codec.(Codec[T]); ok {
-			if codec.Append == nil || codec.Decode == nil || codec.Width < 0 {
-				return nil, fmt.Errorf("the codec of %v needs Append, Decode, and a Width of 0 or more", t)
-			}
-			if f.form, f.codec = custom, codec; codec.Width > 0 {
-				f.width = codec.Width
-			}
-			return f, nil
+	if codec, ok := s.codecs[t].(Codec[T]); ok {
+		if codec.Append == nil || codec.Decode == nil || codec.Width < 0 {
+			return nil, fmt.Errorf("the codec of %v needs Append, Decode, and a Width of 0 or more", t)
 		}
+		f.form, f.codec, f.width = custom, codec, cmp.Or(codec.Width, shuffle.Variable)
+		return f, nil
 	}
 	switch kind := t.Kind(); {
 	case kind >= reflect.Bool && kind <= reflect.Float64:
@@ -85,7 +81,7 @@ func (f *field[T]) encode(v *T, scratch *[]byte) (data []byte, err error) {
 	switch f.form {
 	case number:
 		word := bitsOf(*v)
-		if f.role != carried {
+		if f.role != asValue {
 			word = f.order.encode(word)
 		}
 		*scratch = binary.LittleEndian.AppendUint64((*scratch)[:0], word)
@@ -108,12 +104,12 @@ func (f *field[T]) encode(v *T, scratch *[]byte) (data []byte, err error) {
 	}
 }
 
-// decode copies what it keeps of data, which is reused and may be outside the heap.
+// decode copies whatever it keeps, since data is reused and may be outside the heap.
 func (f *field[T]) decode(data []byte) (v T, err error) {
 	switch f.form {
 	case number:
 		word := binary.LittleEndian.Uint64(data)
-		if f.role != carried {
+		if f.role != asValue {
 			word = f.order.decode(word)
 		}
 		return fromBits[T](word), nil

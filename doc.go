@@ -11,12 +11,17 @@
 //		return err
 //	}
 //
+// The operators are [Count], [CountByKey], [ReduceByKey], [SortByKey] and
+// [GroupByKey] for one input, and [Join] and [Cogroup] for two. A group's [Values]
+// may be larger than memory, and a [Pair] holds something from each input.
+//
 // The job runs when you range over the result. It reads the input once, on your
-// goroutine, and shuffles it on others, within a memory budget and through
-// scratch files past that. When the loop ends, by a break or a panic too, the
+// goroutine, and shuffles it on others. What does not fit in the memory budget
+// goes to scratch files. When the loop ends, even by a break or a panic, the
 // goroutines, memory and files are gone.
 //
 // Keys and values may be numbers, bools, strings, byte slices, byte arrays or
-// struct{}; any other type needs a [Codec]. An [Option] changes the budget, the
-// scratch folder or the shuffle design.
+// struct{}; any other type needs a [Codec], passed with [WithCodec]. Other
+// [Option]s set the budget ([WithMemory]), the scratch folder ([WithDir]) or the
+// shuffle design ([WithImplementation]).
 package shufflebench

@@ -18,21 +18,21 @@ var (
 	errBreak = errors.New("the caller stopped reading")
 )
 
-// A job is one run of an operator. The caller's goroutine fills the inlet and
-// then empties the outlet, while the engine runs behind them.
+// A job is one run of an operator. The caller's goroutine fills the input queue
+// and then empties the output queue, while the engine runs on other goroutines.
 type job struct {
 	settings
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	cfg      engine.Config
-	inlet    inlet
-	outlet   *outlet
+	input    inputQueue
+	output   *outputQueue
 	throttle *throttle
 	ended    chan struct{} // nil until the engine starts
 }
 
-// lazily makes an operator's two results from the function that runs it. The
-// types are those of the keys and values of its inputs.
+// lazily returns an operator's iterator and failure function. Each range over the
+// iterator calls run with a new job. The types are those of the inputs' keys and values.
 func lazily[K, V any](ctx context.Context, options []Option, types []reflect.Type, run func(j *job, yield func(K, V) bool) error) (iter.Seq2[K, V], func() error) {
 	failure := errNotRun
 	results := func(yield func(K, V) bool) {
@@ -48,7 +48,7 @@ func lazily[K, V any](ctx context.Context, options []Option, types []reflect.Typ
 		if failure = run(j, yield); errors.Is(failure, errBreak) {
 			failure = nil
 		}
-		// A cause need not match its context's error, and callers test for that.
+		// Callers test for ctx.Err(), which the context's cause need not wrap.
 		if failure != nil && errors.Is(failure, context.Cause(ctx)) && !errors.Is(failure, ctx.Err()) {
 			failure = fmt.Errorf("%w: %w", ctx.Err(), failure)
 		}
@@ -62,22 +62,22 @@ func typesOf[K, V any]() []reflect.Type {
 
 func typesOfBoth[K, L, R any]() []reflect.Type { return append(typesOf[K, L](), reflect.TypeFor[R]()) }
 
-// start runs the engine, unless it is running. The size of the input is exact if
-// all of it is in the inlet.
+// start runs the engine, unless it is running. Complete says that all input has been
+// queued, so that its size is known.
 func (j *job) start(complete bool) {
 	if j.ended != nil {
 		return
 	}
-	inputs, bytes := j.inlet.inputs(complete, j.records, j.slots)
+	inputs, bytes := j.input.inputs(complete, j.records, j.slots)
 	cfg := j.config(j.cfg, bytes)
-	j.ended, j.outlet = make(chan struct{}), newOutlet(j, cfg.Ordered)
+	j.ended, j.output = make(chan struct{}), newOutputQueue(j, cfg.Ordered)
 	go func() {
 		defer close(j.ended)
-		if _, err := engine.Run(j.ctx, j.throttle.watch(j.impl), cfg, inputs, j.outlet); err != nil {
+		if _, err := engine.Run(j.ctx, j.throttle.watch(j.impl), cfg, inputs, j.output); err != nil {
 			j.cancel(err)
 			return
 		}
-		j.outlet.close()
+		j.output.close()
 	}()
 }
 
@@ -87,11 +87,11 @@ func (j *job) drain(consume func(shuffle.Batch) error) error {
 		return err
 	}
 	j.start(true)
-	j.inlet.reclaim(j.ctx, 0)
-	return j.outlet.drain(consume)
+	j.input.reclaim(j.ctx, 0)
+	return j.output.drain(consume)
 }
 
-// stop returns when the engine has cleaned up.
+// stop cancels the job, and returns when the engine has cleaned up.
 func (j *job) stop() {
 	j.cancel(nil)
 	if j.ended != nil {
@@ -99,21 +99,21 @@ func (j *job) stop() {
 	}
 }
 
-// A schema is the types of one input.
+// A schema is how the keys and values of one input are encoded, and where they go.
 type schema[K, V any] struct {
-	key   *field[K]
-	value *field[V]
-	feed  *feed
+	key    *field[K]
+	value  *field[V]
+	writer *inputWriter
 }
 
 // addInput declares the job's next input. Declare all before reading any.
 func addInput[K, V any](j *job) (schema[K, V], error) {
-	keyRole := compared
+	keyRole := asKey
 	if j.cfg.Op == shuffle.Sort {
-		keyRole = sorted
+		keyRole = asSortKey
 	}
 	key, keyErr := newField[K](j.settings, keyRole)
-	value, valueErr := newField[V](j.settings, carried)
+	value, valueErr := newField[V](j.settings, asValue)
 	if err := cmp.Or(keyErr, valueErr); err != nil {
 		return schema[K, V]{}, err
 	}
@@ -121,5 +121,5 @@ func addInput[K, V any](j *job) (schema[K, V], error) {
 	if err := layout.Validate(); err != nil {
 		return schema[K, V]{}, err
 	}
-	return schema[K, V]{key, value, j.inlet.add(j, layout)}, nil
+	return schema[K, V]{key, value, j.input.add(j, layout)}, nil
 }

@@ -24,7 +24,7 @@ func Join[K, L, R any](ctx context.Context, left iter.Seq2[K, L], right iter.Seq
 		if err != nil {
 			return err
 		}
-		leftLayout := l.feed.filling.Layout
+		leftLayout := l.writer.filling.Layout
 		return j.drain(func(b shuffle.Batch) error {
 			for k, v := range b.All() {
 				leftData, rightData := shuffle.SplitJoined(leftLayout, v)

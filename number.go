@@ -39,10 +39,10 @@ func fromBits[T any](word uint64) (v T) {
 // An order turns a number's bits into a word whose little-endian bytes sort as
 // the number does.
 type order struct {
-	sign uint64 // the bit, which is flipped so that negatives come first
+	sign uint64 // the sign bit, which is flipped so that negatives come first
 	// magnitude is a float's other bits, flipped in a negative so that larger comes first.
 	magnitude uint64
-	// minusZero becomes 0, where equal floats must meet. A sort keeps both.
+	// minusZero is the bits of -0, which become 0 so that both are one key. A sort keeps them apart.
 	minusZero uint64
 }
 
@@ -51,7 +51,7 @@ func newOrder(t reflect.Type, r role) (o order) {
 	switch kind := t.Kind(); {
 	case kind >= reflect.Int && kind <= reflect.Int64:
 		o.sign = sign
-	case kind >= reflect.Float32 && r == sorted:
+	case kind >= reflect.Float32 && r == asSortKey:
 		o.sign, o.magnitude = sign, sign-1
 	case kind >= reflect.Float32:
 		o.minusZero = sign
@@ -68,7 +68,8 @@ func (o *order) encode(word uint64) uint64 {
 
 func (o *order) decode(word uint64) uint64 { return o.fold(bits.ReverseBytes64(word) ^ o.sign) }
 
-// fold is its own inverse. It has no branch, since signs are hard to predict.
+// fold flips the magnitude of a negative float, and is its own inverse. It has no
+// branch, since signs are hard to predict.
 func (o *order) fold(word uint64) uint64 {
 	return word ^ o.magnitude&uint64(-int64(word&o.sign)>>63)
 }

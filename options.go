@@ -47,12 +47,7 @@ func WithImplementation(impl shuffle.Implementation) Option {
 // WithCodec encodes every key and value of type T with a codec. A job
 // that has none of that type fails.
 func WithCodec[T any](codec Codec[T]) Option {
-	return func(s *settings) { s.codecs = append(s.codecs, typedCodec{reflect.TypeFor[T](), codec}) }
-}
-
-type typedCodec struct {
-	of    reflect.Type
-	codec any // a Codec of that type
+	return func(s *settings) { s.codecs[reflect.TypeFor[T]()] = codec }
 }
 
 type settings struct {
@@ -62,11 +57,11 @@ type settings struct {
 	dir         string
 	compression shuffle.Codec
 	records     int64
-	codecs      []typedCodec
+	codecs      map[reflect.Type]any // each is a Codec of that type
 }
 
 func newSettings(options []Option) (settings, error) {
-	s := settings{impl: tuned.Implementation, slots: shuffle.DefaultCores()}
+	s := settings{impl: tuned.Implementation, slots: shuffle.DefaultCores(), codecs: map[reflect.Type]any{}}
 	for _, apply := range options {
 		apply(&s)
 	}
@@ -97,16 +92,16 @@ func defaultMemory(slots int, limit int64) int64 {
 
 // checkCodecs reports a codec that is for none of a job's types.
 func (s settings) checkCodecs(types []reflect.Type) error {
-	for _, given := range s.codecs {
-		if !slices.Contains(types, given.of) {
-			return fmt.Errorf("WithCodec has a codec for %v, but the job's keys and values are %v", given.of, types)
+	for t := range s.codecs {
+		if !slices.Contains(types, t) {
+			return fmt.Errorf("WithCodec has a codec for %v, but the job's keys and values are %v", t, types)
 		}
 	}
 	return nil
 }
 
-// bufferMemory is for records on their way in, and later on their way out. As
-// much again is for the group that the caller is reading.
+// bufferMemory is the budget of the input queue, and later of the output queue. The
+// same amount again is set aside for the group that the caller is reading.
 func (s settings) bufferMemory() int64 { return *s.memory / 16 }
 
 func (s settings) engineMemory() int64 { return *s.memory - 2*s.bufferMemory() }
@@ -116,7 +111,7 @@ func (s settings) batchSize() int {
 	return int(min(max(s.bufferMemory()/int64(8*s.slots), 2<<10), 128<<10))
 }
 
-// config completes an operator's, for so many bytes of input; 0 is unknown.
+// config completes an operator's configuration for so many bytes of input; 0 is unknown.
 func (s settings) config(c engine.Config, bytes int64) engine.Config {
 	const perReducer = 256 << 10
 	c.Executors, c.Cores, c.Memory = 1, s.slots, s.engineMemory()

@@ -14,57 +14,60 @@ const pairSize = 16
 
 func (s schema[K, V]) isPair() bool { return s.key.form == number && s.value.form == number }
 
-// read feeds an input to the job. Each record is encoded before the iterator goes
+// read passes an input to the job. Each record is encoded before the iterator goes
 // on, so the iterator may reuse its buffers.
 func (s schema[K, V]) read(records iter.Seq2[K, V]) {
-	if s.feed.job.ctx.Err() != nil {
+	if s.writer.job.ctx.Err() != nil {
 		return
 	}
 	if s.isPair() {
-		records(s.pairWriter())
+		records(s.pairFunc())
 	} else {
-		records(s.writer())
+		records(s.recordFunc())
 	}
-	s.feed.end()
+	s.writer.end()
 }
 
-// pairWriter is not inlined because calls within an inlined closure are not.
+// pairFunc returns the yield function for an input of two numbers. It must not be
+// inlined: the compiler would then stop inlining the calls inside the closure.
 //
 //go:noinline
-func (s schema[K, V]) pairWriter() func(K, V) bool {
-	f, order := s.feed, &s.key.order
+func (s schema[K, V]) pairFunc() func(K, V) bool {
+	w, order := s.writer, &s.key.order
 	return func(key K, value V) bool {
-		if cap(f.filling.Data)-len(f.filling.Data) < pairSize && !f.makeRoom(pairSize) {
+		if cap(w.filling.Data)-len(w.filling.Data) < pairSize && !w.makeRoom(pairSize) {
 			return false
 		}
-		at := len(f.filling.Data)
-		f.filling.Data = f.filling.Data[:at+pairSize]
-		f.filling.Len++
-		record := (*[pairSize]byte)(f.filling.Data[at:])
+		at := len(w.filling.Data)
+		w.filling.Data = w.filling.Data[:at+pairSize]
+		w.filling.Len++
+		record := (*[pairSize]byte)(w.filling.Data[at:])
 		binary.LittleEndian.PutUint64(record[:8], order.encode(bitsOf(key)))
 		binary.LittleEndian.PutUint64(record[8:], bitsOf(value))
 		return true
 	}
 }
 
+// recordFunc is like pairFunc, for any other input.
+//
 //go:noinline
-func (s schema[K, V]) writer() func(K, V) bool {
-	f := s.feed
+func (s schema[K, V]) recordFunc() func(K, V) bool {
+	w := s.writer
 	var keyScratch, valueScratch []byte
 	return func(key K, value V) bool {
 		k, keyErr := s.key.encode(&key, &keyScratch)
 		v, valueErr := s.value.encode(&value, &valueScratch)
 		if keyErr != nil || valueErr != nil {
-			f.job.cancel(cmp.Or(keyErr, valueErr))
+			w.job.cancel(cmp.Or(keyErr, valueErr))
 			return false
 		}
-		b := &f.filling
+		b := &w.filling
 		if size := b.Layout.Size(len(k), len(v)); size > cap(b.Data)-len(b.Data) {
 			if size > shuffle.MaxRecordSize {
-				f.job.cancel(fmt.Errorf("a record of %d bytes is too large: the limit is %d MiB", size, shuffle.MaxRecordSize>>20))
+				w.job.cancel(fmt.Errorf("a record of %d bytes is too large: the limit is %d MiB", size, shuffle.MaxRecordSize>>20))
 				return false
 			}
-			if !f.makeRoom(size) {
+			if !w.makeRoom(size) {
 				return false
 			}
 		}
@@ -74,9 +77,9 @@ func (s schema[K, V]) writer() func(K, V) bool {
 	}
 }
 
-// yieldAll gives the caller the output of a job whose records are like its input's.
+// yieldAll gives the caller the output of a job whose records have the input's types.
 func (s schema[K, V]) yieldAll(yield func(K, V) bool) error {
-	return s.feed.job.drain(func(b shuffle.Batch) error {
+	return s.writer.job.drain(func(b shuffle.Batch) error {
 		if s.isPair() {
 			return yieldPairs(b.Data, s.key.order, yield)
 		}

@@ -25,25 +25,26 @@ func ReduceByKey[K, V any](ctx context.Context, records iter.Seq2[K, V], fold fu
 // CountByKey yields each key once, in no order, with its number of records. The
 // values may be of any type.
 func CountByKey[K, V any](ctx context.Context, records iter.Seq2[K, V], options ...Option) (counts iter.Seq2[K, int64], failure func() error) {
-	return count(ctx, options, typesOf[K, V](), func(add func(K, tally) bool) {
+	return count(ctx, options, typesOf[K, V](), func(add func(K, occurrences) bool) {
 		records(func(key K, _ V) bool { return add(key, 1) })
 	})
 }
 
 // Count is [CountByKey] for keys that have no values.
 func Count[K any](ctx context.Context, keys iter.Seq[K], options ...Option) (counts iter.Seq2[K, int64], failure func() error) {
-	return count(ctx, options, []reflect.Type{reflect.TypeFor[K]()}, func(add func(K, tally) bool) {
+	return count(ctx, options, []reflect.Type{reflect.TypeFor[K]()}, func(add func(K, occurrences) bool) {
 		keys(func(key K) bool { return add(key, 1) })
 	})
 }
 
-// A tally is a count that no caller's codec applies to.
-type tally int64
+// occurrences is a count. It has a type of its own so that a caller's codec for
+// int64 does not apply to it.
+type occurrences int64
 
-func count[K any](ctx context.Context, options []Option, types []reflect.Type, ones iter.Seq2[K, tally]) (iter.Seq2[K, int64], func() error) {
+func count[K any](ctx context.Context, options []Option, types []reflect.Type, ones iter.Seq2[K, occurrences]) (iter.Seq2[K, int64], func() error) {
 	return lazily(ctx, options, types, func(j *job, yield func(K, int64) bool) error {
-		sum := func(*field[tally]) shuffle.Combiner { return shuffle.Combiner{Sum: true} }
-		return combine(j, ones, func(key K, n tally) bool { return yield(key, int64(n)) }, sum)
+		sum := func(*field[occurrences]) shuffle.Combiner { return shuffle.Combiner{Sum: true} }
+		return combine(j, ones, func(key K, n occurrences) bool { return yield(key, int64(n)) }, sum)
 	})
 }
 
@@ -58,6 +59,8 @@ func combine[K, V any](j *job, records iter.Seq2[K, V], yield func(K, V) bool, c
 	return in.yieldAll(yield)
 }
 
+// combinerOf is not inlined for the same reason as pairFunc.
+//
 //go:noinline
 func combinerOf[V any](j *job, value *field[V], fold func(a, b V) V) shuffle.Combiner {
 	if value.form == number {
@@ -75,7 +78,7 @@ func combinerOf[V any](j *job, value *field[V], fold func(a, b V) V) shuffle.Com
 			data, err = value.encode(new(fold(x, y)), &scratch)
 		}
 		if err != nil {
-			// A combiner cannot fail. Nothing is yielded once the job is cancelled.
+			// A combiner cannot return an error. Cancelling keeps this wrong value from being yielded.
 			j.cancel(err)
 			data = a
 		}

@@ -11,15 +11,15 @@ const (
 	// recordsPerTask is how many of the largest record a reduce task needs room
 	// for: a few in its buffers, and enough to merge several runs at once.
 	recordsPerTask = 32
-	// recordsOnHeap covers the copies that the caller is given, until they are collected.
+	// recordsOnHeap is how many decoded copies of it may be on the heap, awaiting collection.
 	recordsOnHeap = 16
 )
 
 // A throttle runs fewer reduce tasks at once, each in a larger share of the
 // budget, if records are large. All input has been seen by the time they start.
 type throttle struct {
-	// largest is the size of the largest record that had to start a batch, as
-	// every record larger than a batch does.
+	// largest is the size of the largest record that began a batch. That is cheaper
+	// than looking at all, and every record larger than a batch begins one.
 	largest int
 	env     *shuffle.Env
 
@@ -27,7 +27,7 @@ type throttle struct {
 	running chan struct{}
 }
 
-// watch returns a design that tells the throttle of its executor.
+// watch returns a design that gives the throttle its executor's Env when it starts.
 func (t *throttle) watch(impl shuffle.Implementation) shuffle.Implementation {
 	if start := impl.Start; start != nil {
 		impl.Start = func(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (shuffle.Executor, error) {
@@ -51,5 +51,5 @@ func (t *throttle) enter(ctx context.Context) error {
 	return send(ctx, t.running, struct{}{})
 }
 
-// leave follows a task that has succeeded. After a failure none may enter.
+// leave makes room for another task. A task that fails does not call it, since the job is over.
 func (t *throttle) leave() { <-t.running }

@@ -17,7 +17,7 @@ func Builtin() Catalog {
 	hadoop := Compose("hadoop", "Hadoop MapReduce: sorted blocks, fetched while maps run, then merged", writer.MergeSort, fetcher.OIO, aggregator.Merge)
 	hadoop.Overlaps = true
 	pushing := Compose("push", "Magnet, Celeborn: blocks are pushed and merged into a file per reducer", push.Design, netty.Design, aggregator.External)
-	pushing.Spills = false // its parts do, but only sort, hadoop and tuned are held to it
+	pushing.Spills = false // its parts spill, but the design does not promise that every job fits
 	return Catalog{
 		Implementations: []shuffle.Implementation{
 			Compose("buffered", "Spark before 0.8: a map's whole output is held, then written", writer.Buffered, fetcher.OIO, aggregator.HashMap),

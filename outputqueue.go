@@ -9,28 +9,28 @@ import (
 )
 
 // A stream is the output of one reduce task, or of all.
-type stream chan parcel
+type stream chan outputBatch
 
-// A parcel is a copy of some output or, to keep a large record off the heap, a
-// loan of the task's own memory.
-type parcel struct {
+// An outputBatch is a copy of some output. A record too large for a batch is not
+// copied to the heap: the caller borrows the task's own memory.
+type outputBatch struct {
 	shuffle.Batch
-	// loan takes two signals from the task: that its memory may be read and, once
-	// that is done, that it may go on. It is nil for a copy.
+	// loan is nil for a copy. The task sends on it twice. The caller receives once
+	// before it reads the memory and once after, which lets the task go on.
 	loan chan struct{}
 }
 
-// An outlet carries batches from the reduce tasks to the caller's goroutine. If
+// An outputQueue carries batches from the reduce tasks to the caller's goroutine. If
 // order matters each task has a stream of its own, and otherwise they share one.
-type outlet struct {
+type outputQueue struct {
 	ctx       context.Context
 	batchSize int
-	depth     int // of a stream
+	depth     int // batches that a stream holds
 	streams   chan stream
 	shared    stream
 	spare     chan []byte
 
-	// writing also ends when a task aborts, since others may be waiting for it.
+	// writing ends with ctx, or when a task aborts, since others may be waiting for that task.
 	writing context.Context
 	abort   context.CancelFunc
 
@@ -40,10 +40,10 @@ type outlet struct {
 	turns map[int]chan struct{} // closed when that task may add its stream
 }
 
-func newOutlet(j *job, ordered bool) *outlet {
-	// Each slot's stream may be filling, behind as many that are finished.
+func newOutputQueue(j *job, ordered bool) *outputQueue {
+	// The caller reads one stream, while each slot has one queued and one filling.
 	streams := 2*j.slots + 1
-	o := &outlet{ctx: j.ctx, batchSize: j.batchSize(), streams: make(chan stream, j.slots), throttle: j.throttle, turns: map[int]chan struct{}{}}
+	o := &outputQueue{ctx: j.ctx, batchSize: j.batchSize(), streams: make(chan stream, j.slots), throttle: j.throttle, turns: map[int]chan struct{}{}}
 	o.depth = int(min(max(j.bufferMemory()/int64(streams*o.batchSize)-1, 1), 16))
 	o.spare = make(chan []byte, streams*o.depth)
 	o.writing, o.abort = context.WithCancel(j.ctx)
@@ -55,7 +55,7 @@ func newOutlet(j *job, ordered bool) *outlet {
 	return o
 }
 
-func (o *outlet) turn(task int) chan struct{} {
+func (o *outputQueue) turn(task int) chan struct{} {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.turns[task] == nil {
@@ -64,15 +64,16 @@ func (o *outlet) turn(task int) chan struct{} {
 	return o.turns[task]
 }
 
-func (o *outlet) Open(task shuffle.ReduceTask) (engine.Attempt, error) {
+// Open implements [engine.Output].
+func (o *outputQueue) Open(task shuffle.ReduceTask) (engine.Attempt, error) {
 	if o.shared != nil {
-		return &tributary{outlet: o, stream: o.shared}, o.throttle.enter(o.writing)
+		return &taskOutput{outputQueue: o, stream: o.shared}, o.throttle.enter(o.writing)
 	}
 	own := make(stream, o.depth)
 	if _, _, err := receive(o.writing, o.turn(task.Index)); err != nil {
 		return nil, err
 	}
-	// Tasks enter in turn, so the one that the caller waits for is never kept out.
+	// Tasks pass the throttle in order, so later ones cannot keep out the one that the caller needs.
 	if err := o.throttle.enter(o.writing); err != nil {
 		return nil, err
 	}
@@ -80,18 +81,18 @@ func (o *outlet) Open(task shuffle.ReduceTask) (engine.Attempt, error) {
 		return nil, err
 	}
 	close(o.turn(task.Index + 1))
-	return &tributary{outlet: o, stream: own}, nil
+	return &taskOutput{outputQueue: o, stream: own}, nil
 }
 
 // close says that the job has succeeded.
-func (o *outlet) close() {
+func (o *outputQueue) close() {
 	if o.shared != nil {
 		close(o.shared)
 	}
 	close(o.streams)
 }
 
-func (o *outlet) drain(consume func(shuffle.Batch) error) error {
+func (o *outputQueue) drain(consume func(shuffle.Batch) error) error {
 	for {
 		s, ok, err := receive(o.ctx, o.streams)
 		if !ok {
@@ -112,7 +113,7 @@ func (o *outlet) drain(consume func(shuffle.Batch) error) error {
 	}
 }
 
-func (o *outlet) deliver(p parcel, consume func(shuffle.Batch) error) error {
+func (o *outputQueue) deliver(p outputBatch, consume func(shuffle.Batch) error) error {
 	if p.loan == nil {
 		err := consume(p.Batch)
 		if len(o.spare) < cap(o.spare) {
@@ -129,14 +130,14 @@ func (o *outlet) deliver(p parcel, consume func(shuffle.Batch) error) error {
 	}
 }
 
-// A tributary is the output of one reduce task.
-type tributary struct {
-	*outlet
+// A taskOutput is the output of one reduce task.
+type taskOutput struct {
+	*outputQueue
 	stream  stream
 	filling shuffle.Batch
 }
 
-func (t *tributary) Write(_ int, b shuffle.Batch) error {
+func (t *taskOutput) Write(_ int, b shuffle.Batch) error {
 	for b.Len > 0 {
 		head, tail := b.Cut(cap(t.filling.Data) - len(t.filling.Data))
 		if head.Len == 0 {
@@ -158,7 +159,7 @@ func (t *tributary) Write(_ int, b shuffle.Batch) error {
 	return nil
 }
 
-func (o *outlet) buffer() []byte {
+func (o *outputQueue) buffer() []byte {
 	select {
 	case buf := <-o.spare:
 		return buf[:0]
@@ -167,9 +168,9 @@ func (o *outlet) buffer() []byte {
 	}
 }
 
-func (t *tributary) lend(b shuffle.Batch) error {
+func (t *taskOutput) lend(b shuffle.Batch) error {
 	loan := make(chan struct{})
-	if err := send(t.writing, t.stream, parcel{b, loan}); err != nil {
+	if err := send(t.writing, t.stream, outputBatch{b, loan}); err != nil {
 		return err
 	}
 	if err := send(t.writing, loan, struct{}{}); err != nil {
@@ -179,15 +180,15 @@ func (t *tributary) lend(b shuffle.Batch) error {
 	return nil
 }
 
-func (t *tributary) flush() error {
+func (t *taskOutput) flush() error {
 	full := t.filling
 	if t.filling = (shuffle.Batch{}); full.Len == 0 {
 		return nil
 	}
-	return send(t.writing, t.stream, parcel{Batch: full})
+	return send(t.writing, t.stream, outputBatch{Batch: full})
 }
 
-func (t *tributary) Commit() ([]byte, error) {
+func (t *taskOutput) Commit() ([]byte, error) {
 	defer t.throttle.leave()
 	err := t.flush()
 	if err == nil && t.stream != t.shared {
@@ -196,7 +197,7 @@ func (t *tributary) Commit() ([]byte, error) {
 	return nil, err
 }
 
-func (t *tributary) Abort() { t.abort() }
+func (t *taskOutput) Abort() { t.abort() }
 
 func send[T any](ctx context.Context, c chan<- T, v T) error {
 	select {
