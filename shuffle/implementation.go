@@ -15,15 +15,15 @@ type Implementation struct {
 	// as long as the job. Peers may be dialled once the first task has started.
 	Start func(ctx context.Context, env *Env, job *Job) (Executor, error)
 
-	// Plan divides the reduce work, given every map's status. It lists tasks in
-	// the order of their output. If nil, each partition is one task, at its home.
+	// Plan divides the reduce work, given every map's status. It lists tasks in the
+	// order of their output. If nil, each partition is one task, on its [Job.Home].
 	Plan func(job *Job, statuses []MapStatus) []ReduceTask
-	// Spills promises that no job is too large for the budget, so that running
-	// out of memory is a failure and not a finding.
+	// Spills promises to finish any job within the budget. A benchmark then reports
+	// running out of memory as a failure, and not as a result.
 	Spills bool
 	// Joins says that the executors handle [Join] themselves.
 	Joins bool
-	// Overlaps is the default of [Job.Overlap].
+	// Overlaps is the default of [Settings.Overlap].
 	Overlaps bool
 }
 
@@ -54,10 +54,10 @@ type MapTask struct {
 
 // A MapStatus tells reducers where one map's blocks are, and how large.
 type MapStatus struct {
-	Map, Attempt, Input int
-	Executor            int
-	// Records is how many the split gave. The engine sets it.
-	Records int64
+	// The engine sets these. Records is how many the split gave.
+	Map, Attempt, Input, Executor int
+	Records                       int64
+
 	// Sorted says that each block's records are in key order.
 	Sorted bool
 	// Blocks lists those that are not empty. They are numbered by partition,
@@ -65,7 +65,7 @@ type MapStatus struct {
 	Blocks Index
 }
 
-// AnyExecutor leaves a reduce task's place to the first free slot.
+// AnyExecutor lets a reduce task run in the first free slot of any executor.
 const AnyExecutor = -1
 
 // A ReduceTask is one attempt at a range of partitions, or at a piece of one.
@@ -76,9 +76,10 @@ type ReduceTask struct {
 	Executor int
 	// Cost ranks tasks, so that the largest can start first.
 	Cost int64
-	// These are a Plan's own note of what the task reads. A map may be made again
-	// after other tasks have committed, so the note must not rest on blocks' sizes.
-	Block, Piece, Pieces, Input int
+	// Note is for an implementation's Plan to tell its executors what the task
+	// reads. The engine only passes it on. A map may be run again after other
+	// tasks have committed, so the note must not depend on the sizes of blocks.
+	Note []byte
 
 	// The engine sets these. Index is the task's place in the plan.
 	Index, Attempt, Slot int

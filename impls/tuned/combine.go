@@ -11,55 +11,59 @@ import (
 )
 
 const (
-	// probeRecords are folded in a table to see how often keys repeat.
+	// probeRecords is how many records are combined in a table to see how often keys repeat.
 	probeRecords = 4096
-	// The choice that follows stands for stretchRecords, since data changes.
-	stretchRecords = 1 << 21
-	// maxTableKeys keeps a map task's table within the last-level cache, and
+	// reprobeAfter is how many records go by without a table before the next probe,
+	// in case the data has changed.
+	reprobeAfter = 1 << 21
+	// maxTableKeys keeps a map task's table within the CPU's last-level cache, and
 	// cachedTableKeys within the second level.
 	maxTableKeys, cachedTableKeys = 1 << 17, 9000
-	// These shares of repeats pay for a cache, for a table, for starting a table
-	// again once it leaves the second level, and for keeping one over a cache.
-	cacheRepeats, tableRepeats, restartRepeats, keepRepeats = 0.15, 0.25, 0.6, 0.9
+
+	// Each of these is the least fraction of records with a repeated key at which it pays:
+	cacheRepeats   = 0.15 // to use a cache
+	tableRepeats   = 0.25 // to use a table
+	restartRepeats = 0.6  // to empty a table that outgrows the second-level cache
+	keepRepeats    = 0.9  // to keep a table that has more keys than the probe predicted
 )
 
 type combineMode int
 
 const (
-	probing combineMode = iota
-	passing             // keys hardly repeat
-	caching             // some keys are hot
-	tabling             // there are few keys for so many records
+	probing    combineMode = iota
+	passing                // keys hardly repeat, so records are not combined
+	usingCache             // some keys are hot
+	usingTable             // there are few keys for the number of records
 )
 
-// A choice is how a slot combines. It carries over from one task to the next.
-type choice struct {
+// A combineState is how a slot combines. It carries over from one task to the next.
+type combineState struct {
 	mode combineMode
 	seen int // records in this mode
 	keys int // to make room for in a new table
 }
 
-// A combiner is the map-side combine of one task. It folds only while that
+// A combiner is the map-side combine of one task. It combines only while that
 // costs less than shuffling the records would.
 type combiner struct {
-	*choice
+	*combineState
 	host     part.Host
 	mem      *memory.Grant
 	emit     func(shuffle.Batch) error
 	expected int64 // records in the split; 0 is unknown
-	// evenKeys is how many keys the probe implies, if all are equally likely.
+	// evenKeys is the number of distinct keys that the probe predicts, if all are equally likely.
 	evenKeys float64
 	table    table.Table
 	cache    *table.Cache
 }
 
-func newCombiner(host part.Host, mem *memory.Grant, last *choice, emit func(shuffle.Batch) error) *combiner {
+func newCombiner(host part.Host, mem *memory.Grant, last *combineState, emit func(shuffle.Batch) error) *combiner {
 	job := host.Job
-	c := &combiner{choice: last, host: host, mem: mem, emit: emit, expected: job.Bytes / int64(job.Maps) / recordSize(job.Layouts[0])}
+	c := &combiner{combineState: last, host: host, mem: mem, emit: emit, expected: job.Bytes / int64(job.Maps) / recordSize(job.Layouts[0])}
 	switch c.mode {
-	case caching:
+	case usingCache:
 		c.startCache()
-	case probing, tabling: // a table is its own probe
+	case probing, usingTable: // each task starts a new table, which serves as a probe
 		c.mode, c.seen = probing, 0
 	case passing:
 	}
@@ -67,7 +71,7 @@ func newCombiner(host part.Host, mem *memory.Grant, last *choice, emit func(shuf
 }
 
 func (c *combiner) startCache() {
-	c.mode, c.cache = caching, table.NewCache(c.config(int(c.expected/8)), c.emit)
+	c.mode, c.cache = usingCache, table.NewCache(c.config(int(c.expected/8)), c.emit)
 }
 
 func (c *combiner) config(keys int) table.Config {
@@ -82,23 +86,25 @@ func (c *combiner) run(ctx context.Context, split shuffle.Split) error {
 }
 
 func (c *combiner) add(b shuffle.Batch) (err error) {
-	for b.Len > 0 && err == nil {
-		switch c.mode {
-		case probing, tabling:
-			b, err = c.fold(b)
-			continue
-		case passing:
-			err = c.emit(b)
-		case caching:
-			err = c.cache.Add(b)
+	// Folding part of the batch can change the mode for the rest.
+	for b.Len > 0 && (c.mode == probing || c.mode == usingTable) {
+		if b, err = c.fold(b); err != nil {
+			return err
 		}
-		if c.seen += b.Len; err == nil && c.seen >= stretchRecords {
-			c.mode, c.seen = probing, 0
-			return c.drain()
-		}
-		break
 	}
-	return err
+	switch {
+	case b.Len == 0:
+		return nil
+	case c.mode == usingCache:
+		err = c.cache.Add(b)
+	default:
+		err = c.emit(b)
+	}
+	if c.seen += b.Len; err != nil || c.seen < reprobeAfter {
+		return err
+	}
+	c.mode, c.seen = probing, 0
+	return c.drain()
 }
 
 // fold adds part of the batch to the table, and returns the rest.
@@ -128,7 +134,7 @@ func (c *combiner) fold(b shuffle.Batch) (shuffle.Batch, error) {
 			return rest, c.endProbe()
 		}
 	case c.cacheable():
-		// More keys than the probe implied: a few are hot, and the rest will not repeat.
+		// There are more keys than the probe predicted, so a few are hot and the rest will not repeat.
 		if float64(keys) > 1.5*c.evenKeys && c.repeats() < keepRepeats {
 			return rest, c.leaveTable()
 		}
@@ -138,6 +144,7 @@ func (c *combiner) fold(b shuffle.Batch) (shuffle.Batch, error) {
 	return rest, nil
 }
 
+// repeats is the fraction of the records seen whose key was in the table already.
 func (c *combiner) repeats() float64 { return 1 - float64(c.table.Len())/float64(c.seen) }
 
 func (c *combiner) cacheable() bool {
@@ -152,7 +159,7 @@ func (c *combiner) endProbe() error {
 	if !few && c.repeats() < tableRepeats {
 		return c.leaveTable()
 	}
-	c.mode = tabling
+	c.mode = usingTable
 	if !c.cacheable() {
 		return nil
 	}
@@ -162,13 +169,13 @@ func (c *combiner) endProbe() error {
 	return probe.Drain(false, c.emit)
 }
 
-// leaveTable emits the table, and chooses what follows by how well it did.
+// leaveTable emits the table's records, and chooses the next mode by how many had repeated keys.
 func (c *combiner) leaveTable() error {
 	switch repeats := c.repeats(); {
 	case c.cacheable() && repeats >= cacheRepeats:
 		c.startCache()
 	case repeats >= tableRepeats:
-		c.mode = tabling
+		c.mode = usingTable
 	default:
 		c.mode = passing
 	}

@@ -2,6 +2,7 @@ package tuned
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 
 	"github.com/shufflebench/shufflebench/internal/records"
@@ -9,16 +10,17 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
-// isHot reports whether records are so many that one key probably holds most of them.
+// isHot reports whether the input is so large that one key probably has most of its records.
 func (r *reducer) isHot(in source) bool {
 	usual := r.Job.Bytes / int64(r.Job.Reducers()*r.pieces)
 	return usual > 0 && in.bytes > 2*usual || footprint(r.Job.Layouts[0], in.bytes) > r.mem.Share()/2
 }
 
-// withoutHotKey returns the input less one key, whose records it emits as they
-// arrive. Nothing else is emitted meanwhile, so they form a group, and they never
-// take memory. A sort can do this only for the key that comes first.
-func (r *reducer) withoutHotKey(in source, p portion, emit func(shuffle.Batch) error) source {
+// withoutHotKey returns the input without the records of one key, which it emits as
+// they arrive. Nothing else is emitted meanwhile, so they form a group, and they take
+// no memory. A sort can do this only for its least key, and passes that with
+// chosen set. Otherwise the key is the likely majority of the first batch.
+func (r *reducer) withoutHotKey(in source, key []byte, chosen bool, emit func(shuffle.Batch) error) source {
 	return source{in.bytes, func(consume func(part.Origin, shuffle.Batch) error) error {
 		layout := r.Job.Layouts[0]
 		hot := records.NewPacker(r.mem, layout, r.FrameSize(), emit)
@@ -26,7 +28,6 @@ func (r *reducer) withoutHotKey(in source, p portion, emit func(shuffle.Batch) e
 		others := records.NewPacker(r.mem, layout, r.FrameSize(), func(b shuffle.Batch) error { return consume(part.Origin{}, b) })
 		defer others.Discard()
 
-		key, chosen := p.least, p.hasLeast
 		err := in.read(func(_ part.Origin, b shuffle.Batch) error {
 			if !chosen {
 				key, chosen = bytes.Clone(likelyMajority(b)), true
@@ -36,10 +37,7 @@ func (r *reducer) withoutHotKey(in source, p portion, emit func(shuffle.Batch) e
 				to.AddAll(shuffle.Batch{Layout: layout, Data: b.Data[:size], Len: n})
 				b.Data, b.Len = b.Data[size:], b.Len-n
 			}
-			if err := hot.Err(); err != nil {
-				return err
-			}
-			return others.Err()
+			return cmp.Or(hot.Err(), others.Err())
 		})
 		if err != nil {
 			return err

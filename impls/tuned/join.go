@@ -6,8 +6,9 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
-// join indexes the smaller input and streams the larger past it. If the smaller
-// does not fit, as when one key is hot on both sides, it does so a bufferful at a time.
+// join is a hash join: it indexes the smaller input and probes it with the larger.
+// If the smaller does not fit, as when one key is hot on both sides, it indexes one
+// buffer of it at a time, and reads the larger again for each.
 func (r *reducer) join(inputs [2]source, emit func(shuffle.Batch) error) error {
 	probe := largerInput([2]int64{inputs[0].bytes, inputs[1].bytes})
 	build := 1 - probe

@@ -1,15 +1,43 @@
 package tuned
 
-import "github.com/shufflebench/shufflebench/shuffle"
+import (
+	"encoding/binary"
+	"fmt"
 
-// minPiece is the least work that is worth a task of its own.
-const minPiece = 256 << 10
+	"github.com/shufflebench/shufflebench/shuffle"
+)
 
-// plan makes a task of each bucket that has records. Where the operator does
-// not need a key's records in one place, it cuts a hot bucket into pieces, each
-// of which reads some of the maps.
+// minSliceSize is the least input that is worth a task of its own.
+const minSliceSize = 256 << 10
+
+// An assignment is what one reduce task reads. It travels as the task's Note.
+type assignment struct {
+	bucket int
+	// The bucket's blocks from slicedInput are divided among a number of tasks,
+	// and this one reads one slice of them. It reads all of a join's other input.
+	slicedInput, slice, slices int
+}
+
+func (a assignment) note() (note []byte) {
+	for _, n := range [...]int{a.bucket, a.slicedInput, a.slice, a.slices} {
+		note = binary.LittleEndian.AppendUint32(note, uint32(n))
+	}
+	return note
+}
+
+func parseNote(note []byte) (assignment, error) {
+	var n [4]uint32
+	if _, err := binary.Decode(note, binary.LittleEndian, n[:]); err != nil {
+		return assignment{}, fmt.Errorf("the task is not from tuned's plan: %w", err)
+	}
+	return assignment{int(n[0]), int(n[1]), int(n[2]), int(n[3])}, nil
+}
+
+// plan makes a task of each bucket that has records. If the operator does not
+// need all of a key's records in one place, a large bucket becomes several tasks,
+// each of which reads the blocks of some of the maps.
 func plan(job *shuffle.Job, statuses []shuffle.MapStatus) []shuffle.ReduceTask {
-	g := newGeometry(job)
+	g := newBucketing(job)
 	type load struct {
 		bytes  [2]int64 // by input
 		blocks [2]int
@@ -25,30 +53,31 @@ func plan(job *shuffle.Job, statuses []shuffle.MapStatus) []shuffle.ReduceTask {
 	}
 
 	divisible := job.Cores > 1 && (job.Op == shuffle.Repartition || job.Op == shuffle.Join)
-	pieceSize := max(total/int64(4*job.Cores), minPiece)
+	sliceSize := max(total/int64(4*job.Cores), minSliceSize)
 	var tasks []shuffle.ReduceTask
 	for bucket, l := range loads {
 		large := largerInput(l.bytes)
 		if l.bytes[large] == 0 {
 			continue
 		}
-		task := shuffle.ReduceTask{Block: bucket, Pieces: 1, Input: large, Executor: shuffle.AnyExecutor}
+		task, a := shuffle.ReduceTask{Executor: shuffle.AnyExecutor}, assignment{bucket: bucket, slicedInput: large, slices: 1}
 		task.First, task.Last = g.partitions(bucket, job.Reducers())
 		if job.Overlap {
 			task.Executor = job.Home(bucket)
 		}
 		if divisible {
-			task.Pieces = min(int((l.bytes[large]-1)/pieceSize)+1, l.blocks[large])
+			a.slices = min(int((l.bytes[large]-1)/sliceSize)+1, l.blocks[large])
 		}
-		task.Cost = l.bytes[large]/int64(task.Pieces) + l.bytes[1-large]
-		for task.Piece = 0; task.Piece < task.Pieces; task.Piece++ {
+		task.Cost = l.bytes[large]/int64(a.slices) + l.bytes[1-large]
+		for a.slice = range a.slices {
+			task.Note = a.note()
 			tasks = append(tasks, task)
 		}
 	}
 	return tasks
 }
 
-// largerInput is the one that a hot bucket's pieces divide, and that a join streams.
+// largerInput is the input that is sliced among tasks, and that a join streams.
 func largerInput(bytes [2]int64) int {
 	if bytes[1] > bytes[0] {
 		return 1

@@ -30,9 +30,13 @@ func TestPiecesKeepTheirInputWhenAMapIsMadeAgain(t *testing.T) {
 	}
 	tracker.Publish(status(3, size+1))
 	for _, task := range tasks {
-		r := reducer{executor: &executor{Host: part.Host{Env: &shuffle.Env{Tracker: tracker}, Job: job}}, task: task}
+		a, err := parseNote(task.Note)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := reducer{executor: &executor{Host: part.Host{Env: &shuffle.Env{Tracker: tracker}, Job: job}}, assignment: a}
 		if inputs := r.sources(); inputs[0].bytes != size || inputs[1].bytes != 2*size+1 {
-			t.Errorf("piece %d reads %d and %d bytes", task.Piece, inputs[0].bytes, inputs[1].bytes)
+			t.Errorf("piece %d reads %d and %d bytes", a.slice, inputs[0].bytes, inputs[1].bytes)
 		}
 	}
 }

@@ -12,89 +12,83 @@ import (
 )
 
 const (
-	// minLane is the least memory for a lane, however many partitions a bucket has.
-	minLane = 256
-	// minPieces makes headway even when the budget has no room for its lanes.
-	minPieces = 4
+	// minLaneSize is the least memory for a lane, however many partitions a bucket has.
+	minLaneSize = 256
+	// minLanes is how many lanes to use even if the budget has no room for them,
+	// since dividing must make progress.
+	minLanes = 4
 )
 
-// A span is the records of some neighbouring parts, when each partition is cut
-// into perPartition of them.
-type span struct {
-	first, parts, perPartition int
-	inputs                     [2]source
-}
-
-// need estimates the memory that reducing one of a span's parts would take.
-func (r *reducer) need(s span) int64 {
+// need estimates the memory that reducing one piece of a range would take.
+func (r *reducer) need(k keyRange) int64 {
 	input := 0
 	if r.Job.Op == shuffle.Join {
-		input = 1 - largerInput([2]int64{s.inputs[0].bytes, s.inputs[1].bytes})
+		input = 1 - largerInput([2]int64{k.inputs[0].bytes, k.inputs[1].bytes})
 	}
-	size := s.inputs[input].bytes / int64(s.parts)
+	size := k.inputs[input].bytes / int64(k.pieces)
 	switch r.Job.Op {
 	case shuffle.Repartition:
 		return 0
 	case shuffle.Combine:
-		return r.slots[r.task.Slot].folded.tableSize(size)
+		return r.slots[r.task.Slot].ratio.tableSize(size)
 	default:
 		return footprint(r.Job.Layouts[input], size)
 	}
 }
 
-// subdivisions is how many pieces to cut each of a span's parts into, so that
-// they fit in memory.
-func (r *reducer) subdivisions(s span) int {
-	need, share := r.need(s), r.mem.Share()
-	// A join must divide. The other operators can merge, which skew does not slow.
-	if need <= share || r.Job.Op != shuffle.Join && r.isSkewed(s) {
+// subdivisions is how many ways to cut each piece of a range, so that the results fit in memory.
+func (r *reducer) subdivisions(k keyRange) int {
+	need, share := r.need(k), r.mem.Share()
+	// A join has no other way to fit. The other operators can spill and merge, which
+	// is the better way for a skewed range, since dividing does not part one key'k records.
+	if need <= share || r.Job.Op != shuffle.Join && r.isSkewed(k) {
 		return 1
 	}
-	count := int64(r.Job.Reducers() * s.perPartition)
+	count := int64(r.Job.Reducers() * k.perPartition)
 	finest := math.MaxUint32 / count
 	if p := r.Job.Partitioning; p.Range {
 		if finest = int64(len(p.Sample)) / count; finest <= need/share {
 			return 1
 		}
 	}
-	affordable := max(share/2/(4*minChunk), minPieces) / int64(s.parts)
+	affordable := max(share/2/(4*minChunk), minLanes) / int64(k.pieces)
 	return int(max(min(4*need/share, affordable, fastBuckets, finest), 1))
 }
 
-// isSkewed reports whether a span has far more than its part of all map output.
-func (r *reducer) isSkewed(s span) bool {
+// isSkewed reports whether a range has over three times its even part of all map output.
+func (r *reducer) isSkewed(k keyRange) bool {
 	var total int64
 	for _, status := range r.Tracker.Statuses() {
 		total += status.Blocks.Bytes()
 	}
-	return s.inputs[0].bytes/int64(s.parts) > 3*total/int64(r.Job.Reducers()*s.perPartition)
+	return k.inputs[0].bytes/int64(k.pieces) > 3*total/int64(r.Job.Reducers()*k.perPartition)
 }
 
-// subdivide scatters a span into lanes, so many for each of its parts, and
-// reduces each lane in turn. The lanes may keep room bytes of records in memory.
-func (r *reducer) subdivide(s span, pieces int, room int64) (err error) {
-	first, lanes, perPartition := s.first*pieces, s.parts*pieces, s.perPartition*pieces
-	partitioner := r.buckets
-	if perPartition > r.pieces {
+// subdivide scatters a range into lanes, cutting each of its pieces in the given number
+// of ways, and reduces each lane in turn. The lanes may keep room bytes of records in memory.
+func (r *reducer) subdivide(k keyRange, ways int, room int64) (err error) {
+	first, lanes, perPartition := k.first*ways, k.pieces*ways, k.perPartition*ways
+	partitioner := k.partitioner
+	if ways > 1 {
 		partitioner = r.Job.Partitioning.Refined(perPartition)
 	}
 
-	// The chunks are freed with the task's grant.
+	// The chunks are freed with the task'k grant.
 	keep := func(size int) []byte {
 		if room -= int64(size); room < 0 {
 			return nil
 		}
 		return r.mem.TryAlloc(size)
 	}
-	chunkSize := min(r.mem.Share()*5/8-room, (s.inputs[0].bytes+s.inputs[1].bytes)/4) / int64(lanes)
-	writer := newBucketWriter(r.Env, r.Job.Codec, lanes, int(min(max(chunkSize, minLane), maxChunk)), keep)
+	chunkSize := min(r.mem.Share()*5/8-room, (k.inputs[0].bytes+k.inputs[1].bytes)/4) / int64(lanes)
+	writer := newBucketWriter(r.Env, r.Job.Codec, lanes, int(min(max(chunkSize, minLaneSize), maxChunk)), keep)
 	defer func() { err = errors.Join(err, writer.file.Remove()) }()
 
 	outputs := make([]*output, len(r.Job.Layouts))
 	ids := &r.slots[r.task.Slot].ids
 	for i := range outputs {
 		outputs[i], err = writer.write(r.ctx, r.mem, func() error {
-			return s.inputs[i].read(func(_ part.Origin, b shuffle.Batch) error {
+			return k.inputs[i].read(func(_ part.Origin, b shuffle.Batch) error {
 				*ids = partitioner.Assign(b, *ids)
 				for j := range *ids {
 					(*ids)[j] -= uint32(first)
@@ -108,39 +102,31 @@ func (r *reducer) subdivide(s span, pieces int, room int64) (err error) {
 	}
 
 	for lane := range lanes {
-		piece := span{first: first + lane, parts: 1, perPartition: perPartition}
+		piece := keyRange{partitioner: partitioner, first: first + lane, pieces: 1, perPartition: perPartition}
 		for i, out := range outputs {
-			if piece.inputs[i], err = r.lane(out, lane, r.Job.Layouts[i]); err != nil {
-				return err
-			}
+			piece.inputs[i] = r.lane(out, lane, r.Job.Layouts[i])
 		}
-		if err := r.reduceLane(piece, partitioner); err != nil {
+		if err := r.reduceLane(piece); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// reduceLane divides a lane again if it is still too large, and has keys to tell apart.
-func (r *reducer) reduceLane(s span, partitioner *shuffle.Partitioner) error {
-	if s.inputs[0].bytes+s.inputs[1].bytes == 0 {
+// reduceLane divides a lane again if it is still too large and has more than one key.
+func (r *reducer) reduceLane(k keyRange) error {
+	if k.inputs[0].bytes+k.inputs[1].bytes == 0 {
 		return nil
 	}
-	if pieces := r.subdivisions(s); pieces > 1 {
-		switch err := checkOneKey(s.inputs[:len(r.Job.Layouts)]); {
+	if ways := r.subdivisions(k); ways > 1 {
+		switch err := checkOneKey(k.inputs[:len(r.Job.Layouts)]); {
 		case errors.Is(err, errSeveralKeys):
-			return r.subdivide(s, pieces, 0)
+			return r.subdivide(k, ways, 0)
 		case err != nil:
 			return err
 		}
 	}
-	return r.reduce(s.portion(partitioner))
-}
-
-func (s span) portion(partitioner *shuffle.Partitioner) portion {
-	p := portion{partition: s.first / s.perPartition, inputs: s.inputs}
-	p.least, p.hasLeast = partitioner.Least(s.first)
-	return p
+	return r.reduce(k)
 }
 
 var errSeveralKeys = errors.New("the records have more than one key")
@@ -168,9 +154,8 @@ func checkOneKey(inputs []source) error {
 }
 
 // lane returns the records that a bucketWriter put in one lane.
-func (r *reducer) lane(out *output, lane int, layout shuffle.Layout) (source, error) {
-	extents, err := out.Extents(nil, lane)
-	var src source
+func (r *reducer) lane(out *output, lane int, layout shuffle.Layout) (src source) {
+	extents := out.appendExtents(nil, lane)
 	for _, e := range extents {
 		src.bytes += e.Size
 	}
@@ -184,5 +169,5 @@ func (r *reducer) lane(out *output, lane int, layout shuffle.Layout) (source, er
 			return consume(part.Origin{Lent: lent}, b)
 		})
 	}
-	return src, err
+	return src
 }

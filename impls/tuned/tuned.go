@@ -1,11 +1,14 @@
-// Package tuned is the project's own shuffle design: the fastest that we can make.
+// Package tuned is the project's own shuffle design, built for speed.
 //
-// It cuts the keys into buckets that suit the cache and the budget, whatever
-// the number of reducers (geometry.go). Map tasks scatter records into chunks
-// that stay where they were written while the budget allows, and go to one file
-// per slot after that (spool.go, spillfile.go). They combine only while it pays
-// (combine.go). Each bucket is then one reduce task, or several if it is hot
-// (plan.go), and is divided again if it is too large (subdivide.go).
+// Pass [Implementation] to engine.Run, or find it as "tuned" in impls.Builtin.
+//
+// It cuts the keys into buckets that suit the CPU's cache and the budget, whatever
+// the number of reducers (bucketing.go). Map tasks scatter records into chunks of
+// memory, which stay where they are while the budget allows and go to one file per
+// slot after that (bucketwriter.go, spillfile.go). They combine records only while
+// enough keys repeat (combine.go). Each bucket is then one reduce task, or several
+// if it is large (plan.go). A task divides a bucket again if it does not fit in
+// memory (subdivide.go).
 package tuned
 
 import (
@@ -35,49 +38,49 @@ var Implementation = shuffle.Implementation{
 
 type executor struct {
 	part.Host
-	geometry
-	buckets    *shuffle.Partitioner // of geometry.pieces per partition
-	gatherer   part.Gatherer
-	prefetcher *overlap.Prefetcher
-	kept       *memory.Grant // blocks in memory
-	ledger     *memory.Grant // the lists of where blocks are
-	slots      []slot
+	bucketing
+	partitioner *shuffle.Partitioner // cuts each partition into bucketing.pieces
+	gatherer    part.Gatherer
+	prefetcher  *overlap.Prefetcher
+	kept        *memory.Grant // blocks in memory
+	metadata    *memory.Grant // the lists of where blocks are
+	slots       []slot
 }
 
-// A slot is what one task leaves for the next in its place.
+// A slot is the state that one task leaves for the next in the same task slot.
 type slot struct {
-	writer *bucketWriter
-	ids    []uint32
-	choice choice
-	// folded was the last reduce task's, and sizes the next one's table.
-	folded folding
+	writer    *bucketWriter
+	ids       []uint32
+	combining combineState
+	// ratio is that of the last reduce task, and sizes the next one's table.
+	ratio combineRatio
 }
 
 func start(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (shuffle.Executor, error) {
 	e := &executor{
-		Host:     part.Host{Env: env, Job: job, Store: new(block.Store)},
-		geometry: newGeometry(job),
-		slots:    make([]slot, env.Slots),
+		Host:      part.Host{Env: env, Job: job, Store: new(block.Store)},
+		bucketing: newBucketing(job),
+		slots:     make([]slot, env.Slots),
 	}
-	e.buckets = job.Partitioning.Refined(e.pieces)
+	e.partitioner = job.Partitioning.Refined(e.pieces)
 	e.gatherer.Host = e.Host
 	if env.Network != nil {
-		fetcher, err := fetcher.Stream.Start(ctx, e.Host)
-		if err != nil {
+		var err error
+		if e.gatherer.Fetcher, err = fetcher.Stream.Start(ctx, e.Host); err != nil {
 			return nil, err
 		}
-		e.gatherer.Fetcher = fetcher
-		e.prefetcher = overlap.Start(ctx, e.Host, fetcher)
+		e.prefetcher = overlap.Start(ctx, e.Host, e.gatherer.Fetcher)
 	}
 	e.kept = env.Memory.Reserve(max(env.Memory.Limit()-e.workingSet*int64(env.Slots), 0))
-	e.ledger = env.Memory.Reserve(math.MaxInt64)
+	e.metadata = env.Memory.Reserve(math.MaxInt64)
 	for i := range e.slots {
 		e.slots[i].writer = newBucketWriter(env, job.Codec, e.count, e.chunkSize, e.keep)
 	}
 	return e, nil
 }
 
-// keep refuses a record that is large for the budget, since reducing such records takes all of it.
+// keep returns memory for a block. It refuses a record of over a 32nd of a slot's
+// share, since reducing such records needs the whole budget.
 func (e *executor) keep(size int) []byte {
 	if size > e.chunkSize && int64(size) > e.Memory.Limit()/int64(e.Slots)/32 {
 		return nil
@@ -88,7 +91,7 @@ func (e *executor) keep(size int) []byte {
 func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, split shuffle.Split) (shuffle.MapStatus, error) {
 	s := &e.slots[task.Slot]
 	scatter := func(b shuffle.Batch) error {
-		s.ids = e.buckets.Assign(b, s.ids)
+		s.ids = e.partitioner.Assign(b, s.ids)
 		if e.shift > 0 {
 			for i := range s.ids {
 				s.ids[i] >>= e.shift
@@ -103,16 +106,16 @@ func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gr
 	out, err := s.writer.write(ctx, mem, func() error {
 		if e.Job.Combine {
 			s.writer.reserveBuffers()
-			return newCombiner(e.Host, mem, &s.choice, scatter).run(ctx, split)
+			return newCombiner(e.Host, mem, &s.combining, scatter).run(ctx, split)
 		}
 		return split.Read(ctx, scatter)
 	})
 	if err != nil {
 		return shuffle.MapStatus{}, err
 	}
-	e.ledger.Charge(out.footprint())
+	e.metadata.Charge(out.footprint())
 	e.Store.Commit(task.Map, task.Attempt, out)
-	return shuffle.MapStatus{Map: task.Map, Attempt: task.Attempt, Input: task.Input, Executor: e.ID, Blocks: out.index()}, nil
+	return shuffle.MapStatus{Blocks: out.index()}, nil
 }
 
 func (e *executor) Close() error {
@@ -128,6 +131,6 @@ func (e *executor) Close() error {
 		}
 	}
 	e.kept.Close()
-	e.ledger.Close()
+	e.metadata.Close()
 	return errors.Join(err, removals.Wait())
 }

@@ -8,48 +8,50 @@ import (
 )
 
 const (
-	// cachedBucket is the size of a bucket that a reducer can work on in cache.
+	// cachedBucket is the size of a bucket that a reducer can work on in the CPU's cache.
 	cachedBucket = 512 << 10
-	// Past fastBuckets, scattering slows by more than smaller buckets gain, so
-	// only the budget or the number of reducers asks for more.
+	// With more than fastBuckets, scattering loses more time than smaller buckets
+	// gain, so only the budget or the number of reducers can call for more.
 	fastBuckets = 256
-	// Past directBuckets, scattering twice is faster than a lane for each reducer.
+	// With more reducers than directBuckets, scattering twice is faster than giving each a lane.
 	directBuckets = 512
 	maxBuckets    = 4096
-	// minBlock is the size under which a block's bookkeeping outweighs its records.
+	// minBlock is the size under which a block costs more in metadata than in records.
 	minBlock = 2 << 10
 
+	// These are sizes of the chunks that a lane takes its memory in.
 	minChunk, goodChunk, maxChunk = 1 << 10, 16 << 10, 64 << 10
 )
 
-// A geometry maps partitions to buckets. It follows from the job alone, so the
+// A bucketing maps partitions to buckets. It is computed from the job alone, so the
 // planner and every executor agree on it.
-type geometry struct {
-	// A bucket is one of so many pieces of a partition, or else 1<<shift partitions.
+type bucketing struct {
+	// If shift is 0, each partition is cut into this many pieces, and a piece is a
+	// bucket. Otherwise pieces is 1, and a bucket is 1<<shift partitions.
 	pieces int
 	shift  uint
 	count  int
 	// chunkSize is how much memory a bucket takes at a time.
 	chunkSize int
-	// workingSet is the memory to leave each slot; blocks may keep the rest.
+	// workingSet is the memory that each slot's task needs. Blocks may keep the rest.
 	workingSet int64
 }
 
-func newGeometry(job *shuffle.Job) geometry {
-	share := job.Memory / int64(max(job.Cores, job.Executors))
+func newBucketing(job *shuffle.Job) bucketing {
+	share := job.Memory / int64(job.Slots())
 	wanted, most := bucketCounts(job, share)
-	g := geometry{pieces: 1}
+	g := bucketing{pieces: 1}
 	switch reducers := job.Reducers(); {
 	case reducers > min(most, max(wanted, directBuckets)):
 		// A reducer will scatter again, so few buckets will do.
 		g.shift = uint(bits.Len(uint((reducers - 1) / min(max(wanted, fastBuckets/4), most))))
 	case job.Op != shuffle.Repartition:
-		g.pieces = min((wanted+reducers/2)/reducers, most/reducers)
-		g.pieces = max(g.pieces, 1)
+		g.pieces = max(min((wanted+reducers/2)/reducers, most/reducers), 1)
 	}
 	g.count = (job.Reducers()*g.pieces-1)>>g.shift + 1
 
-	// Chunks take up to half a share, and the part-filled ones waste little of the input's size.
+	// A chunk for each bucket takes up to half a share. Chunks are also small beside the
+	// input, since the last one of each lane stays partly empty.
 	chunk := share / 2 / int64(g.count)
 	if job.Bytes > 0 {
 		chunk = min(chunk, job.Bytes/int64(8*job.Cores*g.count))
@@ -95,7 +97,7 @@ func footprint(layout shuffle.Layout, bytes int64) int64 {
 	return bytes + bytes/recordSize(layout)*2*records.EntrySize
 }
 
-// recordSize guesses low for a variable layout, which is the safe side.
+// recordSize guesses low for a variable layout, so that memory is overestimated.
 func recordSize(layout shuffle.Layout) int64 {
 	if width := layout.Width(); width > 0 {
 		return int64(width)
@@ -104,7 +106,7 @@ func recordSize(layout shuffle.Layout) int64 {
 }
 
 // partitions returns the first and last partition that a bucket has records of.
-func (g geometry) partitions(bucket, reducers int) (first, last int) {
+func (g bucketing) partitions(bucket, reducers int) (first, last int) {
 	first = bucket << g.shift / g.pieces
 	return first, min(first+1<<g.shift, reducers) - 1
 }
