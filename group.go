@@ -78,7 +78,7 @@ func (v Values[V]) each(yield func(V) bool) {
 	}
 }
 
-// A cursor is the group that the caller's loop is at.
+// A cursor is the group that the caller's loop is at, and how many it has passed.
 type cursor struct {
 	ctx     context.Context
 	current *group.Group
@@ -86,7 +86,7 @@ type cursor struct {
 	err     error
 }
 
-// A visit is one place of a cursor.
+// A visit is one position of a cursor. It is valid until the cursor moves on.
 type visit struct {
 	*cursor
 	place int64

@@ -52,15 +52,15 @@ func (s combinedSplit) Read(ctx context.Context, emit func(shuffle.Batch) error)
 	if design.Name == aggregator.Merge.Name {
 		design = aggregator.External // it would sort every record only to fold it
 	}
-	// An estimate depends on which task ran last, and changes the table's order.
-	// It is used only where that cannot change the size of a block.
+	// An estimate depends on which task ran last, and changes the order of the table's
+	// output. Use one only where that order cannot change the size of a block.
 	keys := &s.mapKeys
 	if spec.Layout.Width() == 0 || spec.Codec != "" && spec.Codec != shuffle.NoCompression {
 		keys = new(atomic.Int64)
 	}
 	return aggregate(ctx, design, spec, keys, func(add addFunc) error {
-		// A table that can spill would grow to the whole share, and leave a writer
-		// that can spill no room for the records that it is about to be given.
+		// A table that can spill would grow to the task's whole share. Keep a quarter of
+		// that for a writer that can spill, which needs it when the table is emitted.
 		if design.Spills && s.writerDesign.Spills {
 			room := s.mem.Share() / 4
 			s.mem.Charge(room)

@@ -7,6 +7,7 @@
 package impls
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -40,16 +41,10 @@ func (c Catalog) Lookup(name string) (shuffle.Implementation, error) {
 }
 
 func (c Catalog) mix(writer, fetcher, aggregator string) (shuffle.Implementation, error) {
-	w, err := find("writer", writer, c.Writers, func(d part.WriterDesign) string { return d.Name })
-	if err != nil {
-		return shuffle.Implementation{}, err
-	}
-	f, err := find("fetcher", fetcher, c.Fetchers, func(d part.FetcherDesign) string { return d.Name })
-	if err != nil {
-		return shuffle.Implementation{}, err
-	}
-	a, err := find("aggregator", aggregator, c.Aggregators, func(d part.AggregatorDesign) string { return d.Name })
-	if err != nil {
+	w, writerErr := find("writer", writer, c.Writers, func(d part.WriterDesign) string { return d.Name })
+	f, fetcherErr := find("fetcher", fetcher, c.Fetchers, func(d part.FetcherDesign) string { return d.Name })
+	a, aggregatorErr := find("aggregator", aggregator, c.Aggregators, func(d part.AggregatorDesign) string { return d.Name })
+	if err := cmp.Or(writerErr, fetcherErr, aggregatorErr); err != nil {
 		return shuffle.Implementation{}, err
 	}
 	summary := fmt.Sprintf("the %s writer, the %s fetcher and the %s aggregator", w.Name, f.Name, a.Name)

@@ -36,7 +36,7 @@ type executor struct {
 	fetcher    part.Fetcher // nil when the job has one executor
 	prefetcher *overlap.Prefetcher
 
-	// The keys that the last combine of each side gave: a guess at the next one's.
+	// These are how many keys the last combine on each side gave, as an estimate for the next.
 	mapKeys, reduceKeys atomic.Int64
 }
 
@@ -67,10 +67,7 @@ func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gr
 		return shuffle.MapStatus{}, err
 	}
 	e.host.Store.Commit(task.Map, task.Attempt, written.Output)
-	return shuffle.MapStatus{
-		Map: task.Map, Attempt: task.Attempt, Input: task.Input, Executor: e.host.ID,
-		Sorted: written.Sorted, Blocks: written.Blocks,
-	}, nil
+	return shuffle.MapStatus{Sorted: written.Sorted, Blocks: written.Blocks}, nil
 }
 
 func (e *executor) Reduce(ctx context.Context, task shuffle.ReduceTask, mem *memory.Grant, out shuffle.Sink) ([]int64, error) {

@@ -26,7 +26,7 @@ func (l Layout) Validate() error {
 	if l.Key < Variable || l.Value < Variable || l == (Layout{}) {
 		return fmt.Errorf("a record cannot have a key of %d and a value of %d bytes", l.Key, l.Value)
 	}
-	if l.Key > MaxRecordSize || l.Value > MaxRecordSize-l.Key {
+	if l.Key > MaxRecordSize || l.Value > MaxRecordSize-max(l.Key, 0) {
 		return fmt.Errorf("a record may take at most %d MiB", MaxRecordSize>>20)
 	}
 	return nil

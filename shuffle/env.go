@@ -21,7 +21,7 @@ type Env struct {
 	Counters *Counters
 	// Network is nil when the job has one executor.
 	Network Network
-	// PeerTimeout is how long to wait on a quiet peer; 0 leaves that to the design.
+	// PeerTimeout is how long to wait for a peer that sends nothing; 0 leaves that to the design.
 	PeerTimeout time.Duration
 }
 

@@ -2,8 +2,8 @@ package shuffle
 
 import "fmt"
 
-// A FetchError says which block a reducer could not get, here or from afar,
-// and so which map output to make again. A cancelled fetch is not one.
+// A FetchError says which block a reducer could not read, locally or over the
+// network, and so which map to run again. A cancelled fetch is not a FetchError.
 type FetchError struct {
 	// Executor is the one that should have served the block.
 	Executor     int

@@ -9,8 +9,9 @@ import (
 	"sort"
 )
 
-// An Index lists the non-empty blocks of one map in about three bytes each.
-// The empty Index lists none. A mark for every 32nd entry makes lookups quick.
+// An Index lists the non-empty blocks of one map in about three bytes each. The
+// empty Index lists none. A mark records where every 32nd entry is, so that a
+// lookup can search the marks and then scan only a few entries.
 //
 //	uint32 entries
 //	marks:   uint32 number, uint32 position among the entries, uint64 offset
@@ -138,7 +139,7 @@ func (x Index) atMark(mark int) (first IndexEntry, entries []byte) {
 	return first, entries[min(int(binary.LittleEndian.Uint32(m[4:])), len(entries)):]
 }
 
-// parseEntry takes malformed bytes for an empty block that uses them all up.
+// parseEntry treats malformed bytes as one empty block that runs to their end.
 func parseEntry(entries []byte) (skipped int, size int64, length int) {
 	gap, n := binary.Uvarint(entries)
 	bytes, m := binary.Uvarint(entries[max(n, 0):])

@@ -39,8 +39,8 @@ type Split interface {
 	Read(ctx context.Context, emit func(Batch) error) error
 }
 
-// A Sampler is a Split that can sample its keys without being read in full.
-type Sampler interface {
+// A KeySampler is a Split that can sample its keys without being read in full.
+type KeySampler interface {
 	// Sample returns about n keys, spread over the split, and an estimate of how
 	// many records the split holds. The caller owns the keys.
 	Sample(ctx context.Context, n int) (keys [][]byte, records int64, err error)

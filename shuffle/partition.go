@@ -46,7 +46,7 @@ func (p *Partitioner) Of(key []byte) int {
 	if p.ranges != nil {
 		return int(p.ranges.find(key))
 	}
-	return int(scale(HashKey(key), p.count))
+	return int(scale(hashKey(key), p.count))
 }
 
 // Least returns the least key that a partition can hold, if it is a range of
@@ -74,16 +74,16 @@ func (p *Partitioner) Assign(b Batch, ids []uint32) []uint32 {
 	default:
 		i := 0
 		for key := range b.All() {
-			ids[i] = scale(HashKey(key), p.count)
+			ids[i] = scale(hashKey(key), p.count)
 			i++
 		}
 	}
 	return ids
 }
 
-// HashKey is the hash by which keys are partitioned. It is the same in every
+// hashKey is the hash by which keys are partitioned. It is the same in every
 // process. Its high bits choose the partition, so a reducer's table needs another.
-func HashKey(key []byte) uint64 {
+func hashKey(key []byte) uint64 {
 	if len(key) > keys.MaxShort {
 		return xxh3.Hash(key)
 	}

@@ -9,13 +9,15 @@ import (
 	"github.com/shufflebench/shufflebench/internal/keys"
 )
 
-// A rangeTable finds how many bounds are at most a key. It compares the eight
-// bytes after the bounds' common prefix, and whole keys only on a tie.
+// A rangeTable finds a key's partition, which is the number of bounds that are at
+// most the key. It compares words, the eight bytes after the bounds' common prefix,
+// and whole keys only on a tie. The range of the words is cut into equal cells, so
+// that a search need only look at the bounds in one cell.
 type rangeTable struct {
 	bounds [][]byte
 	common []byte
 	words  []uint64 // of each bound, and then the largest word
-	// starts[i] counts the words below words[0] + i<<shift.
+	// starts[i] counts the words before cell i, which starts at words[0] + i<<shift.
 	starts []uint32
 	shift  uint
 }
@@ -58,7 +60,7 @@ func (t *rangeTable) assign(b Batch, ids []uint32) {
 	}
 }
 
-// assignFixed stops at a record that has under eight bytes from its start on.
+// assignFixed reads eight bytes at each record, so it stops where fewer are left.
 func (t *rangeTable) assignFixed(b Batch, ids []uint32) (done int) {
 	width, keyBits := b.Layout.Width(), ^(^uint64(0) >> (8 * uint(b.Layout.Key)))
 	for data := b.Data; len(data) >= 8; data, done = data[width:], done+1 {

@@ -46,6 +46,14 @@ func TestAnEmptyBatchCutsAtAnySize(t *testing.T) {
 	}
 }
 
+func TestALayoutCannotPassTheLargestRecord(t *testing.T) {
+	for value, valid := range map[int]bool{shuffle.MaxRecordSize: true, shuffle.MaxRecordSize + 1: false} {
+		if err := (shuffle.Layout{Key: shuffle.Variable, Value: value}).Validate(); (err == nil) != valid {
+			t.Errorf("a value of %d bytes: %v", value, err)
+		}
+	}
+}
+
 func TestJoinedValuesSplitAgain(t *testing.T) {
 	long := bytes.Repeat([]byte("l"), 300)
 	for _, left := range []shuffle.Layout{{Key: 8, Value: 300}, {Key: 8, Value: shuffle.Variable}} {

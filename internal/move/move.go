@@ -1,7 +1,7 @@
 // Package move copies records of one width to and from scattered places.
 //
-// Such loops wait on memory, and Go has no way to prefetch. On amd64 they are
-// in assembly, which does; the tests hold it to the portable loops here.
+// Such loops wait on memory, and Go has no way to prefetch. On amd64 they are in
+// assembly, which does. Tests check it against the portable loops here.
 package move
 
 // A Lane is a buffer that records are scattered to.

@@ -1,6 +1,10 @@
 package records
 
-import "github.com/shufflebench/shufflebench/shuffle/memory"
+import (
+	"unsafe"
+
+	"github.com/shufflebench/shufflebench/shuffle/memory"
+)
 
 // An Arena hands out small pieces of large buffers, and frees them all at once.
 type Arena struct {
@@ -56,4 +60,10 @@ func (a *Arena) Reset() {
 		a.mem.Free(chunk)
 	}
 	a.chunks = a.chunks[:0]
+}
+
+// View presents a buffer from a memory grant as a slice of T, which must hold no pointers.
+func View[T any](buf []byte) []T {
+	var zero T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(buf))), len(buf)/int(unsafe.Sizeof(zero)))
 }

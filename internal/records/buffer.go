@@ -1,8 +1,9 @@
 // Package records holds records within a budget, and orders them.
 //
 // A [Buffer] takes batches until the budget refuses. It then gives them back
-// sorted, grouped or by partition, or as a [Lookup] for a join. It does so with
-// [SortByKey], on an [Entry] per record, and sends batches through a [Packer].
+// sorted, grouped or by partition, or indexes them as a [Lookup] for a join. It
+// sorts an [Entry] for each record, with [SortByKey], and not the records
+// themselves. A [Packer] collects the results into batches.
 package records
 
 import (
@@ -13,13 +14,13 @@ import (
 )
 
 const (
-	// workPerRecord is kept for each record, so that sorting is never refused.
+	// workPerRecord is charged for each record as it is added, so that there is always room to sort.
 	workPerRecord = 2 * EntrySize
 	// A lent batch smaller than this costs more to keep track of than to copy.
 	minLent = 1 << 10
 )
 
-// Pairs is the layout whose records are as large as an Entry, and stand for themselves.
+// Pairs is the layout whose records fit in an Entry, and so are sorted with no indirection.
 var Pairs = shuffle.Layout{Key: 8, Value: 8}
 
 // A Buffer holds records of one layout.
@@ -104,12 +105,12 @@ func (b *Buffer) Reset() {
 	b.pieces, b.copying, b.len, b.bytes = b.pieces[:0], false, 0, 0
 }
 
-// workspace turns the room that was kept into two entries per record.
+// workspace allocates two entries per record, in place of the charge for workPerRecord.
 func (b *Buffer) workspace() (entries, spare []Entry, free func()) {
 	size := b.len * workPerRecord
 	b.mem.Charge(-int64(size))
 	buf := b.mem.Force(size)
-	all := memory.View[Entry](buf)
+	all := View[Entry](buf)
 	return all[:b.len], all[b.len:], func() {
 		b.mem.Free(buf)
 		b.mem.Charge(int64(size))

@@ -10,7 +10,6 @@ import (
 
 	"github.com/shufflebench/shufflebench/internal/keys"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
 // A Lookup is a hash index over a Buffer: the build side of a join.
@@ -29,13 +28,13 @@ func (b *Buffer) Lookup() *Lookup {
 	if b.layout == Pairs {
 		b.loadPairs(spare)
 	} else {
-		b.load(spare, b.identify)
+		b.load(spare, b.wordOf)
 	}
 	// The bins are counted in their own memory, since spare is still needed.
 	bins := 1 << bits.Len(uint(len(entries)))
 	buf := b.mem.Force((bins + 2) * 4)
 	clear(buf)
-	counts := memory.View[uint32](buf)
+	counts := View[uint32](buf)
 	l := &Lookup{buffer: b, entries: entries, starts: counts[:bins+1], seed: rand.Uint64()}
 	l.free = func() {
 		b.mem.Free(buf)
@@ -55,8 +54,8 @@ func (b *Buffer) Lookup() *Lookup {
 	return l
 }
 
-// identify returns the key itself if it fits in a word, and else its hash.
-func (b *Buffer) identify(key []byte) uint64 {
+// wordOf returns the key itself if it fits in a word, and else its hash.
+func (b *Buffer) wordOf(key []byte) uint64 {
 	if b.keyIsWord() {
 		return keys.Word(key)
 	}
@@ -82,7 +81,7 @@ func (l *Lookup) Join(probe shuffle.Batch, probeIsLeft bool, out *Packer) error 
 	}
 	var inline [8]byte
 	for key, value := range probe.All() {
-		word := b.identify(key)
+		word := b.wordOf(key)
 		bin := l.bin(word)
 		for _, e := range l.entries[l.starts[bin]:l.starts[bin+1]] {
 			if e.Word != word {
@@ -118,7 +117,7 @@ func (p *Packer) addJoined(leftLayout shuffle.Layout, key, left, right []byte) {
 	shuffle.AppendJoined(append(record, key...), leftLayout, left, right)
 }
 
-// A candidate is a probe record, and the entries of its bin that it has yet to meet.
+// A candidate is a probe record, and the entries of its bin that it is yet to be compared with.
 type candidate struct{ record, next, end uint32 }
 
 const (
@@ -126,8 +125,8 @@ const (
 	maxCandidates  = 512
 )
 
-// joinPairs goes in rounds, in each of which every record meets one entry. Bins
-// differ in length at random, so a loop over each would be mispredicted.
+// joinPairs works in rounds, each of which compares every record with one entry.
+// Bins differ in length at random, so the CPU would mispredict a loop over each bin.
 func (l *Lookup) joinPairs(probe []byte, probeIsLeft bool, out *Packer) {
 	var space [maxCandidates]candidate
 	for len(probe) > 0 && len(l.entries) > 0 && out.err == nil {
@@ -135,7 +134,7 @@ func (l *Lookup) joinPairs(probe []byte, probeIsLeft bool, out *Packer) {
 		for waiting := l.candidates(probe, space[:n]); len(waiting) > 0 && out.err == nil; {
 			room := len(waiting)
 			var matches int
-			matches, waiting = l.meet(probe, waiting, out.Extend(room, room*joinedPairSize), probeIsLeft)
+			matches, waiting = l.compareRound(probe, waiting, out.Extend(room, room*joinedPairSize), probeIsLeft)
 			out.Retract(room-matches, (room-matches)*joinedPairSize)
 		}
 		probe = probe[n*EntrySize:]
@@ -145,7 +144,7 @@ func (l *Lookup) joinPairs(probe []byte, probeIsLeft bool, out *Packer) {
 // isLess is 1 or 0, without a branch.
 func isLess(a, b uint32) int { return int((uint64(a) - uint64(b)) >> 63) }
 
-// candidates lists the first len(space) records, but for those whose bins are empty.
+// candidates lists those of the first len(space) records whose bins are not empty.
 func (l *Lookup) candidates(probe []byte, space []candidate) []candidate {
 	n := 0
 	for i := range space {
@@ -157,8 +156,8 @@ func (l *Lookup) candidates(probe []byte, space []candidate) []candidate {
 	return space[:n]
 }
 
-// meet writes the matches of one round to dst, and returns those left for the next.
-func (l *Lookup) meet(probe []byte, waiting []candidate, dst []byte, probeIsLeft bool) (matches int, left []candidate) {
+// compareRound writes the matches of one round to dst, and returns the candidates for the next.
+func (l *Lookup) compareRound(probe []byte, waiting []candidate, dst []byte, probeIsLeft bool) (matches int, left []candidate) {
 	probeAt, entryAt := 16, 8
 	if probeIsLeft {
 		probeAt, entryAt = 8, 16

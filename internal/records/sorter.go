@@ -8,8 +8,8 @@ import (
 	"github.com/shufflebench/shufflebench/internal/move"
 )
 
-// An Entry stands for a record while it is sorted. Word is what it is sorted by,
-// as a rule [keys.Word], and Ref is its owner's.
+// An Entry represents a record while it is sorted. Word is what it is sorted by,
+// usually [keys.Word], and Ref is whatever the caller needs to find the record.
 type Entry = move.Entry
 
 // EntrySize is the size of an Entry in bytes.
@@ -25,8 +25,8 @@ var sorters = sync.Pool{New: func() any { return new(sorter) }}
 
 const (
 	insertionLimit = 24
-	// Up to cachedEntries, one pass spreads the entries over as many bins. More
-	// than that would miss the cache, and are first cut into 1<<coarseBits ranges.
+	// Up to cachedEntries, one pass spreads the entries over about as many bins. More
+	// entries would miss the CPU's cache, so they are first cut into 1<<coarseBits ranges.
 	cachedEntries = 1<<15 - 1
 	coarseBits    = 8
 )

@@ -6,7 +6,6 @@ import (
 
 	"github.com/shufflebench/shufflebench/internal/records"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
 const (
@@ -16,9 +15,9 @@ const (
 	cacheMultiplier = 0xd1342543de82ef95
 )
 
-// A Cache folds the hot keys of [records.Pairs] and passes the rest on. Each key
-// has one slot, and pushes out the record that was there. It never grows, and
-// takes no branch that depends on a sum's keys.
+// A Cache folds the hot keys of [records.Pairs] and passes the other records on.
+// It is direct-mapped: each key has one slot, and evicts the record that was there.
+// It never grows. For a Sum, it takes no branch that depends on the keys.
 type Cache struct {
 	Config
 	buf     []byte
@@ -36,7 +35,7 @@ func NewCache(cfg Config, emit func(shuffle.Batch) error) *Cache {
 	}
 	n = 1 << (bits.Len(uint(max(n, minSlots))) - 1)
 	c := &Cache{Config: cfg, emit: emit, buf: cfg.Memory.Force(n*pairSize + cfg.BatchSize)}
-	c.slots, c.evicted = memory.View[records.Entry](c.buf[:n*pairSize]), c.buf[n*pairSize:]
+	c.slots, c.evicted = records.View[records.Entry](c.buf[:n*pairSize]), c.buf[n*pairSize:]
 	for i := range c.slots {
 		c.slots[i] = records.Entry{Word: vacant}
 	}

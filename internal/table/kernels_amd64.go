@@ -7,7 +7,7 @@ import (
 	"github.com/shufflebench/shufflebench/internal/records"
 )
 
-// These are their portable twins with conditional moves in place of branches.
+// These do the same as the portable versions, with conditional moves in place of branches.
 
 //go:noescape
 func sumCached(slots []records.Entry, data, evicted []byte) (size int)

@@ -9,7 +9,6 @@ import (
 	"github.com/shufflebench/shufflebench/internal/keys"
 	"github.com/shufflebench/shufflebench/internal/records"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
 // A keyTable holds keys and values of any size. It is at most 3/8 full, which
@@ -40,7 +39,7 @@ const (
 
 func (t *keyTable) Len() int { return t.used }
 
-func (t *keyTable) setSlots(buf []byte) { t.buf, t.slots = buf, memory.View[slot](buf) }
+func (t *keyTable) setSlots(buf []byte) { t.buf, t.slots = buf, records.View[slot](buf) }
 
 func (t *keyTable) Add(b shuffle.Batch) shuffle.Batch {
 	if t.buf == nil {
@@ -222,7 +221,7 @@ func (t *keyTable) Drain(sorted bool, emit func(shuffle.Batch) error) error {
 	if n := len(occupied); sorted && n > 0 {
 		// On a little-endian machine, a short key's bytes are its slot's own.
 		key := func(i uint64) []byte { return t.key(occupied[i], (*[16]byte)(t.buf[i*slotSize:])) }
-		work := memory.View[records.Entry](t.buf[n*slotSize:])
+		work := records.View[records.Entry](t.buf[n*slotSize:])
 		order = work[:n]
 		for i := range order {
 			order[i] = records.Entry{Word: keys.Word(key(uint64(i))), Ref: uint64(i)}

@@ -7,7 +7,6 @@ import (
 	"github.com/shufflebench/shufflebench/internal/keys"
 	"github.com/shufflebench/shufflebench/internal/records"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
 // A pairTable holds 8-byte keys and values in its slots: the key in Word, and
@@ -54,7 +53,7 @@ func (t *pairTable) Add(b shuffle.Batch) shuffle.Batch {
 	return b
 }
 
-func (t *pairTable) setSlots(buf []byte) { t.buf, t.slots = buf, memory.View[records.Entry](buf) }
+func (t *pairTable) setSlots(buf []byte) { t.buf, t.slots = buf, records.View[records.Entry](buf) }
 
 // find returns the empty slot where a new key belongs.
 func find(slots []records.Entry, key, seed uint64) *records.Entry {

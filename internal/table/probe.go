@@ -3,10 +3,9 @@ package table
 import (
 	"github.com/shufflebench/shufflebench/internal/keys"
 	"github.com/shufflebench/shufflebench/internal/records"
-	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
-// workSize holds the records that missed in one half, and the hits in the other.
+// workSize bounds addSome's buffer. One half holds the records that missed, and the other the hits.
 const workSize = 16 << 10
 
 // A hit is a value that is yet to be folded into a slot.
@@ -33,7 +32,7 @@ func (t *pairTable) addAtProbe(data []byte, probe uint64) (taken int, missed []b
 		t.used += added
 		return taken, missed[:size]
 	}
-	hits, fold := memory.View[hit](t.work[len(missed):]), t.Combiner.Word
+	hits, fold := records.View[hit](t.work[len(missed):]), t.Combiner.Word
 	taken, size, found := placeAtProbe(slots, data, missed, hits, t.Seed, probe)
 	t.used += (taken-size)/pairSize - found
 	for _, h := range hits[:found] {

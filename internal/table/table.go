@@ -22,8 +22,8 @@ type Config struct {
 	BatchSize int
 	// Keys is how many keys to make room for at first.
 	Keys int
-	// Seed varies the hash. Records that leave one table in its order pile up in
-	// a smaller table with the same seed.
+	// Seed varies the hash. Records that come in the order of one table's slots
+	// collide badly in a smaller table with the same seed.
 	Seed uint64
 }
 

@@ -72,7 +72,7 @@ func (e *Encoder) compress(raw []byte) (codecID, []byte) {
 	}
 }
 
-// A Decoder opens verified frames, for one goroutine.
+// A Decoder turns verified frames into batches, for one goroutine.
 type Decoder struct {
 	mem *memory.Grant
 	buf []byte

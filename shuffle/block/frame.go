@@ -1,11 +1,16 @@
 // Package block is the format and the store of shuffle blocks.
 //
-// A block is what one map attempt holds for one reducer: a sequence of
-// checksummed [Frame]s, kept in a list of memory or file [Extent]s. An [Encoder]
-// seals records into frames, and a [Writer] appends frames to a file. A map task
-// puts its [Output] in the executor's [Store], where local reducers and the block
-// server find it by [ID]. A [Reader] turns extents back into verified frames,
-// and a [Decoder] turns a frame into a batch.
+// A block is the records that one map attempt has for one reducer. It is a
+// sequence of checksummed [Frame]s, kept in a list of [Extent]s in memory or in files.
+//
+// A map task seals its records into frames with an [Encoder], or lets a [Writer]
+// seal them and append them to a file. It then commits an [Output], which lists
+// each block's extents, to the executor's [Store]. Reducers and the block server
+// find blocks there by [ID].
+//
+// Most reducers read blocks through part.Gatherer. Beneath that, a [Reader] turns
+// extents back into verified frames, a [Splitter] does the same for bytes from a
+// connection, and a [Decoder] turns a frame into a batch.
 package block
 
 import (
@@ -18,7 +23,7 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-// ErrCorrupt is the cause of every failure of stored bytes to be what was written.
+// ErrCorrupt is wrapped by every error about bytes that are not what was written.
 var ErrCorrupt = errors.New("corrupt block")
 
 const (

@@ -66,8 +66,8 @@ func (s *Splitter) Close() {
 	s.Reset()
 }
 
-// A Reader reads the frames of a list of extents. Frames from a file are
-// verified; those in memory never left the process, and are lent as they are.
+// A Reader reads the frames of a list of extents. Frames from a file are verified.
+// Those in memory never left the process, and are returned without a check or a copy.
 type Reader struct {
 	splitter *Splitter
 	extents  []Extent

@@ -41,7 +41,7 @@ func (w *Writer) Write(b shuffle.Batch) error {
 			err = w.Flush()
 		default:
 			head, tail = b.CutSome(0)
-			err = w.writeOutsized(head)
+			err = w.writeOversized(head)
 		}
 		if err != nil {
 			return err
@@ -51,7 +51,7 @@ func (w *Writer) Write(b shuffle.Batch) error {
 	return nil
 }
 
-func (w *Writer) writeOutsized(record shuffle.Batch) error {
+func (w *Writer) writeOversized(record shuffle.Batch) error {
 	buf := w.mem.Force(HeaderSize + len(record.Data))
 	defer w.mem.Free(buf)
 	copy(buf[HeaderSize:], record.Data)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -19,8 +20,8 @@ const (
 	defaultAttempts, maxAttempts = 4, 100
 )
 
-// A Config is one job: the user's settings, the operator, and the means that the
-// engine is to use. The zero value of every field after Op is a default.
+// A Config is one job: the user's settings, the operator, and the files and network
+// that the engine is to use. The zero value of every field after Op is a default.
 type Config struct {
 	shuffle.Settings
 	Op shuffle.Op
@@ -28,15 +29,16 @@ type Config struct {
 	Combiner shuffle.Combiner
 
 	// Ordered starts reduce tasks in the order of their Index, and sets the Static
-	// policy. An Attempt may then block until those before it have ended. Such
-	// output is taken as it comes, so a reduce task that fails is not tried again.
+	// memory policy. An Attempt may then block until those before it have ended. The
+	// Output is assumed to pass records on as they come, so a reduce task that fails
+	// is not tried again.
 	Ordered bool
 
-	// Attempts is how often a task may fail, and how often a map may be made. Set
+	// Attempts is how often a reduce task may fail, and how often a map may be run. Set
 	// it to 1 if a split cannot be read twice, or if the Output passes records on
 	// before they are committed.
 	Attempts int
-	// PeerTimeout is how long to wait on a quiet peer; by default each design has its own.
+	// PeerTimeout is how long to wait for a peer that sends nothing; by default each design has its own.
 	PeerTimeout time.Duration
 
 	// Timeline records the spans of tasks in [Metrics.Timelines].
@@ -102,12 +104,23 @@ func (c Config) validateInputs(inputs []shuffle.Input) error {
 	if c.Op == shuffle.Combine && c.Combiner.Bytes == nil && inputs[0].Layout.Value != 8 {
 		return errors.New("a Sum or Word combiner needs values of 8 bytes: change the layout, or use Bytes")
 	}
-	return c.validatePlacement(c.Maps)
+	if c.Placement != nil && (len(c.Placement) != c.Maps || slices.ContainsFunc(c.Placement, func(e int) bool { return e < 0 || e >= c.Executors })) {
+		return fmt.Errorf("a placement must name one of the %d executors for each of the %d maps", c.Executors, c.Maps)
+	}
+	return nil
 }
 
 func (c Config) attempts() int { return cmp.Or(c.Attempts, defaultAttempts) }
 
-// slotsOf deals the slots out to the executors in turn.
+// executorFor is the executor that must read a map's split or, if any can, the preferred one.
+func (c Config) executorFor(mapID, preferred int) int {
+	if c.Placement == nil {
+		return preferred
+	}
+	return c.Placement[mapID]
+}
+
+// slotsOf gives each executor an even part of the slots, and the first ones the remainder.
 func (c Config) slotsOf(executor int) int {
 	return (c.Slots() - executor + c.Executors - 1) / c.Executors
 }

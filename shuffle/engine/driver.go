@@ -21,7 +21,7 @@ func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs 
 	defer d.cancel(nil)
 
 	var err error
-	if d.program, err = newProgram(impl, cfg, inputs); err == nil {
+	if d.jobSpec, err = newJobSpec(impl, cfg, inputs); err == nil {
 		err = d.run()
 	}
 	if err != nil {
@@ -35,7 +35,7 @@ func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs 
 }
 
 type driver struct {
-	*program
+	*jobSpec
 	workers []Worker
 	began   time.Time
 	result  Result
@@ -43,20 +43,21 @@ type driver struct {
 	// These are by map.
 	statuses    []shuffle.MapStatus
 	mapAttempts []int
-	remaking    bool // every map has been accepted once
-	retries     atomic.Int64
+
+	rerunning bool // whether every map has succeeded once
+	retries   atomic.Int64
 
 	caller, ctx context.Context
 	cancel      context.CancelCauseFunc
 	err         error
 }
 
-// fail ends the job. The first error stands, unless it is a task's report that
-// something stopped it: that may outrun the failure behind it.
+// fail ends the job. It keeps the first error, unless that is only a task's report
+// of being cancelled, which can arrive before the failure that caused it.
 func (d *driver) fail(err error) {
 	switch stopped := d.caller.Err(); {
 	case d.err == nil && stopped != nil:
-		// A cause need not match its context's error, and callers test for that.
+		// Callers test for the context's error, which its cause need not wrap.
 		if d.err = context.Cause(d.caller); !errors.Is(d.err, stopped) {
 			d.err = fmt.Errorf("%w: %w", stopped, d.err)
 		}
@@ -67,14 +68,15 @@ func (d *driver) fail(err error) {
 }
 
 func (d *driver) run() (err error) {
-	defer catch(&err)
+	defer recoverPanic(&err)
 	if len(d.workers) != d.cfg.Executors {
 		return fmt.Errorf("%d executors need as many workers, not %d", d.cfg.Executors, len(d.workers))
 	}
 	if err := d.start(); err != nil {
 		return err
 	}
-	if err := d.mapAll(); err != nil {
+	d.statuses, d.mapAttempts = make([]shuffle.MapStatus, d.job.Maps), make([]int, d.job.Maps)
+	if err := d.runMaps(indexes(d.job.Maps)); err != nil {
 		return err
 	}
 	m := &d.result.Metrics
@@ -108,13 +110,13 @@ func (d *driver) start() error {
 	return d.eachWorker(func(_ int, w Worker) error { return w.Start(d.ctx, Launch{peers, d.job.Partitioning}) })
 }
 
-func (d *driver) mapAll() error {
-	d.statuses, d.mapAttempts = make([]shuffle.MapStatus, d.job.Maps), make([]int, d.job.Maps)
-	maps := make([]int, d.job.Maps)
-	for i := range maps {
-		maps[i] = i
+// indexes returns the numbers from 0 to n-1.
+func indexes(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
 	}
-	return d.runMaps(maps)
+	return all
 }
 
 // runMaps gives map i to slot i, for as many as there are slots, so that every
@@ -123,14 +125,14 @@ func (d *driver) mapAll() error {
 func (d *driver) runMaps(maps []int) error {
 	s := newScheduler(d.cfg)
 	for _, i := range maps {
-		t := ticket{task: i, executor: shuffle.AnyExecutor}
+		t := queuedTask{task: i, executor: shuffle.AnyExecutor}
 		if i < d.cfg.Slots() {
 			t.executor = i % d.cfg.Executors
 		}
-		t.executor = d.cfg.holderOf(i, t.executor)
+		t.executor = d.cfg.executorFor(i, t.executor)
 		s.add(t)
 	}
-	err := s.run(d.ctx, d.fail, func(t ticket) error {
+	err := s.run(d.ctx, d.fail, func(t queuedTask) error {
 		if err := d.runMap(t); err != nil || !d.cfg.Overlap {
 			return err
 		}
@@ -155,15 +157,14 @@ func (d *driver) reduceAll() error {
 	if err != nil {
 		return err
 	}
-	outcomes := make([]Reduced, len(tasks))
-	stage := reduction{driver: d, tasks: tasks, outcomes: outcomes, tries: make([]tries, len(tasks))}
+	stage := reduceStage{driver: d, tasks: tasks, outcomes: make([]Reduced, len(tasks)), tries: make([]tries, len(tasks))}
 	if err := stage.run(); err != nil {
 		return err
 	}
 
 	m := &d.result.Metrics
 	m.Received, d.result.Summaries = make([]int64, d.cfg.Reducers), make([][]byte, len(tasks))
-	for i, o := range outcomes {
+	for i, o := range stage.outcomes {
 		d.result.Summaries[i] = o.Summary
 		m.Rows += o.Rows
 		for at, n := range o.Received {

@@ -6,11 +6,11 @@
 // Output made of them, and the job's [Metrics].
 //
 // A task that fails is tried again, and a map whose output is lost or corrupt is
-// made again: see [Config.Attempts] and [ErrPermanent].
+// run again: see [Config.Attempts] and [ErrPermanent].
 //
-// Run is [Drive] over one [NewWorker] for each executor. The driver and a
-// [Worker] exchange only messages, so the two may be in different processes:
-// package remote carries the messages.
+// Run is [Drive] over one [NewWorker] for each executor. The driver and its
+// workers exchange only messages, which is how `bench` runs them in separate
+// processes on a cluster.
 package engine
 
 import (

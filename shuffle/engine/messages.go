@@ -44,8 +44,7 @@ type Launch struct {
 	Partitioning shuffle.Partitioning
 }
 
-// A SampleTask asks for about so many keys of one map's split, which may take
-// at most so many bytes.
+// A SampleTask asks for about Keys keys of one map's split, in at most Bytes bytes.
 type SampleTask struct {
 	Map, Keys, Bytes int
 }

@@ -19,8 +19,8 @@ type Metrics struct {
 	Counts
 	// Maps counts the splits of all inputs.
 	Maps int
-	// Retries counts the attempts at tasks beyond their first. Counts include the
-	// work of those that failed or were lost, and Reduce the making again of maps.
+	// Retries counts the attempts at tasks beyond their first. The counters include the
+	// work of attempts that failed or were lost, and Reduce includes the rerunning of maps.
 	Retries int64
 	// CrossingBytes is the size of the blocks whose reducer is on another executor.
 	// It is 0 under an implementation's own Plan, which numbers blocks as it likes.

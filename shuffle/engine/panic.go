@@ -27,8 +27,8 @@ func (e *PanicError) Unwrap() error {
 	return err
 }
 
-// catch, when deferred, turns a panic into an error.
-func catch(err *error) {
+// recoverPanic, when deferred, turns a panic into an error.
+func recoverPanic(err *error) {
 	value := recover()
 	if value == nil {
 		return

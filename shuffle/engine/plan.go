@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/shufflebench/shufflebench/shuffle"
 )
@@ -39,16 +37,4 @@ func (d *driver) taskPerPartition(statuses []shuffle.MapStatus) ([]shuffle.Reduc
 		}
 	}
 	return tasks, nil
-}
-
-// startingOrder puts the largest task first, so that it does not run alone at the end.
-func startingOrder(tasks []shuffle.ReduceTask, ordered bool) []int {
-	order := make([]int, len(tasks))
-	for i := range order {
-		order[i] = i
-	}
-	if !ordered {
-		slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(tasks[b].Cost, tasks[a].Cost), a-b) })
-	}
-	return order
 }

@@ -10,9 +10,9 @@ import (
 )
 
 func (w *worker) Sample(ctx context.Context, task SampleTask) (sample KeySample, err error) {
-	defer catch(&err)
+	defer recoverPanic(&err)
 	split := w.checkedSplit(task.Map)
-	if sampler, ok := split.split.(shuffle.Sampler); ok {
+	if sampler, ok := split.split.(shuffle.KeySampler); ok {
 		sample.Keys, sample.Records, err = sampler.Sample(ctx, task.Keys)
 		for i, key := range sample.Keys {
 			if len(key) > maxKeyLength {
@@ -24,7 +24,7 @@ func (w *worker) Sample(ctx context.Context, task SampleTask) (sample KeySample,
 		err = split.Read(ctx, r.add)
 		sample = KeySample{r.keys, r.seen}
 	}
-	sample.Keys = thin(sample.Keys, task.Bytes)
+	sample.Keys = thinToFit(sample.Keys, task.Bytes)
 	return sample, Permanent(err)
 }
 

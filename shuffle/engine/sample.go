@@ -14,7 +14,7 @@ const (
 	keysPerReducer = 32
 	// An implementation may cut partitions finer, so the sample also grows with the input.
 	inputPerKey = 16 << 10
-	// Past maxKeys the sort would show in the job's time. Only reducers get more.
+	// Sorting more than maxKeys would show in the job's time. Only a job with very many reducers draws more.
 	maxKeys      = 1 << 17
 	maxKeyLength = 1 << 10
 	keyOverhead  = 24 // a slice header
@@ -22,7 +22,7 @@ const (
 
 // sampleSize is how many keys to draw, and the most bytes that they may take.
 // Every executor keeps them all.
-func (p *program) sampleSize() (count, size int) {
+func (p *jobSpec) sampleSize() (count, size int) {
 	input := cmp.Or(p.job.Bytes, 2*p.job.Memory)
 	count = min(max(keysPerReducer*p.cfg.Reducers, int(input/inputPerKey)), max(maxKeys, 4*p.cfg.Reducers))
 	size = int(min(p.cfg.memoryOf(p.cfg.Executors-1)/16, 64<<20))
@@ -39,10 +39,10 @@ func (d *driver) sample() ([][]byte, error) {
 		s, shares := newScheduler(d.cfg), make([]float64, len(samples))
 		for i := range shares {
 			if shares[i] = shareOf(i); shares[i] > 0 {
-				s.add(ticket{task: i, executor: d.cfg.holderOf(i, shuffle.AnyExecutor)})
+				s.add(queuedTask{task: i, executor: d.cfg.executorFor(i, shuffle.AnyExecutor)})
 			}
 		}
-		return s.run(d.ctx, d.fail, func(t ticket) (err error) {
+		return s.run(d.ctx, d.fail, func(t queuedTask) (err error) {
 			share := shares[t.task]
 			task := SampleTask{Map: t.task, Keys: int(share*float64(count)) + 1, Bytes: int(share * float64(size))}
 			if samples[t.task], err = d.workers[t.executor].Sample(d.ctx, task); err != nil {
@@ -64,7 +64,7 @@ func (d *driver) sample() ([][]byte, error) {
 		}
 		return 0
 	})
-	return thin(quantiles(samples, count), size), err
+	return thinToFit(quantiles(samples, count), size), err
 }
 
 // quantiles returns at most count sorted keys that each stand for equally many records.
@@ -105,8 +105,8 @@ func quantiles(samples []KeySample, count int) [][]byte {
 	return result
 }
 
-// thin drops every other key until they fit in size bytes, or one is left.
-func thin(sample [][]byte, size int) [][]byte {
+// thinToFit drops every other key until they fit in size bytes, or one is left.
+func thinToFit(sample [][]byte, size int) [][]byte {
 	for len(sample) > 1 && sizeOfKeys(sample) > size {
 		half := make([][]byte, len(sample)/2)
 		for i := range half {

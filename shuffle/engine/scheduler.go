@@ -8,10 +8,10 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-// A ticket is a task of a stage.
-type ticket struct {
+// A queuedTask is a task of a stage, by its number, and where it runs.
+type queuedTask struct {
 	task int
-	// executor may be [shuffle.AnyExecutor] until the ticket is placed in a slot.
+	// executor may be [shuffle.AnyExecutor] until the task is placed in a slot.
 	executor, slot int
 	rank           int // its place in the queue
 }
@@ -23,16 +23,16 @@ type scheduler struct {
 	strict bool
 	limit  int // of tasks running at once
 
-	free     [][]int    // slots by executor, the next one last
-	pinned   [][]ticket // by executor
-	anywhere []ticket
+	free     [][]int        // slots by executor, the next one last
+	pinned   [][]queuedTask // by executor
+	anywhere []queuedTask
 	added    int
 	started  int
 	turn     int // the executor that is asked first to take a task from anywhere
 }
 
 func newScheduler(cfg Config) *scheduler {
-	s := &scheduler{limit: cfg.Cores, free: make([][]int, cfg.Executors), pinned: make([][]ticket, cfg.Executors)}
+	s := &scheduler{limit: cfg.Cores, free: make([][]int, cfg.Executors), pinned: make([][]queuedTask, cfg.Executors)}
 	for e := range s.free {
 		for slot := cfg.slotsOf(e) - 1; slot >= 0; slot-- {
 			s.free[e] = append(s.free[e], slot)
@@ -41,7 +41,7 @@ func newScheduler(cfg Config) *scheduler {
 	return s
 }
 
-func (s *scheduler) add(t ticket) {
+func (s *scheduler) add(t queuedTask) {
 	queue := &s.anywhere
 	if t.executor != shuffle.AnyExecutor {
 		queue = &s.pinned[t.executor]
@@ -51,23 +51,23 @@ func (s *scheduler) add(t ticket) {
 	s.added++
 }
 
-// place takes the earliest ticket that a free slot can run.
-func (s *scheduler) place() (t ticket, ok bool) {
-	var best *[]ticket
+// place takes the earliest task that a free slot can run.
+func (s *scheduler) place() (t queuedTask, ok bool) {
+	var best *[]queuedTask
 	executor := 0
 	for i := range s.free {
 		e := (s.turn + i) % len(s.free)
 		if len(s.free[e]) == 0 {
 			continue
 		}
-		for _, queue := range [...]*[]ticket{&s.pinned[e], &s.anywhere} {
+		for _, queue := range [...]*[]queuedTask{&s.pinned[e], &s.anywhere} {
 			if len(*queue) > 0 && (best == nil || (*queue)[0].rank < (*best)[0].rank) {
 				best, executor = queue, e
 			}
 		}
 	}
 	if best == nil || s.strict && (*best)[0].rank != s.started {
-		return ticket{}, false
+		return queuedTask{}, false
 	}
 	last := len(s.free[executor]) - 1
 	t, *best = (*best)[0], (*best)[1:]
@@ -82,12 +82,12 @@ var (
 	errPostponed = errors.New("the task must wait for another stage")
 )
 
-// run returns once no task is running. It passes each task's error to fail,
-// which ends the context. After errPostponed it starts no more tasks, and leaves
-// that one queued with the rest for another call.
-func (s *scheduler) run(ctx context.Context, fail func(error), do func(ticket) error) error {
+// run calls do for each task, and returns once none is running. It passes each
+// task's error to fail, which must end the context. If a task returns errPostponed,
+// run starts no more, and leaves that task queued with the rest for another call.
+func (s *scheduler) run(ctx context.Context, fail func(error), do func(queuedTask) error) error {
 	type outcome struct {
-		ticket
+		queuedTask
 		err error
 	}
 	ended := make(chan outcome, s.limit)
@@ -111,7 +111,7 @@ func (s *scheduler) run(ctx context.Context, fail func(error), do func(ticket) e
 		s.free[o.executor] = append(s.free[o.executor], o.slot)
 		if errors.Is(o.err, errPostponed) {
 			paused = true
-			s.pinned[o.executor] = slices.Insert(s.pinned[o.executor], 0, o.ticket)
+			s.pinned[o.executor] = slices.Insert(s.pinned[o.executor], 0, o.queuedTask)
 		} else if o.err != nil {
 			fail(o.err)
 		}

@@ -22,7 +22,7 @@ func (s *checkedSink) Write(partition int, b shuffle.Batch) error {
 	if s.err != nil {
 		return s.err
 	}
-	if s.err = admit(s.ctx, b, s.layout); s.err != nil || b.Len == 0 {
+	if s.err = checkBatch(s.ctx, b, s.layout); s.err != nil || b.Len == 0 {
 		return s.err
 	}
 	if partition < s.first || partition > s.last {

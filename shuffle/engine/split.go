@@ -13,7 +13,7 @@ type checkedSplit struct {
 	split  shuffle.Split
 	layout shuffle.Layout
 	err    error
-	// faulty says that err is the split's own, or about one of its batches.
+	// faulty says that err came from the split or from a check of its batches, and not from emit.
 	faulty  bool
 	records int64
 	largest int // of its batches, in bytes
@@ -24,7 +24,7 @@ func (s *checkedSplit) Read(ctx context.Context, emit func(shuffle.Batch) error)
 	s.records = 0
 	s.err = s.split.Read(ctx, func(b shuffle.Batch) error {
 		if stopped == nil {
-			if stopped = admit(ctx, b, s.layout); stopped == nil && b.Len > 0 {
+			if stopped = checkBatch(ctx, b, s.layout); stopped == nil && b.Len > 0 {
 				s.records, s.largest = s.records+int64(b.Len), max(s.largest, len(b.Data))
 				refusal = emit(b)
 				stopped = refusal
@@ -39,8 +39,8 @@ func (s *checkedSplit) Read(ctx context.Context, emit func(shuffle.Batch) error)
 	return s.err
 }
 
-// admit makes the checks that do not need a look at every record.
-func admit(ctx context.Context, b shuffle.Batch, want shuffle.Layout) error {
+// checkBatch makes the checks that do not need a look at every record.
+func checkBatch(ctx context.Context, b shuffle.Batch, want shuffle.Layout) error {
 	size, width := len(b.Data), want.Width()
 	switch {
 	case ctx.Err() != nil:
@@ -103,7 +103,7 @@ func (s *recodedSplit) recode(b shuffle.Batch) (out, rest shuffle.Batch) {
 	return out, b
 }
 
-// The commonest layout is tagged with no call to copy.
+// The commonest layout has a fast path, which tags records with no call to copy.
 var pairs, taggedPairs = shuffle.Layout{Key: 8, Value: 8}, shuffle.Layout{Key: 8, Value: 9}
 
 func (s *recodedSplit) tagPairs(b shuffle.Batch) (out, rest shuffle.Batch) {

@@ -7,33 +7,34 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
 
-// A job's timeline holds at most so many tasks, and so many steps in them.
+// A job's timeline holds at most this many tasks, and this many steps in them.
 const timelineTasks, timelineSteps = 1 << 17, 1 << 17
 
-// A recording is a worker that keeps a timeline.
-type recording struct {
+// A recordingWorker is a worker that keeps a timeline.
+type recordingWorker struct {
 	Worker
-	recorder *timeline.Recorder
+	recorder *recorder
 }
 
-// recorded returns the worker itself unless its job asks for a timeline.
-func recorded(w *worker) Worker {
+// withTimeline returns the worker itself unless its job asks for a timeline.
+func withTimeline(w *worker) Worker {
 	if w.invalid != nil || !w.cfg.Timeline {
 		return w
 	}
-	return recording{w, timeline.NewRecorder(timeline.Limits{
-		Tasks: timelineTasks / w.cfg.Executors, Steps: timelineSteps / w.cfg.Executors,
-		StepsPerTask: max(timelineSteps/(w.job.Maps+w.cfg.Reducers), 1),
+	return recordingWorker{w, newRecorder(spanLimits{
+		tasks: timelineTasks / w.cfg.Executors, steps: timelineSteps / w.cfg.Executors,
+		stepsPerTask: max(timelineSteps/(w.job.Maps+w.cfg.Reducers), 1),
 	})}
 }
 
-func (r recording) Start(ctx context.Context, launch Launch) error {
-	return r.Worker.Start(r.recorder.InBackground(ctx), launch)
+func (r recordingWorker) Start(ctx context.Context, launch Launch) error {
+	background := &track{recorder: r.recorder, task: timeline.Task{Slot: timeline.Background}, room: r.recorder.room.steps / 4}
+	return r.Worker.Start(timeline.With(ctx, background), launch)
 }
 
-func (r recording) Map(ctx context.Context, task shuffle.MapTask) (status shuffle.MapStatus, err error) {
+func (r recordingWorker) Map(ctx context.Context, task shuffle.MapTask) (status shuffle.MapStatus, err error) {
 	id := timeline.Task{Number: task.Map, Attempt: task.Attempt, Slot: task.Slot}
-	err = r.recorder.Run(ctx, timeline.Map, id, func(ctx context.Context) error {
+	err = r.recorder.run(ctx, timeline.Map, id, func(ctx context.Context) error {
 		status, err = r.Worker.Map(ctx, task)
 		timeline.Of(ctx).Add(status.Blocks.Bytes(), int(status.Records))
 		return err
@@ -41,9 +42,9 @@ func (r recording) Map(ctx context.Context, task shuffle.MapTask) (status shuffl
 	return status, err
 }
 
-func (r recording) Reduce(ctx context.Context, task shuffle.ReduceTask) (result Reduced, err error) {
+func (r recordingWorker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result Reduced, err error) {
 	id := timeline.Task{Number: task.Index, Attempt: task.Attempt, Slot: task.Slot}
-	err = r.recorder.Run(ctx, timeline.Reduce, id, func(ctx context.Context) error {
+	err = r.recorder.run(ctx, timeline.Reduce, id, func(ctx context.Context) error {
 		result, err = r.Worker.Reduce(ctx, task)
 		for _, records := range result.Received {
 			timeline.Of(ctx).Add(0, int(records))
@@ -53,8 +54,10 @@ func (r recording) Reduce(ctx context.Context, task shuffle.ReduceTask) (result 
 	return result, err
 }
 
-func (r recording) Close() (Counts, error) {
+func (r recordingWorker) Close() (Counts, error) {
 	counts, err := r.Worker.Close()
-	counts.Timeline = r.recorder.Log()
+	r.recorder.mu.Lock()
+	defer r.recorder.mu.Unlock()
+	counts.Timeline = new(r.recorder.log)
 	return counts, err
 }

@@ -19,17 +19,17 @@ import (
 // [Run] would be given; only Dir, FS, Listen and Dial may differ from the
 // driver's. It holds nothing until it is opened.
 func NewWorker(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, out Output) Worker {
-	p, err := newProgram(impl, cfg, inputs)
-	return recorded(&worker{program: p, invalid: err, out: out})
+	p, err := newJobSpec(impl, cfg, inputs)
+	return withTimeline(&worker{jobSpec: p, invalid: err, out: out})
 }
 
 type worker struct {
-	*program
+	*jobSpec
 	invalid error
 	out     Output
 
 	env      *shuffle.Env
-	tracked  *memory.Grant // counts the statuses and the sample
+	tracked  *memory.Grant // is charged for the map statuses and the key sample
 	endpoint *transport.Endpoint
 	executor shuffle.Executor
 	stop     context.CancelFunc
@@ -39,7 +39,7 @@ type worker struct {
 }
 
 func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
-	defer catch(&err)
+	defer recoverPanic(&err)
 	if w.invalid != nil {
 		return "", w.invalid
 	}
@@ -50,11 +50,15 @@ func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
 	if cfg.FS == nil {
 		cfg.FS = vfs.OS{}
 	}
+	inProcess := cfg.Executors
+	if cfg.OwnProcess {
+		inProcess = 1
+	}
 	w.env = &shuffle.Env{
 		ID:          setup.ID,
 		Slots:       setup.Slots,
 		Memory:      memory.NewPool(setup.Memory, cfg.MemoryPolicy, setup.Slots),
-		Scratch:     vfs.NewScratch(cfg.FS, cfg.Dir, vfs.DescriptorShare(cfg.executorsHere())),
+		Scratch:     vfs.NewScratch(cfg.FS, cfg.Dir, vfs.DescriptorShare(inProcess)),
 		Tracker:     new(shuffle.Tracker),
 		Counters:    new(shuffle.Counters),
 		PeerTimeout: cfg.PeerTimeout,
@@ -75,7 +79,7 @@ func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
 }
 
 func (w *worker) Start(ctx context.Context, launch Launch) (err error) {
-	defer catch(&err)
+	defer recoverPanic(&err)
 	if w.endpoint != nil {
 		w.endpoint.SetPeers(launch.Peers)
 	}
@@ -95,7 +99,7 @@ func (w *worker) checkedSplit(mapID int) *checkedSplit {
 }
 
 func (w *worker) Map(ctx context.Context, task shuffle.MapTask) (status shuffle.MapStatus, err error) {
-	defer catch(&err)
+	defer recoverPanic(&err)
 	mem := w.env.Memory.Task(ctx)
 	defer mem.Close()
 
@@ -136,7 +140,7 @@ func (w *worker) Publish(_ context.Context, statuses []shuffle.MapStatus) error 
 }
 
 func (w *worker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result Reduced, err error) {
-	defer catch(&err)
+	defer recoverPanic(&err)
 	attempt, err := w.out.Open(task)
 	if err != nil {
 		return Reduced{}, Permanent(err)
@@ -196,7 +200,7 @@ func (w *worker) Close() (Counts, error) {
 }
 
 func (w *worker) closeExecutor() (err error) {
-	defer catch(&err)
+	defer recoverPanic(&err)
 	if w.stop != nil {
 		w.stop()
 	}

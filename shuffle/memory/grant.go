@@ -31,7 +31,7 @@ func (g *Grant) TryAlloc(size int) []byte {
 	return g.take(size)
 }
 
-// TryCharge is to Charge as TryAlloc is to Force. It keeps room for later.
+// TryCharge is like [Grant.Charge], but refuses when [Grant.TryAlloc] would.
 func (g *Grant) TryCharge(size int) bool {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
@@ -42,8 +42,8 @@ func (g *Grant) TryCharge(size int) bool {
 	return true
 }
 
-// WaitForMemory is for a holder that was refused and cannot spill. It waits until the
-// refused request is worth trying again, or fails with [ErrOutOfMemory].
+// WaitForMemory is for a holder that cannot spill after TryAlloc or TryCharge
+// refused. It waits until that request is worth trying again, or fails with [ErrOutOfMemory].
 func (g *Grant) WaitForMemory() error {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
@@ -62,7 +62,7 @@ func (g *Grant) Alloc(size int) ([]byte, error) {
 }
 
 // Force returns size bytes at once, even past the budget. It is for the few
-// buffers without which a task cannot spill, and for one outsized record.
+// buffers without which a task cannot spill, and for one oversized record.
 func (g *Grant) Force(size int) []byte {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
@@ -178,7 +178,7 @@ func (g *Grant) admit(r request) bool {
 		switch {
 		case g.held+r.size > most:
 			return false
-		case r.size <= free, p.policy == Static: // a static share waits for nobody
+		case r.size <= free, p.policy == Static: // a static share does not depend on other tasks
 			return true
 		case r.canSpill && g.held+r.size > g.most()/2, g.ctx.Err() != nil, g.held == p.used-p.reserved:
 			return false
@@ -206,10 +206,4 @@ func (g *Grant) count(delta int64) {
 	}
 	p.peak = max(p.peak, p.used)
 	p.changed.Broadcast()
-}
-
-// View presents a buffer from a grant as a slice of T, which must hold no pointers.
-func View[T any](buf []byte) []T {
-	var zero T
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(buf))), len(buf)/int(unsafe.Sizeof(zero)))
 }

@@ -1,13 +1,16 @@
-// Package memory is an executor's budget, and the memory behind it.
+// Package memory is an executor's memory budget, and the allocator behind it.
 //
-// A [Pool] gives each task a [Grant]. A task that can spill asks with
-// [Grant.TryAlloc] and spills on a refusal; one that cannot asks with
-// [Grant.Alloc] and fails with [ErrOutOfMemory].
+// The engine makes a [Pool] for each executor, and gives each task a [Grant] from
+// it. A task that can spill allocates with [Grant.TryAlloc], and spills when that
+// returns nil. One that cannot uses [Grant.Alloc], which fails with
+// [ErrOutOfMemory]. [Grant.Free] gives a buffer back, and [Grant.Charge] counts
+// memory on Go's heap against the budget. The grant is closed when its task
+// returns, so take what must outlive the task from [Pool.Reserve].
 //
-// The memory is mapped outside Go's heap. It is reused without a collection, so
-// the process stays near its budget, and it sits on huge pages where the system
-// has them. It arrives dirty, must hold no Go pointers, and must not be touched
-// once it is freed or its grant is closed.
+// The memory is mapped outside Go's heap. It is reused without a garbage
+// collection, so the process stays near its budget, and it is on huge pages where
+// the system has them. It is not zeroed, must hold no Go pointers, and must not
+// be touched once it is freed or its grant is closed.
 package memory
 
 import (
@@ -45,14 +48,14 @@ type Pool struct {
 	peak     int64
 }
 
-// NewPool makes a budget of limit bytes for so many task slots.
+// NewPool makes a budget of limit bytes, for the given number of task slots.
 func NewPool(limit int64, policy Policy, slots int) *Pool {
 	p := &Pool{limit: limit, policy: policy, slots: slots, arena: arena{residentLimit: limit + limit/8}}
 	p.changed.L = &p.mu
 	return p
 }
 
-// Task starts a task's grant. The context ends its waits.
+// Task starts a task's grant. Its waits for memory end when the context does.
 func (p *Pool) Task(ctx context.Context) *Grant {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -99,8 +102,8 @@ func (p *Pool) Close() error {
 	return p.arena.close()
 }
 
-// shareOf is what each of so many tasks may hold. An eighth of the pool is
-// theirs however much is reserved, so that they can always go on.
+// shareOf is what each task may hold when the given number of them share the pool.
+// Tasks get an eighth of the pool however much is reserved, so that they can make progress.
 func (p *Pool) shareOf(tasks int) int64 {
 	return max(p.limit-p.reserved, p.limit/8) / int64(max(tasks, 1))
 }

@@ -147,7 +147,7 @@ func (g Gatherer) readRemote(stream Stream, remote []int, deliver deliverFunc) e
 	}
 }
 
-// failed names the block in an error from reading it, so that its map can be made again.
+// failed names the block in an error from reading it, so that its map can be run again.
 func (r Ref) failed(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -3,11 +3,14 @@
 //
 // A [Writer] turns a map task's records into blocks in its executor's store. A
 // [Fetcher] serves that store to other executors and fetches from theirs. An
-// [Aggregator] applies the job's operator to a reducer's records. Any three fit
-// together; package impls composes them into an implementation.
+// [Aggregator] applies the job's operator to a reducer's records.
 //
-// A writer with a buffer per reducer fills them with a [Scatter]. A reducer
-// reads its blocks, local and remote, through a [Gatherer].
+// To add a part, implement one of these and name it in a [WriterDesign],
+// [FetcherDesign] or [AggregatorDesign]. Package impls composes any three designs
+// into an implementation, and starts each on a [Host].
+//
+// A writer with a buffer per reducer fills them with a [Scatter]. A reducer lists
+// its blocks with [Refs] and reads them, local and remote, through a [Gatherer].
 package part
 
 import (

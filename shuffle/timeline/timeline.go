@@ -1,18 +1,18 @@
 // Package timeline records what each task spends its time on.
 //
-// When a job asks for a timeline, each executor has a [Recorder] and each task's
-// context carries a [Track]. Code that fetches, spills or merges marks that:
+// When a job asks for a timeline, each task's context carries a [Track]. Code that
+// fetches, spills or merges gets it with [Of], and marks that work as a [Step]:
 //
 //	track := timeline.Of(ctx)
 //	defer track.Begin(timeline.Spill).End()
 //	track.Add(bytes, records)
 //
-// Otherwise the track is nil, and these calls do nothing. A [Log] is the result.
+// If the job did not ask, these calls do nothing. The result is a [Log] of [Span]s
+// for each executor, in the job's metrics.
 package timeline
 
 import (
 	"context"
-	"sync"
 	"time"
 )
 
@@ -55,61 +55,38 @@ type Log struct {
 	Omitted int
 }
 
-// Limits bound a recorder's memory. Steps never take the room of tasks.
-type Limits struct{ Tasks, Steps, StepsPerTask int }
-
-// A Recorder keeps the spans of one executor. Goroutines may share it.
-type Recorder struct {
-	mu   sync.Mutex
-	room Limits
-	log  Log
+// A Track is the open spans of one task, which form a stack.
+type Track interface {
+	// Begin opens a span inside those that are open. Directly inside a span of
+	// the same kind, it opens none, and the work counts as part of that span.
+	Begin(kind Kind) Step
+	// Add counts bytes and records towards the innermost open span.
+	Add(bytes int64, records int)
 }
 
-// NewRecorder starts the clock.
-func NewRecorder(limits Limits) *Recorder {
-	return &Recorder{room: limits, log: Log{Origin: time.Now()}}
-}
-
-// Log returns the spans. Call it once all have ended.
-func (r *Recorder) Log() *Log {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return new(r.log)
+// A Step is a span that has begun.
+type Step interface {
+	// End closes the span, and any that are still open inside it. Call it once.
+	End()
 }
 
 type trackKey struct{}
 
-// Of returns the context's track, or nil if nothing is recorded.
-func Of(ctx context.Context) *Track {
-	track, _ := ctx.Value(trackKey{}).(*Track)
-	return track
+// With returns a context that carries a track. The engine calls it for each task.
+func With(ctx context.Context, track Track) context.Context {
+	return context.WithValue(ctx, trackKey{}, track)
 }
 
-// InBackground returns a context whose steps belong to no task.
-func (r *Recorder) InBackground(ctx context.Context) context.Context {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return context.WithValue(ctx, trackKey{}, &Track{recorder: r, task: Task{Slot: Background}, room: r.room.Steps / 4})
-}
-
-// Run records a call as a task. The call's context carries the task's track.
-func (r *Recorder) Run(ctx context.Context, kind Kind, task Task, call func(context.Context) error) error {
-	r.mu.Lock()
-	t := &Track{recorder: r, task: task}
-	kept := r.room.Tasks > 0
-	if kept {
-		r.room.Tasks--
-		t.room = r.room.StepsPerTask
+// Of returns the context's track or, if it has none, one that records nothing.
+func Of(ctx context.Context) Track {
+	if track, ok := ctx.Value(trackKey{}).(Track); ok {
+		return track
 	}
-	t.push(kind, kept)
-	r.mu.Unlock()
-
-	err := call(context.WithValue(ctx, trackKey{}, t))
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	t.open[0].Failed, t.open[0].Omitted = err != nil, t.omitted
-	t.popTo(0)
-	t.room = 0 // a goroutine that outlives the task must not draw on the next one's slot
-	return err
+	return off{}
 }
+
+type off struct{}
+
+func (off) Begin(Kind) Step { return off{} }
+func (off) Add(int64, int)  {}
+func (off) End()            {}

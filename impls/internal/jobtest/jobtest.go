@@ -46,7 +46,7 @@ func Split(layout shuffle.Layout, records []Record) shuffle.Batches {
 	return shuffle.Batches{b}
 }
 
-// Input deals records out among so many maps.
+// Input divides records evenly among the given number of maps.
 func Input(layout shuffle.Layout, records []Record, maps int) shuffle.Input {
 	in := shuffle.Input{Layout: layout}
 	for m := range maps {

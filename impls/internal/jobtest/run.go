@@ -2,7 +2,6 @@ package jobtest
 
 import (
 	"context"
-	"encoding/binary"
 	"sync"
 
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -14,21 +13,23 @@ func Run(ctx context.Context, impl shuffle.Implementation, cfg engine.Config, in
 	var out collector
 	result, err := engine.Run(ctx, impl, cfg, inputs, &out)
 	var records []Record
-	for _, summary := range result.Summaries {
-		records = append(records, out.committed[binary.LittleEndian.Uint64(summary)]...)
+	for task := range result.Summaries {
+		committed, _ := out.Load(task)
+		records = append(records, committed.([]Record)...)
 	}
 	return records, result.Metrics, err
 }
 
-type collector struct {
-	mu        sync.Mutex
-	committed [][]Record
-}
+// A collector maps the index of each committed task to its records.
+type collector struct{ sync.Map }
 
-func (c *collector) Open(shuffle.ReduceTask) (engine.Attempt, error) { return &attempt{of: c}, nil }
+func (c *collector) Open(task shuffle.ReduceTask) (engine.Attempt, error) {
+	return &attempt{of: c, task: task.Index}, nil
+}
 
 type attempt struct {
 	of      *collector
+	task    int
 	records []Record
 }
 
@@ -38,10 +39,8 @@ func (a *attempt) Write(_ int, b shuffle.Batch) error {
 }
 
 func (a *attempt) Commit() ([]byte, error) {
-	a.of.mu.Lock()
-	defer a.of.mu.Unlock()
-	a.of.committed = append(a.of.committed, a.records)
-	return []byte(Word(uint64(len(a.of.committed) - 1))), nil
+	a.of.Store(a.task, a.records)
+	return nil, nil
 }
 
 func (*attempt) Abort() {}

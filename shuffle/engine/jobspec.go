@@ -8,14 +8,15 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
-// A program is a job as its caller gave it, and as the implementation will see
+// A jobSpec is a job as its caller gave it, and as the implementation will see
 // it. The driver and each worker derive the same one.
-type program struct {
+type jobSpec struct {
 	impl    shuffle.Implementation
 	cfg     Config
 	layouts []shuffle.Layout // of the inputs as given
 	sources []source         // by map
-	// tagged says that the inputs become one, whose values start with their number.
+	// tagged says that the inputs are merged into one, with the input's number as the
+	// first byte of each value. That turns a Cogroup or a Join into a Group.
 	tagged bool
 	job    shuffle.Job
 }
@@ -25,7 +26,7 @@ type source struct {
 	split shuffle.Split
 }
 
-func newProgram(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input) (*program, error) {
+func newJobSpec(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input) (*jobSpec, error) {
 	cfg.Settings, cfg.Maps = cfg.WithDefaults(), 0
 	for _, in := range inputs {
 		cfg.Maps += len(in.Splits)
@@ -39,7 +40,7 @@ func newProgram(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input)
 	if impl.Start == nil {
 		return nil, fmt.Errorf("implementation %q has no Start function", impl.Name)
 	}
-	p := &program{impl: impl, cfg: cfg, tagged: cfg.Op == shuffle.Cogroup || cfg.Op == shuffle.Join && !impl.Joins}
+	p := &jobSpec{impl: impl, cfg: cfg, tagged: cfg.Op == shuffle.Cogroup || cfg.Op == shuffle.Join && !impl.Joins}
 	for i, in := range inputs {
 		p.layouts = append(p.layouts, in.Layout)
 		for _, split := range in.Splits {
@@ -75,15 +76,15 @@ func totalBytes(inputs []shuffle.Input) (total int64) {
 }
 
 // inputOf indexes the job's layouts.
-func (p *program) inputOf(mapID int) int {
+func (p *jobSpec) inputOf(mapID int) int {
 	if p.tagged {
 		return 0
 	}
 	return p.sources[mapID].input
 }
 
-// shape is what the driver and its workers must agree on.
-func (p *program) shape() string {
+// shape describes the job, for the driver and its workers to check that they have the same one.
+func (p *jobSpec) shape() string {
 	return fmt.Sprintf("%s %v of %v, %d maps by %d reducers on %d executors",
 		p.impl.Name, p.cfg.Op, p.layouts, p.job.Maps, p.cfg.Reducers, p.cfg.Executors)
 }
