@@ -79,9 +79,6 @@ Exit status: 0 pass, 1 regression or wrong output, 2 could not measure, 3 inconc
 				if copied {
 					start = append(start, "--base", trees[verdict.Base].Name)
 				}
-				if !*mergeBase {
-					start = append(start, "--merge-base=false")
-				}
 				f.setCommands(outcome.Why, start...)
 				err = printResult(cmd, *format, outcome, display.Outcome)
 			}

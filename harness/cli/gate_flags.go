@@ -23,6 +23,7 @@ type gateFlags struct {
 	cmd  *cobra.Command
 	opts gate.Options
 
+	bench    string
 	suite    source.Suite
 	goTest   source.GoTest
 	commands source.Commands
@@ -35,8 +36,8 @@ func (a *app) newGateFlags(cmd *cobra.Command, budgetFlag, budgetUsage string) *
 	flags := cmd.Flags()
 	flags.StringVar(&f.suite.Name, "suite", source.DefaultSuite, "the shuffle cases: a suite's `NAME` or file")
 	flags.StringVar(&f.suite.Main, "main", source.DefaultMain, "the main package `PKG` to build, if you have your own implementations")
-	flags.StringArrayVar(&f.goTest.Packages, "go-test", nil, "measure the testing.B benchmarks of `PKGS` instead, such as ./...")
-	flags.StringVar(&f.goTest.Bench, "bench", "", "measure only the benchmarks that match `REGEXP`")
+	flags.StringArrayVar(&f.opts.Select.Packages, "go-test", nil, "measure the testing.B benchmarks of `PKGS` instead, such as ./...")
+	flags.StringVar(&f.bench, "bench", "", "measure only the benchmarks that match `REGEXP`")
 	flags.StringVar(&f.goTest.Skip, "skip", "", "with --go-test, leave out the benchmarks that match `REGEXP`")
 	flags.StringVar(&f.goTest.Benchtime, "benchtime", source.DefaultBenchtime, "with --go-test, the `LENGTH` of a sample: a duration, or a count such as 100x")
 	flags.BoolVar(&f.goTest.OwnBenchmarks, "own-benchmarks", false, "with --go-test, let the base run its own benchmark code and data, not the head's")
@@ -72,8 +73,8 @@ func (f *gateFlags) source() (gate.Source, error) {
 	case f.opts.Layouts < 1 || f.opts.Layouts > mostLayouts:
 		return nil, fmt.Errorf("--layouts must be from 1 to %d", mostLayouts)
 	}
-	bench, err := regexp.Compile(f.goTest.Bench)
-	if err != nil {
+	var err error
+	if f.opts.Select.Bench, err = regexp.Compile(cmp.Or(f.bench, ".")); err != nil {
 		return nil, fmt.Errorf("--bench: %w", err)
 	}
 	switch {
@@ -81,21 +82,19 @@ func (f *gateFlags) source() (gate.Source, error) {
 		if f.commands.Base == "" || f.commands.Head == "" {
 			return nil, errors.New("give both --base-cmd and --head-cmd")
 		}
-		f.commands.Bench = bench
 		return f.commands, f.refuse("--base-cmd", "go-test", "suite", "main", "skip", "benchtime", "own-benchmarks", "tags", "layouts")
 	case f.cmd.Flags().Changed("go-test"):
-		g := f.goTest
-		g.Packages = strings.Fields(strings.ReplaceAll(strings.Join(g.Packages, " "), ",", " "))
-		if len(g.Packages) == 0 || strings.HasPrefix(g.Packages[0], "-") {
+		packages := strings.Fields(strings.ReplaceAll(strings.Join(f.opts.Select.Packages, " "), ",", " "))
+		if len(packages) == 0 || strings.HasPrefix(packages[0], "-") {
 			return nil, errors.New("--go-test needs packages; ./... is all of them")
 		}
-		g.Bench = cmp.Or(g.Bench, ".")
+		f.opts.Select.Packages = packages
 		if !f.cmd.Flags().Changed("layouts") {
 			f.opts.Layouts, f.opts.MostLayouts = source.GoTestLayouts, source.GoTestMostLayouts
 		}
-		return g, f.refuse("--go-test", "suite", "main")
+		return f.goTest, f.refuse("--go-test", "suite", "main")
 	}
-	f.suite.Bench, f.suite.Tags = bench, f.goTest.Tags
+	f.suite.Tags = f.goTest.Tags
 	return f.suite, f.refuse("a shuffle suite", "skip", "benchtime", "own-benchmarks")
 }
 
@@ -111,19 +110,29 @@ func (f *gateFlags) refuse(mode string, names ...string) error {
 	return nil
 }
 
-// setCommands gives each explanation the command line that repeats it.
+// repeatedFlags are those that affect how one benchmark is measured, apart from which it is.
+var repeatedFlags = strings.Fields("merge-base suite main base-cmd head-cmd skip tags benchtime own-benchmarks threshold budget layouts timeout")
+
+// setCommands gives each explanation the command line that measures its benchmark alone.
 func (f *gateFlags) setCommands(why []gate.Explanation, start ...string) {
-	var settings []string
-	for _, name := range []string{"threshold", "budget", "layouts", "timeout"} {
-		if flag := f.cmd.Flags().Lookup(name); flag.Changed {
-			settings = append(settings, "--"+name, flag.Value.String())
+	for _, name := range repeatedFlags {
+		switch flag := f.cmd.Flags().Lookup(name); {
+		case flag == nil || !flag.Changed:
+		case flag.Value.Type() == "bool":
+			start = append(start, "--"+name+"="+flag.Value.String())
+		default:
+			start = append(start, "--"+name, flag.Value.String())
 		}
 	}
 	for _, a := range f.opts.Rule.Accept {
-		settings = append(settings, "--accept", a.String())
+		start = append(start, "--accept", a.String())
 	}
 	for i := range why {
-		why[i].Command = quoteWords(slices.Concat(start, why[i].Repeat, settings))
+		words := slices.Clone(start)
+		for _, pkg := range why[i].Selection.Packages {
+			words = append(words, "--go-test", pkg)
+		}
+		why[i].Command = quoteWords(append(words, "--bench", why[i].Selection.Bench.String()))
 	}
 }
 

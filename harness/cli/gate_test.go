@@ -71,6 +71,13 @@ func TestGateOnCommands(t *testing.T) {
 	judge(t, 2, append(gate, "--timeout=50ms")...).says("raise --timeout")
 }
 
+func TestARegressionWhoseNameIsNotUTF8(t *testing.T) {
+	enterGateRepo(t)
+	gate := []string{"gate", "--base-cmd", printsTimes("Caf\xe9", 100), "--head-cmd", printsTimes("Caf\xe9", 200)}
+	judge(t, 1, gate...).says("--bench '^Caf\ufffd$'")
+	judge(t, 1, append(gate, "--bench", "^Caf\ufffd$")...)
+}
+
 func TestGateStopsWhenInterrupted(t *testing.T) {
 	enterGateRepo(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)

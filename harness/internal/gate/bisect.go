@@ -71,7 +71,7 @@ func Bisect(ctx context.Context, repo *checkout.Repo, goodRef, badRef string, so
 		return &b.Bisection, nil
 	}
 	worst := worstRow(ends.Rows)
-	b.Name, b.Unit, b.source = worst.Name, worst.Unit, ends.scheduler.plan.Narrow(worst.ID)
+	b.Name, b.Unit, b.opts.Select = worst.Name, worst.Unit, ends.scheduler.plan.Narrow(worst.ID)
 	b.record(last, ends, nil)
 
 	good, bad, err := search(len(commits), func(i int) (verdict.Verdict, error) {

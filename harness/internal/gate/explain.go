@@ -22,10 +22,9 @@ type Explanation struct {
 	Moved     []verdict.Row `json:"moved"`
 	Functions []Gain        `json:"functions,omitempty"`
 	Note      string        `json:"note,omitempty"`
-	// Repeat holds the flags that measure this benchmark alone.
-	Repeat []string `json:"-"`
-	// Command is for the caller to fill in from Repeat.
-	Command string `json:"command"`
+	// Selection measures this benchmark alone. The caller makes Command from it.
+	Selection Selection `json:"-"`
+	Command   string    `json:"command"`
 }
 
 // explain fills in o.Why. The benchmarks whose wall time regressed share Options.ProfileTime.
@@ -38,7 +37,7 @@ func (o *Outcome) explain(ctx context.Context) error {
 		}
 		if !slices.Contains(regressed, row.ID) {
 			regressed = append(regressed, row.ID)
-			o.Why = append(o.Why, Explanation{Name: row.Name, Moved: o.moved(row.ID), Note: row.Note, Repeat: s.plan.Narrow(row.ID).Flags()})
+			o.Why = append(o.Why, Explanation{Name: row.Name, Moved: o.moved(row.ID), Note: row.Note, Selection: s.plan.Narrow(row.ID)})
 		}
 		if row.Unit == benchfile.Time && row.N > 0 && !row.Exact {
 			timed = append(timed, row.ID)

@@ -13,6 +13,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"time"
 
@@ -31,11 +32,15 @@ const (
 
 // A Source is one way to measure a version.
 type Source interface {
-	// Plan builds each version once and lists their cases. If it must run a benchmark for that,
-	// timeout limits the run.
-	Plan(ctx context.Context, trees Trees, timeout time.Duration) (*Plan, error)
-	// Flags are those that select this source on the command line.
-	Flags() []string
+	// Plan builds each version once and lists the selected cases. If it must run a
+	// benchmark for that, timeout limits the run.
+	Plan(ctx context.Context, trees Trees, selection Selection, timeout time.Duration) (*Plan, error)
+}
+
+// A Selection says which of a source's benchmarks to measure.
+type Selection struct {
+	Packages []string // only for testing.B benchmarks
+	Bench    *regexp.Regexp
 }
 
 // A Plan is what two versions have to measure.
@@ -44,8 +49,8 @@ type Plan struct {
 	Findings []verdict.Finding // benchmarks whose verdict needs no samples
 	// LeftOut counts the benchmarks that the source does not select.
 	LeftOut int
-	// Narrow returns a source that measures only that benchmark, and any that it depends on.
-	Narrow func(verdict.ID) Source
+	// Narrow selects only that benchmark, and any that it depends on.
+	Narrow func(verdict.ID) Selection
 	// TimeAndCounts sets [verdict.Rule.TimeAndCounts].
 	TimeAndCounts bool
 	Notes         []string
@@ -79,8 +84,9 @@ type VerdictError struct {
 
 func (e *VerdictError) Error() string { return e.Note }
 
-// Options say how to sample and judge.
+// Options say what to sample, and how to sample and judge it.
 type Options struct {
+	Select      Selection
 	Rule        verdict.Rule
 	Budget      time.Duration // of sampling; builds and explanations come on top
 	Timeout     time.Duration // of one sample
@@ -122,7 +128,7 @@ func Run(ctx context.Context, source Source, trees Trees, opts Options) (*Outcom
 
 func prepare(ctx context.Context, source Source, trees Trees, opts Options) (*scheduler, error) {
 	opts.log("preparing the base (%s) and the head (%s)", trees[verdict.Base].Name, trees[verdict.Head].Name)
-	plan, err := source.Plan(ctx, trees, opts.Timeout)
+	plan, err := source.Plan(ctx, trees, opts.Select, opts.Timeout)
 	if err != nil {
 		return nil, err
 	}

@@ -44,8 +44,8 @@ func (e *EProcess) EValue() (sum float64) {
 	return sum
 }
 
-// A Clipper limits what one disturbed pair can do. It is the slowdown at which
-// x reaches 1.
+// A Clipper limits the effect of one outlying pair. Its value is the slowdown that maps to 1: any
+// larger one counts the same.
 type Clipper float64
 
 // ClipperFor suits a test for a slowdown of this size.

@@ -13,9 +13,9 @@ import (
 // an interval, so it works from the distribution of U itself.
 
 // A uDistribution is that of Mann and Whitney's U for two sample sizes, without
-// ties. Ties narrow the true one, so ignoring them errs towards inconclusive.
+// ties. Ties make the true distribution narrower, so ignoring them only makes a test cautious.
 type uDistribution struct {
-	cumulative []float64 // exact; nil when normal stands in
+	cumulative []float64 // exact; nil for large samples, which use the normal approximation
 	normal     distuv.Normal
 }
 
@@ -78,8 +78,8 @@ func (d *uDistribution) critical(rate float64) int {
 	return above - 1
 }
 
-// Shifts stands for every Head[j]-Base[i] of two samples that are not paired, without
-// listing them. Both ascend, and neither is empty.
+// Shifts are all the differences Head[j]-Base[i] of two unpaired samples. They are computed on demand,
+// not stored. Both samples ascend, and neither is empty.
 type Shifts struct{ Base, Head []float64 }
 
 // around counts the differences up to x, and finds the nearest on either side of it.
@@ -115,7 +115,7 @@ func (d Shifts) nth(n int) float64 {
 	return from
 }
 
-// Interval is Hodges and Lehmann's, for the shift from base to head.
+// Interval is the 95% Hodges–Lehmann interval of the shift from base to head.
 func (d Shifts) Interval() (low, high float64) {
 	u := distributionOfU(len(d.Base), len(d.Head)).critical(Tail)
 	if u < 0 {

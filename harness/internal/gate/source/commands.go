@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -16,24 +15,11 @@ import (
 
 // Commands measures two shell commands that print Go benchmark lines, each in
 // its own tree. One call is one sample of everything that it prints.
-type Commands struct {
-	Base, Head string
-	Bench      *regexp.Regexp // keeps only the names that match
-}
-
-// Flags implements [gate.Source].
-func (c Commands) Flags() []string {
-	return appendFlags(nil, "--base-cmd", c.Base, "--head-cmd", c.Head, "--bench", c.Bench.String())
-}
-
-func (c Commands) narrow(id verdict.ID) gate.Source {
-	c.Bench = regexp.MustCompile(exactly(id.Name))
-	return c
-}
+type Commands struct{ Base, Head string }
 
 // Plan implements [gate.Source].
-func (c Commands) Plan(_ context.Context, trees gate.Trees, _ time.Duration) (*gate.Plan, error) {
-	plan := &gate.Plan{Narrow: c.narrow}
+func (c Commands) Plan(_ context.Context, trees gate.Trees, selection gate.Selection, _ time.Duration) (*gate.Plan, error) {
+	plan := &gate.Plan{Narrow: byName}
 	sample := func(ctx context.Context, r gate.Request) (*benchfile.File, error) {
 		flag := fmt.Sprintf("--%s-cmd", r.Side)
 		script := [...]string{c.Base, c.Head}[r.Side]
@@ -49,10 +35,10 @@ func (c Commands) Plan(_ context.Context, trees gate.Trees, _ time.Duration) (*g
 			return nil, err
 		}
 		printed := len(file.Benchmarks)
-		file.Skipped = slices.DeleteFunc(file.Skipped, func(name string) bool { return !selects(c.Bench, name) })
-		file.Benchmarks = slices.DeleteFunc(file.Benchmarks, func(b *benchfile.Benchmark) bool { return !selects(c.Bench, b.Name) })
+		file.Skipped = slices.DeleteFunc(file.Skipped, func(name string) bool { return !selects(selection.Bench, name) })
+		file.Benchmarks = slices.DeleteFunc(file.Benchmarks, func(b *benchfile.Benchmark) bool { return !selects(selection.Bench, b.Name) })
 		if len(file.Benchmarks) == 0 && r.Side == verdict.Head {
-			return nil, fmt.Errorf("no benchmark that %s prints matches --bench %q", flag, c.Bench)
+			return nil, fmt.Errorf("no benchmark that %s prints matches --bench %q", flag, selection.Bench)
 		}
 		plan.LeftOut = max(plan.LeftOut, printed-len(file.Benchmarks))
 		return file, nil

@@ -26,9 +26,7 @@ const GoTestMostLayouts = 256
 // GoTest measures a repository's own testing.B benchmarks. Its fields mean
 // what the flags of "go test" mean.
 type GoTest struct {
-	Packages    []string
-	Bench, Skip string
-	Tags        string
+	Skip, Tags string
 	// Benchtime is "100x", or a duration from which one iteration count is
 	// fixed for both sides.
 	Benchtime string
@@ -37,28 +35,17 @@ type GoTest struct {
 	OwnBenchmarks bool
 }
 
-// Flags implements [gate.Source].
-func (g GoTest) Flags() []string {
-	flags := appendFlags(nil, "--go-test", strings.Join(g.Packages, " "), "--bench", g.Bench, "--skip", g.Skip, "--tags", g.Tags)
-	if g.Benchtime != DefaultBenchtime {
-		flags = append(flags, "--benchtime", g.Benchtime)
-	}
-	if g.OwnBenchmarks {
-		flags = append(flags, "--own-benchmarks")
-	}
-	return flags
-}
-
 // A planner makes the plan of a [GoTest].
 type planner struct {
 	GoTest
+	gate.Selection
 	bench, skip gobench.Pattern
 	length      sampleLength
 	trees       gate.Trees
 	timeout     time.Duration
 
 	plan     *gate.Plan
-	narrowed map[verdict.ID]GoTest
+	narrowed map[verdict.ID]gate.Selection
 	overlays map[string]string // the build flag for each GOROOT
 	// shared are the files that the base took from the head, as paths from the root.
 	shared []string
@@ -67,13 +54,13 @@ type planner struct {
 }
 
 // Plan implements [gate.Source].
-func (g GoTest) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration) (_ *gate.Plan, err error) {
-	p := &planner{GoTest: g, trees: trees, timeout: timeout, narrowed: map[verdict.ID]GoTest{}, overlays: map[string]string{}}
-	p.plan = &gate.Plan{Narrow: func(id verdict.ID) gate.Source { return p.narrowed[id] }}
+func (g GoTest) Plan(ctx context.Context, trees gate.Trees, selection gate.Selection, timeout time.Duration) (_ *gate.Plan, err error) {
+	p := &planner{GoTest: g, Selection: selection, trees: trees, timeout: timeout, narrowed: map[verdict.ID]gate.Selection{}, overlays: map[string]string{}}
+	p.plan = &gate.Plan{Narrow: func(id verdict.ID) gate.Selection { return p.narrowed[id] }}
 	if p.length, err = parseSampleLength(g.Benchtime); err != nil {
 		return nil, err
 	}
-	if p.bench, err = gobench.ParsePattern(g.Bench); err != nil {
+	if p.bench, err = gobench.ParsePattern(p.Bench.String()); err != nil {
 		return nil, fmt.Errorf("--bench: %w", err)
 	}
 	if p.skip, err = gobench.ParsePattern(g.Skip); err != nil {
@@ -92,7 +79,7 @@ func (g GoTest) Plan(ctx context.Context, trees gate.Trees, timeout time.Duratio
 		}
 	}
 	if len(p.plan.Cases)+len(p.plan.Findings) == 0 {
-		return nil, fmt.Errorf("no benchmark in %s matches --bench %q (%d left out by --bench, --skip or a build constraint)", strings.Join(g.Packages, " "), g.Bench, p.plan.LeftOut)
+		return nil, fmt.Errorf("no benchmark in %s matches --bench %q (%d left out by --bench, --skip or a build constraint)", strings.Join(p.Packages, " "), p.Bench, p.plan.LeftOut)
 	}
 	p.addNotes(pairs)
 	return p.plan, nil

@@ -58,7 +58,7 @@ func (p *planner) link(ctx context.Context, side verdict.Side, pkg *benchPackage
 	if err := checkout.Link(ctx, 1, program); err != nil {
 		return nil, err
 	}
-	binary := &gobench.Binary{Program: program, Dir: pkg.Dir, Bench: p.Bench, Skip: p.Skip}
+	binary := &gobench.Binary{Program: program, Dir: pkg.Dir, Bench: p.Bench.String(), Skip: p.Skip}
 	return &runner{Binary: binary, timeout: p.timeout, allowsFailures: side == verdict.Base}, nil
 }
 

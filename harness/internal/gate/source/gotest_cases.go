@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -82,17 +83,17 @@ func (p *planner) addFinding(id verdict.ID, v verdict.Verdict, note string) {
 }
 
 // narrow selects one group of a package's benchmarks, or without a name all of them.
-func (p *planner) narrow(pair *packagePair, name string) GoTest {
-	g := p.GoTest
-	if g.Packages = []string{pair.pattern}; name != "" {
+func (p *planner) narrow(pair *packagePair, name string) gate.Selection {
+	selection := gate.Selection{Packages: []string{pair.pattern}, Bench: p.Bench}
+	if name != "" {
 		levels := strings.Split(name, "/")
 		levels[0], _, _ = strings.Cut(levels[0], "#") // the hook's mark on a function that runs twice
 		for i, level := range levels {
 			levels[i] = exactly(level)
 		}
-		g.Bench = strings.Join(levels, "/")
+		selection.Bench = regexp.MustCompile(strings.Join(levels, "/"))
 	}
-	return g
+	return selection
 }
 
 // names lists every benchmark that a run or the source shows. Those that the head measured come first,

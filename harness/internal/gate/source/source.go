@@ -3,19 +3,19 @@
 // that prints Go benchmark lines. [CompareFiles] judges results that were saved earlier.
 package source
 
-import "regexp"
+import (
+	"regexp"
 
-// appendFlags takes a name and a value for each flag, and adds those whose value is not empty.
-func appendFlags(flags []string, pairs ...string) []string {
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			flags = append(flags, pairs[i], pairs[i+1])
-		}
-	}
-	return flags
+	"github.com/shufflebench/shufflebench/harness/internal/gate"
+	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+)
+
+// exactly is the expression for one name. Like package regexp, it reads a byte that is not UTF-8 as U+FFFD.
+func exactly(name string) string { return "^" + regexp.QuoteMeta(string([]rune(name))) + "$" }
+
+func byName(id verdict.ID) gate.Selection {
+	return gate.Selection{Bench: regexp.MustCompile(exactly(id.Name))}
 }
-
-func exactly(name string) string { return "^" + regexp.QuoteMeta(name) + "$" }
 
 // selects matches a name with or without its "Benchmark".
 func selects(pattern *regexp.Regexp, name string) bool {

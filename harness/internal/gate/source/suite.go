@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -29,29 +28,14 @@ const harnessCLI = "github.com/shufflebench/shufflebench/harness/cli"
 // Suite measures shuffle cases. Each version's own harness binary lists them,
 // makes their inputs and takes their samples, so the two need share no code.
 type Suite struct {
-	Name  string // or a file, which each version reads from its own tree if the path is relative
-	Main  string // the harness's main package
-	Tags  string
-	Bench *regexp.Regexp // keeps only the cases that match
-}
-
-// Flags implements [gate.Source].
-func (s Suite) Flags() []string {
-	flags := appendFlags(nil, "--suite", s.Name, "--tags", s.Tags, "--bench", s.Bench.String())
-	if s.Main != DefaultMain {
-		flags = append(flags, "--main", s.Main)
-	}
-	return flags
-}
-
-func (s Suite) narrow(id verdict.ID) gate.Source {
-	s.Bench = regexp.MustCompile(exactly(id.Name))
-	return s
+	Name string // or a file, which each version reads from its own tree if the path is relative
+	Main string // the harness's main package
+	Tags string
 }
 
 // Plan implements [gate.Source].
-func (s Suite) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration) (*gate.Plan, error) {
-	plan := &gate.Plan{TimeAndCounts: true, Narrow: s.narrow}
+func (s Suite) Plan(ctx context.Context, trees gate.Trees, selection gate.Selection, timeout time.Duration) (*gate.Plan, error) {
+	plan := &gate.Plan{TimeAndCounts: true, Narrow: byName}
 	var versions [2]*version
 	var programs []*checkout.Program
 	for side, tree := range trees {
@@ -62,7 +46,7 @@ func (s Suite) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration
 		if v.program != nil {
 			programs = append(programs, v.program)
 		}
-		versions[side] = v
+		v.bench, versions[side] = selection.Bench, v
 	}
 	base, head := versions[verdict.Base], versions[verdict.Head]
 	if head.program == nil {
@@ -71,11 +55,11 @@ func (s Suite) Plan(ctx context.Context, trees gate.Trees, timeout time.Duration
 	if err := checkout.Link(ctx, 1, programs...); err != nil {
 		return nil, err
 	}
-	if err := head.list(ctx, s); err != nil {
+	if err := head.list(ctx, s.Name); err != nil {
 		return nil, err
 	}
 	if len(head.entries) == 0 {
-		return nil, fmt.Errorf("no case of suite %s matches --bench %q", s.Name, s.Bench)
+		return nil, fmt.Errorf("no case of suite %s matches --bench %q", s.Name, selection.Bench)
 	}
 	if lacks, err := s.listBase(ctx, base, head); err != nil {
 		return nil, fmt.Errorf("%s: %w", base.tree.Name, err)
@@ -121,7 +105,7 @@ func (s Suite) listBase(ctx context.Context, base, head *version) (lacks string,
 			return s.Name + " (an absolute path gives both versions the same file)", nil
 		}
 	}
-	switch err = base.list(ctx, s); {
+	switch err = base.list(ctx, s.Name); {
 	case errors.Is(err, measure.ErrNoSuite):
 		return "suite " + s.Name, nil
 	case errors.Is(err, measure.ErrProtocol) && head.hasWorkerCommand() && !base.hasWorkerCommand():

@@ -28,16 +28,8 @@ func Compare(base, head *benchfile.File, opts Options) (*Report, error) {
 	if err := cmp.Or(base.Check(), head.Check()); err != nil {
 		return nil, err
 	}
-	saved, err := readPairing(base, head)
-	if err != nil {
-		return nil, err
-	}
-	if saved != nil {
-		e, err := saved.restore(base, head, opts.Rule)
-		if err != nil {
-			return nil, err
-		}
-		return e.Report(), nil
+	if fromOneExperiment(base, head) {
+		return restore(base, head, opts.Rule)
 	}
 
 	matches, notes, err := matchFiles(base, head, opts.IgnoreMachine)

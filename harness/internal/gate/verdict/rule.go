@@ -80,12 +80,12 @@ func (a Acceptance) String() string {
 	return a.Pattern.String() + "=" + Percent(a.Bound)
 }
 
-// limits are a rule's bounds for one benchmark, as slowdowns.
+// limits are what a rule means for one benchmark. Each is a slowdown: a logarithm of head over base.
 type limits struct {
 	threshold float64
 	accepted  float64 // zero without an acceptance
 
-	ruleOut      float64 // a pass must exclude this
+	ruleOut      float64 // a pass must be shown to be below this
 	passEstimate float64 // and have an estimate no higher than this
 	exceed       float64 // a regression must be shown to be above this
 	failEstimate float64 // and have an estimate no lower than this
@@ -98,8 +98,8 @@ func (r Rule) limits(id ID) limits {
 			l.accepted = max(l.accepted, math.Log1p(a.Bound))
 		}
 	}
-	// Ruling out the accepted bound itself would take forever for a slowdown
-	// just under it, so the threshold is the margin there too.
+	// A pass must rule out the accepted bound plus the threshold. Ruling out the bound itself would
+	// take for ever when the slowdown is just under it.
 	l.ruleOut = l.accepted + l.threshold
 	l.passEstimate = max(l.accepted, l.threshold)
 	l.exceed = l.accepted

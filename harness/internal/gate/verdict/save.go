@@ -21,14 +21,13 @@ const pairingKey = "gate-pairing"
 
 // A pairing is the value of that header: what [Compare] needs to repeat the verdict.
 type pairing struct {
-	Run           string    `json:"run"` // a digest of the samples, which tells two runs apart
-	Pairs         int       `json:"pairs"`
-	Benchmarks    int       `json:"benchmarks"`
-	Threshold     float64   `json:"threshold"`
-	Accept        []string  `json:"accept,omitempty"`
-	TimeAndCounts bool      `json:"time_and_counts,omitempty"`
-	LeftOut       int       `json:"left_out,omitempty"`
-	Findings      []Finding `json:"-"`
+	Run           string   `json:"run"` // a digest of the samples, which tells two runs apart
+	Pairs         int      `json:"pairs"`
+	Benchmarks    int      `json:"benchmarks"`
+	Threshold     float64  `json:"threshold"`
+	Accept        []string `json:"accept,omitempty"`
+	TimeAndCounts bool     `json:"time_and_counts,omitempty"`
+	LeftOut       int      `json:"left_out,omitempty"`
 }
 
 // Each finding is saved as JSON in a header of its own: findingKey and a number from 1.
@@ -111,30 +110,27 @@ func (c *Comparison) appendSamples(text []byte, side Side) []byte {
 	return text
 }
 
-// readPairing returns nil unless the files are the two sides of one experiment.
-func readPairing(base, head *benchfile.File) (*pairing, error) {
-	config := head.Benchmarks[0].Config
-	text := config[pairingKey]
+// fromOneExperiment tells whether the files are the two sides that [Experiment.Write] saved.
+func fromOneExperiment(base, head *benchfile.File) bool {
+	text := head.Benchmarks[0].Config[pairingKey]
 	other := func(b *benchfile.Benchmark) bool { return b.Config[pairingKey] != text }
-	if text == "" || slices.ContainsFunc(base.Benchmarks, other) || slices.ContainsFunc(head.Benchmarks, other) {
-		return nil, nil
-	}
+	return text != "" && !slices.ContainsFunc(base.Benchmarks, other) && !slices.ContainsFunc(head.Benchmarks, other)
+}
+
+// restore rebuilds the experiment that wrote two files, and reports on it. A threshold
+// in override replaces the saved one, and its acceptances add to those saved.
+func restore(base, head *benchfile.File, override Rule) (*Report, error) {
+	config := head.Benchmarks[0].Config
 	var p pairing
-	err := json.Unmarshal([]byte(text), &p)
+	var findings []Finding
+	err := json.Unmarshal([]byte(config[pairingKey]), &p)
 	for i := 1; err == nil && config[findingKey+strconv.Itoa(i)] != ""; i++ {
-		var f Finding
-		err = json.Unmarshal([]byte(config[findingKey+strconv.Itoa(i)]), &f)
-		p.Findings = append(p.Findings, f)
+		findings = append(findings, Finding{})
+		err = json.Unmarshal([]byte(config[findingKey+strconv.Itoa(i)]), &findings[i-1])
 	}
 	if err != nil || !(p.Threshold > 0) {
 		return nil, fmt.Errorf("%s: the gate's header lines are damaged; run the gate again", head.Name)
 	}
-	return &p, nil
-}
-
-// restore rebuilds the experiment that wrote two files. A threshold in
-// override replaces the saved one, and its acceptances add to those saved.
-func (p *pairing) restore(base, head *benchfile.File, override Rule) (*Experiment, error) {
 	rule := Rule{Threshold: cmp.Or(override.Threshold, p.Threshold), Accept: slices.Clone(override.Accept), TimeAndCounts: p.TimeAndCounts}
 	for _, text := range p.Accept {
 		a, err := ParseAcceptance(text)
@@ -163,8 +159,8 @@ func (p *pairing) restore(base, head *benchfile.File, override Rule) (*Experimen
 		return nil, errDamaged
 	}
 	e.familySize = max(e.familySize, p.Benchmarks)
-	e.findings, e.LeftOut = p.Findings, p.LeftOut
-	return e, nil
+	e.findings, e.LeftOut = findings, p.LeftOut
+	return e.Report(), nil
 }
 
 // restore adds whole series, and tells whether they paired up.
