@@ -38,8 +38,8 @@ func Benchmarks(file string) ([]string, error) {
 	return names, nil
 }
 
-// FileNames is a set of the path elements, and patterns for them, that appear in the strings and
-// go:embed lines of some source.
+// FileNames is a set of the path elements, and patterns for them, that appear
+// in the strings and go:embed lines of some source.
 type FileNames map[string]bool
 
 // Scan adds the names in some Go files of dir.
