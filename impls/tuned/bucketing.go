@@ -92,7 +92,7 @@ func reduceFootprint(job *shuffle.Job) int64 {
 	return footprint(job.Layouts[0], job.Bytes)
 }
 
-// footprint estimates the memory that holds and orders so many bytes of records.
+// footprint estimates the memory that holding and ordering this many bytes of records takes.
 func footprint(layout shuffle.Layout, bytes int64) int64 {
 	return bytes + bytes/recordSize(layout)*2*records.EntrySize
 }

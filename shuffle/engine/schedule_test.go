@@ -103,7 +103,7 @@ func TestStartAndCloseAreTimedForEveryOperator(t *testing.T) {
 }
 
 // Each task waits for the one before it, and meanwhile the later one holds the
-// whole budget, as an outsized record can make it.
+// whole budget, as an oversized record can make it.
 func TestOrderedTasksMayWaitForTheirTurn(t *testing.T) {
 	cfg := config(2, 1, 2)
 	cfg.Ordered = true

@@ -26,7 +26,7 @@ type Folder struct {
 
 // folderPrefix names the host, since a lock may not reach others that share the disk.
 var folderPrefix = sync.OnceValue(func() string {
-	host, _ := os.Hostname() // no name is also a name
+	host, _ := os.Hostname() // on failure the name is empty, which also serves
 	return fmt.Sprintf("shufflebench-scratch-%08x-", crc32.ChecksumIEEE([]byte(host)))
 })
 

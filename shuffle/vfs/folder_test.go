@@ -26,11 +26,11 @@ func TestOnlyAbandonedFoldersAreSwept(t *testing.T) {
 	if info, err := os.Stat(live.Path); err != nil || info.Mode().Perm() != 0o700 {
 		t.Errorf("the folder is not private: %v, %v", info, err)
 	}
-	newborn, stillborn, link, longAgo := named("1"), named("2"), named("3"), time.Now().Add(-time.Hour)
-	must(errors.Join(os.Mkdir(newborn, 0o700), os.Mkdir(stillborn, 0o700), os.Chtimes(stillborn, longAgo, longAgo), os.Symlink(fill(elsewhere), link)))
+	newEmpty, oldEmpty, link, longAgo := named("1"), named("2"), named("3"), time.Now().Add(-time.Hour)
+	must(errors.Join(os.Mkdir(newEmpty, 0o700), os.Mkdir(oldEmpty, 0o700), os.Chtimes(oldEmpty, longAgo, longAgo), os.Symlink(fill(elsewhere), link)))
 	kept := map[string]bool{
-		fill(live.Path): true, newborn: true, filepath.Join(link, "data"): true, fill(named("4-notes")): true,
-		fill(filepath.Join(parent, "shufflebench-2024")): true, stillborn: false, fill(named("5")): false,
+		fill(live.Path): true, newEmpty: true, filepath.Join(link, "data"): true, fill(named("4-notes")): true,
+		fill(filepath.Join(parent, "shufflebench-2024")): true, oldEmpty: false, fill(named("5")): false,
 	}
 	if foreign := fill(named("6")); os.Chown(foreign, os.Geteuid()+1, -1) == nil { // only root may
 		kept[foreign] = true

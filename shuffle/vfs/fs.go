@@ -1,9 +1,12 @@
-// Package vfs is the seam through which executors reach the file system.
+// Package vfs is how executors reach the file system.
 //
-// An [FS] is the few operations that a shuffle needs; [OS] is the real one and
-// [Hooked] lets a test watch or fail each of them. A [Scratch] is an executor's
-// private folder on an FS. Its [Handle]s share a bounded set of descriptors, so a
-// design may keep more files than the process may open.
+// Each executor has a [Scratch], its private folder. [Scratch.Create] makes a file
+// there and returns a [Handle] to read, write and remove it. Handles share a
+// bounded set of descriptors, so a design may keep more files than the process
+// may open. The engine removes the folder when the job ends.
+//
+// A Scratch is on an [FS], the few operations that a shuffle needs. [OS] is the
+// real one. Give the engine another to watch or fail those operations.
 package vfs
 
 import (

@@ -63,8 +63,8 @@ func (h *Handle) WriteAt(p []byte, offset int64) error {
 	})
 }
 
-// reserveAhead claims disk for a large file a quarter of its size at a time,
-// which spares the file system from doing so page by page.
+// reserveAhead allocates disk for a large file a quarter of its size at a time,
+// which is faster than letting the file system do so page by page.
 func (h *Handle) reserveAhead(f File, end int64) {
 	const least, mostAhead = 2 << 20, 64 << 20
 	from, to := h.reserved.Load(), end+min(end/4, mostAhead)
@@ -111,7 +111,7 @@ func (h *Handle) acquire(flag int) (File, error) {
 	return h.file, nil
 }
 
-// open drops the lock meanwhile, so that tasks do not queue for the disk.
+// open releases the lock while it opens the file, so that other tasks do not wait for the disk.
 func (h *Handle) open(flag int) error {
 	s := h.scratch
 	s.open++

@@ -29,7 +29,7 @@ type rig struct {
 	*Prefetcher
 	t                *testing.T
 	blocks, perFrame int
-	// After so many frames, unless that is 0, a stream fails with failure, or stalls if that is nil.
+	// After this many frames, unless that is 0, a stream fails with failure, or stalls if that is nil.
 	framesToServe int
 	failure       error
 }
@@ -179,7 +179,7 @@ func TestOnlyWholeBlocksAreKept(t *testing.T) {
 	}
 }
 
-func TestBookkeepingIsBounded(t *testing.T) {
+func TestMetadataIsBounded(t *testing.T) {
 	inBubble(t, small, rig{blocks: 200, perFrame: 1}, func(t *testing.T, r *rig) {
 		r.finish(1, 0, 50)
 		want := int(small.Memory / metadataDivisor / copyCost)
