@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -107,7 +108,8 @@ func (e *event) decode(dec *jsontext.Decoder) error {
 		return fmt.Errorf("damaged JSON at %.100q: %w", cmp.Or(wrong.JSONPointer, "/"), wrong.Err)
 	}
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		cause := cmp.Or(wrong.Err, fmt.Errorf("a JSON %v does not belong here", wrong.JSONKind))
+		kind := strings.NewReplacer("[", "array", "{", "object").Replace(wrong.JSONKind.String())
+		cause := cmp.Or(wrong.Err, fmt.Errorf("a JSON %s does not belong here", kind))
 		if errors.Is(cause, strconv.ErrSyntax) || errors.Is(cause, strconv.ErrRange) {
 			cause = fmt.Errorf("found %.40q in place of a whole number", []byte(wrong.JSONValue))
 		}

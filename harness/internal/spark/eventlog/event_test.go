@@ -3,6 +3,7 @@ package eventlog
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"reflect"
 	"runtime"
@@ -58,6 +59,16 @@ func TestACutStringKeepsItsStart(t *testing.T) {
 		log := must(logOf(strings.NewReader(`{"Event":"SparkListenerApplicationStart","App Name":"` + name + `"}`)))
 		if strings.Trim(log.App, "aé") != "" || len(log.App) < maxToken/4 || len(log.App) > maxToken {
 			t.Errorf("after %d letters: %.20q, %d bytes", pad, log.App, len(log.App))
+		}
+	}
+}
+
+func TestAnEventCutAtAnyByteIsCutShort(t *testing.T) {
+	text := planOf("7=output rows", "AQEShuffleRead é", "Exchange hashpartitioning(k, 4)") + writer(0, "Exchange", 5, "7=output rows=5").job()
+	for end := 1; end < len(text); end++ {
+		whole := text[end] == '\n' || text[end-1] == '\n'
+		if _, err := logOf(strings.NewReader(text[:end])); whole && err != nil || !whole && !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Fatalf("after %q: %v", text[max(end-40, 0):end], err)
 		}
 	}
 }

@@ -235,6 +235,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"", "app holds no whole event"},
 		{"27/01/02 INFO SparkContext: Running", "app:1: not a Spark event log"},
 		{"{\n  \"Event\": \"SparkListenerLogStart\"\n}\n", "one whole JSON object on each line"},
+		{`[{"Event":"SparkListenerLogStart"}]`, "a JSON array does not belong here"},
 		{`{"level":"info"}`, `no "Event"`},
 		{strings.Replace(text, "\"}\n", "\"}", 1), "text follows the event"},
 		{strings.Replace(text, `"Number of Tasks":2`, `"Number of Tasks":2x`, 1), `app:7: damaged JSON at "/Stage Infos/0": invalid character 'x'`},
