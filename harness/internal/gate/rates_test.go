@@ -12,8 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/perf/benchmath"
+
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
-	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
 var replayRuns = flag.Int("runs", 0, "gate runs to replay for each rate, in place of the quick default")
@@ -198,15 +199,15 @@ func TestRatesOfTheUsualRecipe(t *testing.T) {
 	for _, n := range []int{10, 30, 120} {
 		r := rand.New(rand.NewPCG(3, uint64(n)))
 		slower := func(next func() float64, by float64) bool {
-			var sides [2][]float64
+			var sides [2]*benchmath.Sample
 			for side := range sides {
 				values := make([]float64, n)
 				for i := range values {
 					values[i] = next() * (1 + by*float64(side))
 				}
-				sides[side] = stats.Sorted(values)
+				sides[side] = benchmath.NewSample(values, &benchmath.DefaultThresholds)
 			}
-			return stats.BenchstatP(sides[0], sides[1]) < 0.05 && sides[1][n/2] > sides[0][n/2]
+			return benchmath.AssumeNothing.Compare(sides[0], sides[1]).P < 0.05 && sides[1].Values[n/2] > sides[0].Values[n/2]
 		}
 		var alarms, caught float64
 		for range runs {
