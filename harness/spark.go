@@ -23,7 +23,7 @@ type SparkSetting struct {
 	Conf []string `json:"conf"`
 }
 
-// Settings returns what matches this many reducers, and then what matches this codec.
+// Settings returns the Spark configuration for this many reducers, and then that for this codec.
 func (api SparkAPI) Settings(reducers int, codec shuffle.Codec) []SparkSetting {
 	if api == "" {
 		return nil

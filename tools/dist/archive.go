@@ -31,7 +31,7 @@ func (f files) add(name, source string) (err error) {
 // contents builds the binary in scratch, and gathers all that goes with it.
 func (r release) contents(ctx context.Context, platform, scratch string) (files, error) {
 	goos, goarch, _ := strings.Cut(platform, "/")
-	// An empty GOFLAGS would let the user's saved one through.
+	// GOFLAGS must not be empty, or the value that the user saved with go env -w would apply.
 	env := []string{"GOOS=" + goos, "GOARCH=" + goarch, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-buildvcs=false"}
 	binary := filepath.Join(scratch, binaryName)
 	stamp := fmt.Sprintf("-ldflags=-X %[1]s/harness/internal/measure.commit=%[2]s -X %[1]s/harness/internal/measure.version=%[3]s", module, r.commit, r.version)
@@ -100,7 +100,7 @@ func isNoLicence(e fs.DirEntry) bool {
 	return e.IsDir() || !licenceName.MatchString(e.Name()) || path.Ext(e.Name()) == ".go"
 }
 
-// pack returns a .tar.gz of one folder, with nothing in it of this machine or moment.
+// pack returns a .tar.gz of one folder, with no owner, path or time from this machine in it.
 func pack(folder string, f files, modified time.Time) ([]byte, error) {
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)

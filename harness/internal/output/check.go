@@ -19,7 +19,7 @@ type Target struct {
 	IsFolder bool
 }
 
-// A fileID is the same by every path to a file. One that does not exist yet has only its path.
+// A fileID identifies a file, whichever path leads to it. A file that does not exist yet is known by its path.
 type fileID struct {
 	device, inode uint64
 	path          string
@@ -108,7 +108,7 @@ func (read inputSet) checkFolder(path string) error {
 	return destination{path: filepath.Join(dir, "probe"), fd: -1}.probe()
 }
 
-// checkOutside takes a path that is absolute and free of links.
+// checkOutside fails if dir is, or lies within, an input folder. dir is absolute and free of links.
 func (read inputSet) checkOutside(dir string) error {
 	for ; ; dir = filepath.Dir(dir) {
 		if info, err := os.Stat(dir); err == nil && read[idOf(info)] != "" {

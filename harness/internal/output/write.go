@@ -20,7 +20,7 @@ import (
 
 // A destination is where an output's path leads.
 type destination struct {
-	// path is absolute and free of links, or is a descriptor's.
+	// path is absolute and free of links, unless it names a descriptor, as /dev/fd/3 does.
 	path string
 	// info is nil if nothing is there yet.
 	info fs.FileInfo
@@ -76,7 +76,7 @@ func (d destination) isDevice() bool { return d.info != nil && d.info.Mode()&fs.
 // isStream reports whether the destination is appended to, and not replaced.
 func (d destination) isStream() bool { return d.fd >= 0 || d.info != nil && !d.info.Mode().IsRegular() }
 
-// probe fails now where writing would fail after a long run.
+// probe tries the destination, so that a bad one is refused before a long run.
 func (d destination) probe() error {
 	switch {
 	case d.info != nil && d.info.IsDir():

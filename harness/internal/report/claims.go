@@ -20,19 +20,18 @@ func outcomeCell(f claims.Finding) render.Cell {
 	return render.Cell{Text: string(f.Outcome), Tone: render.Warn}
 }
 
-func (s *study) claims() render.Section {
-	section := render.Section{Name: "Claims", Title: "The claims, tested"}
+func (s *study) claims() (blocks []render.Block) {
 	if len(s.judged) == 0 {
-		return section
+		return nil
 	}
-	section.Blocks = []render.Block{render.Paragraph(fmt.Sprintf("%d of %s held. Open one for its evidence.", s.held(), render.Counted(len(s.judged), "claim")))}
+	blocks = []render.Block{render.Paragraph(fmt.Sprintf("%d of %s held. Open one for its evidence.", s.held(), render.Counted(len(s.judged), "claim")))}
 	for _, c := range s.judged {
-		fold := render.Details{Badge: outcomeCell(c.Finding), Summary: strings.TrimPrefix(c.Group, "claim") + ". " + c.Statement}
-		fold.Blocks = []render.Block{render.Paragraph("The evidence: " + c.Reason + ".")}
-		for _, f := range c.comparisons {
-			fold.Blocks = append(fold.Blocks, append(s.sweepCharts(f, wall), s.sweepCharts(f, c.Units[0])...), f.rows.Table(c.Units), render.Note(f.name+": "+f.shape()+"."))
+		evidence := render.Details{Badge: outcomeCell(c.Finding), Summary: strings.TrimPrefix(c.Group, "claim") + ". " + c.Statement}
+		evidence.Blocks = []render.Block{render.Paragraph("The evidence: " + c.Reason + ".")}
+		for _, comp := range c.comparisons {
+			evidence.Blocks = append(evidence.Blocks, append(s.sweepCharts(comp, wall), s.sweepCharts(comp, c.Units[0])...), comp.rows.Table(c.Units), render.Note(comp.name+": "+comp.shape()+"."))
 		}
-		section.Blocks = append(section.Blocks, fold)
+		blocks = append(blocks, evidence)
 	}
-	return section
+	return blocks
 }

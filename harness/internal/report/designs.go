@@ -10,47 +10,48 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/report/ranking"
 	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/harness/internal/stats"
+	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/impls"
 )
 
 func (s *study) unsweptRows() (rows ranking.Section) {
-	for _, f := range s.unswept {
-		rows = append(rows, f.rows...)
+	for _, comp := range s.unswept {
+		rows = append(rows, comp.rows...)
 	}
 	return rows
 }
 
 // matrix is the section that shows every implementation on every workload.
-func (s *study) matrix() render.Section {
-	section := render.Section{Name: "Designs", Title: "Every design on every workload"}
+func (s *study) matrix() (blocks []render.Block) {
 	if len(s.unswept) == 0 {
-		return section
+		return nil
 	}
 	heat := chart.Heat{
 		Caption: chart.Caption{Title: "Time over the fastest design's", Note: "Lower is better. Blue is the fastest or a tie; OOM is out of memory."},
 		Columns: slicex.Distinct(s.unsweptRows(), implOf),
 	}
-	times := render.Table{Columns: render.Columns("workload", "impl", ">time", ">interval", ">vs best", ">MB/s", ">CPU", ">map", ">reduce", ">fetch wait")}
+	units := []harness.Unit{harness.Throughput, harness.CPUNs, harness.MapSec, harness.ReduceSec, harness.FetchWaitSec}
+	times := unitTable(units, "workload", "impl", ">time", ">interval", ">vs best")
 	shapes := render.Table{Columns: render.Columns("workload", "data and job")}
-	for _, f := range s.unswept {
-		row := chart.HeatRow{Name: f.name, Cells: make([]chart.HeatCell, len(heat.Columns))}
-		for _, r := range f.rows {
+	for _, comp := range s.unswept {
+		row := chart.HeatRow{Name: comp.name, Cells: make([]chart.HeatCell, len(heat.Columns))}
+		for _, r := range comp.rows {
 			row.Cells[slices.Index(heat.Columns, r.Case.Impl)] = heatCell(r)
-			cells := append(render.Cells(f.name, r.Case.Impl), r.TimeCell(), render.Cell{Text: intervalText(r), Tone: render.Faint}, r.RatioCell())
-			times.Rows = append(times.Rows, append(cells, figures(r, harness.Throughput, harness.CPUNs, harness.MapSec, harness.ReduceSec, harness.FetchWaitSec)...))
+			cells := append(render.Cells(comp.name, r.Case.Impl), r.TimeCell(), render.Cell{Text: intervalText(r), Tone: render.Faint}, r.RatioCell())
+			times.Rows = append(times.Rows, append(cells, figures(r, units)...))
 		}
-		heat.Rows, shapes.Rows = append(heat.Rows, row), append(shapes.Rows, render.Cells(f.name, f.shape()))
+		heat.Rows, shapes.Rows = append(heat.Rows, row), append(shapes.Rows, render.Cells(comp.name, comp.shape()))
 	}
 	if len(heat.Columns) > 1 {
-		section.Blocks = []render.Block{s.matrixSummary(), render.Charts{heat}}
+		blocks = []render.Block{s.matrixSummary(), render.Charts{heat}}
 	}
-	section.Blocks = append(section.Blocks,
+	blocks = append(blocks,
 		details("Times and intervals of "+render.Counted(len(times.Rows), "case"), times, render.Note(intervalNote)),
 		details("What each design and workload is", designs(heat.Columns), shapes))
-	for _, f := range s.unswept {
-		section.Blocks = append(section.Blocks, f.rows.SparkTable())
+	for _, comp := range s.unswept {
+		blocks = append(blocks, comp.rows.SparkTable())
 	}
-	return section
+	return blocks
 }
 
 // designs describes those of the names that are built in.
@@ -68,7 +69,15 @@ func details(summary string, blocks ...render.Block) render.Details {
 	return render.Details{Summary: summary, Blocks: blocks}
 }
 
-func figures(r ranking.Row, units ...harness.Unit) []render.Cell {
+// unitTable has these first columns, and then one for each unit, for [figures] to fill.
+func unitTable(units []harness.Unit, first ...string) render.Table {
+	for _, u := range units {
+		first = append(first, ">"+unit.Heading(u))
+	}
+	return render.Table{Columns: render.Columns(first...)}
+}
+
+func figures(r ranking.Row, units []harness.Unit) []render.Cell {
 	cells := make([]render.Cell, len(units))
 	for i, u := range units {
 		cells[i].Text = r.Figure(u)
@@ -103,9 +112,9 @@ func (s *study) matrixSummary() render.Paragraph {
 	var text string
 	var fastest, slowest ranking.Row
 	var on string
-	for _, f := range s.unswept {
-		if rows := f.rows.FastestFirst(); len(rows) > 1 && rows[len(rows)-1].Ratio > slowest.Ratio {
-			fastest, slowest, on = rows[0], rows[len(rows)-1], f.name
+	for _, comp := range s.unswept {
+		if rows := comp.rows.FastestFirst(); len(rows) > 1 && rows[len(rows)-1].Ratio > slowest.Ratio {
+			fastest, slowest, on = rows[0], rows[len(rows)-1], comp.name
 		}
 	}
 	if on != "" && !slowest.Tie && !slowest.TooFewSamples {
@@ -140,18 +149,17 @@ func firstCharts(charts render.Charts, shown int, noun string) []render.Block {
 	return []render.Block{charts[:shown], details(render.Counted(len(charts)-shown, "more "+noun), charts[shown:])}
 }
 
-func (s *study) phases() render.Section {
-	section := render.Section{Name: "Phases", Title: "Where the time goes"}
+func (s *study) phases() []render.Block {
 	var charts render.Charts
 	var mapBound, reduceBound []string
-	for _, f := range s.unswept {
-		timed := f.ours().FastestFirst()
+	for _, comp := range s.unswept {
+		timed := comp.ours().FastestFirst()
 		if len(timed) == 0 {
 			continue
 		}
-		bars := s.bars(chart.Caption{Title: f.name + ": time by phase", Note: "Medians, with the whole job's interval. Bold is the fastest or a tie."}, f.rows, wall, implOf)
+		bars := s.bars(chart.Caption{Title: comp.name + ": time by phase", Note: "Medians, with the whole job's interval. Bold is the fastest or a tie."}, comp.rows, wall, implOf)
 		bars.Parts = []string{"map", "reduce", "the rest"}
-		for i, r := range f.rows {
+		for i, r := range comp.rows {
 			// The phases' medians may come from different samples, and add up to more than the job's.
 			if whole, mapping, reducing := r.Median(wall), 1e9*r.Median(harness.MapSec), 1e9*r.Median(harness.ReduceSec); mapping+reducing > 0 {
 				fit := min(1, whole/(mapping+reducing))
@@ -161,13 +169,13 @@ func (s *study) phases() render.Section {
 			}
 		}
 		if charts = append(charts, bars); timed[0].Median(harness.MapSec) > timed[0].Median(harness.ReduceSec) {
-			mapBound = append(mapBound, f.name)
+			mapBound = append(mapBound, comp.name)
 		} else {
-			reduceBound = append(reduceBound, f.name)
+			reduceBound = append(reduceBound, comp.name)
 		}
 	}
 	if len(charts) == 0 {
-		return section
+		return nil
 	}
 	longer := func(phase string, names []string) string {
 		if len(names) == 0 {
@@ -176,6 +184,5 @@ func (s *study) phases() render.Section {
 		return phase + " is the longer phase on " + listed(names)
 	}
 	text := render.Paragraph("For the fastest design, " + joined("; ", longer("map", mapBound), longer("reduce", reduceBound)) + ".")
-	section.Blocks = append([]render.Block{text}, firstCharts(charts, 4, "workload")...)
-	return section
+	return append([]render.Block{text}, firstCharts(charts, 4, "workload")...)
 }

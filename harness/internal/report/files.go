@@ -23,13 +23,6 @@ func signature(name string) string {
 	return "<!-- " + name + " is written by bench report. Edits will be lost. -->"
 }
 
-func signed(files map[string]string) Files {
-	for name := range files {
-		files[name] += "\n" + signature(name) + "\n"
-	}
-	return files
-}
-
 func isOurs(dir, name string) bool {
 	text, err := os.ReadFile(filepath.Join(dir, name))
 	return err == nil && strings.HasSuffix(strings.TrimSpace(string(text)), signature(name))

@@ -13,7 +13,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
-func (s *study) findings() render.Section {
+func (s *study) findings() (blocks []render.Block) {
 	var figures render.Highlights
 	leader, fastest, compared := s.leader()
 	if compared > 0 {
@@ -27,7 +27,6 @@ func (s *study) findings() render.Section {
 	if len(s.judged) > 0 {
 		figures = append(figures, render.Highlight{Before: "Put to the test,", Value: fmt.Sprintf("%d of %d", s.held(), len(s.judged)), After: "claims about shuffle designs held."})
 	}
-	var blocks []render.Block
 	if warnings := s.warnings(); len(figures)+len(warnings) > 0 {
 		blocks = append(blocks, figures, warnings)
 	}
@@ -35,14 +34,14 @@ func (s *study) findings() render.Section {
 		blocks = append(blocks, s.runnersUp(leader), s.winners(), render.Note(
 			"A lead is the runner-up's median time over the winner's. "+ranking.Legend+" Overall speeds are geometric means"+s.excludedNote()+"."))
 	}
-	return render.Section{Name: "Findings", Title: "Findings", Blocks: blocks}
+	return blocks
 }
 
 // leader is the implementation that is most often fastest or tied.
 func (s *study) leader() (impl string, fastest, compared int) {
 	var top ranking.Section
-	for _, f := range s.unswept {
-		if rows := slicex.Where(f.rows, ranking.Row.BestOrTied); len(rows) > 0 {
+	for _, comp := range s.unswept {
+		if rows := slicex.Where(comp.rows, ranking.Row.BestOrTied); len(rows) > 0 {
 			top, compared = append(top, rows...), compared+1
 		}
 	}
@@ -65,9 +64,9 @@ func mostOftenFastest(top ranking.Section) ranking.Section {
 // comparisonsOf compares impl with whichever other design is fastest on each workload, and then with the peers.
 func (s *study) comparisonsOf(impl string) []summary.Comparison {
 	c := summary.Comparison{Impl: impl, Against: "the best other design"}
-	for _, f := range s.unswept {
-		others := slicex.Where(f.ours(), func(r ranking.Row) bool { return r.Case.Impl != impl }).FastestFirst()
-		if ours, ok := f.find(impl); ok && len(others) > 0 {
+	for _, comp := range s.unswept {
+		others := slicex.Where(comp.ours(), func(r ranking.Row) bool { return r.Case.Impl != impl }).FastestFirst()
+		if ours, ok := comp.find(impl); ok && len(others) > 0 {
 			c.Leads = append(c.Leads, summary.Compare(ours.Result, others[0].Result))
 		}
 	}
@@ -104,8 +103,8 @@ func meanHighlight(all []summary.Comparison) (render.Highlight, bool) {
 // runnersUp names the second choice for speed, and the first for memory.
 func (s *study) runnersUp(leader string) render.Paragraph {
 	var second, leanest ranking.Section
-	for _, f := range s.unswept {
-		rows := f.ours().FastestFirst()
+	for _, comp := range s.unswept {
+		rows := comp.ours().FastestFirst()
 		if others := slicex.Where(rows, func(r ranking.Row) bool { return implOf(r) != leader }); len(others) > 1 {
 			second = append(second, others[0])
 		}
@@ -127,12 +126,12 @@ func (s *study) runnersUp(leader string) render.Paragraph {
 
 func (s *study) winners() render.Table {
 	t := render.Table{Columns: render.Columns("workload", "fastest", ">time", ">lead", "over", "slowest", ">behind by")}
-	for _, f := range s.unswept {
-		rows := f.rows.FastestFirst()
-		if len(rows) == 0 || len(f.rows) < 2 {
+	for _, comp := range s.unswept {
+		rows := comp.rows.FastestFirst()
+		if len(rows) == 0 || len(comp.rows) < 2 {
 			continue
 		}
-		cells := render.Cells(f.name, implOf(rows[0]), rows[0].Figure(wall), "", "no other finished", "", "")
+		cells := render.Cells(comp.name, implOf(rows[0]), rows[0].Figure(wall), "", "no other finished", "", "")
 		cells[1].Tone = render.Strong
 		if len(rows) > 1 {
 			last := rows[len(rows)-1]
@@ -163,7 +162,7 @@ func (s *study) warnings() (all render.List) {
 	return slicex.Distinct(all, func(text string) string { return text })
 }
 
-func (s *study) method() render.Section {
+func (s *study) method() (blocks []render.Block) {
 	t := render.Table{Columns: render.Columns("file", "suite", ">cases", ">samples each", "commit", "Go", "measured (UTC)")}
 	var problems render.List
 	for _, source := range s.sources {
@@ -172,7 +171,7 @@ func (s *study) method() render.Section {
 			shortCommit(run.Build.Commit, 7, " with changes"), run.Build.Go, run.Machine.Time.UTC().Format("2006-01-02 15:04")))
 		problems = append(problems, Problems(run.Results)...)
 	}
-	blocks := []render.Block{
+	blocks = []render.Block{
 		render.Paragraph(fmt.Sprintf("The machine: %v. Cases took turns in a random order on the same input, and every sample's output was checked. %s",
 			s.sources[0].machine, intervalNote)),
 		t,
@@ -180,5 +179,5 @@ func (s *study) method() render.Section {
 	if len(problems) > 0 {
 		blocks = append(blocks, details("Why "+render.Counted(len(problems), "case")+" had no time", problems))
 	}
-	return render.Section{Name: "Method", Title: "How this was measured", Blocks: blocks}
+	return blocks
 }

@@ -20,8 +20,8 @@ func Headline(sources []Source) (markdown string, ok bool) {
 	s := newStudy(groups[0], nil)
 	text := fmt.Sprintf("Measured on %v, at commit %s.", s.sources[0].machine, listed(slicex.Distinct(s.sources, Source.version)))
 	var compared, fastest int
-	for _, f := range s.unswept {
-		if r, ok := f.find(headlineImpl); ok && len(f.rows) > 1 {
+	for _, comp := range s.unswept {
+		if r, ok := comp.find(headlineImpl); ok && len(comp.rows) > 1 {
 			if compared++; r.BestOrTied() {
 				fastest++
 			}

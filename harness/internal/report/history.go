@@ -71,8 +71,7 @@ type timeStep struct {
 }
 
 // history follows each case that one machine measured more than once.
-func history(sources []Source, colors map[string]string) render.Section {
-	section := render.Section{Name: "History", Title: "History"}
+func history(sources []Source, colors map[string]string) (blocks []render.Block) {
 	var stepped, steady render.Charts
 	var steps []timeStep
 	cases, undecided := 0, 0
@@ -94,7 +93,7 @@ func history(sources []Source, colors map[string]string) render.Section {
 		}
 	}
 	if cases == 0 {
-		return section
+		return nil
 	}
 	slices.SortStableFunc(steps, func(a, b timeStep) int {
 		return cmp.Compare(math.Abs(math.Log1p(b.change)), math.Abs(math.Log1p(a.change)))
@@ -121,13 +120,11 @@ func history(sources []Source, colors map[string]string) render.Section {
 		note += fmt.Sprintf(" Only %d of %d charts are drawn, those with a step first.", maxCharts, len(charts))
 		charts = charts[:maxCharts]
 	}
-	section.Blocks = append([]render.Block{render.Paragraph(text), render.Note(note)}, firstCharts(charts, 4, "chart")...)
+	blocks = append([]render.Block{render.Paragraph(text), render.Note(note)}, firstCharts(charts, 4, "chart")...)
 	if len(steps) > 12 {
-		section.Blocks = append(section.Blocks, details("All "+render.Counted(len(steps), "step"), t))
-	} else {
-		section.Blocks = append(section.Blocks, t)
+		return append(blocks, details("All "+render.Counted(len(steps), "step"), t))
 	}
-	return section
+	return append(blocks, t)
 }
 
 func historyChart(sources []Source, histories [][]benchmark, colors map[string]string) (chart.Lines, []timeStep) {

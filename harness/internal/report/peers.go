@@ -19,8 +19,7 @@ func peerName(c summary.Comparison) string {
 	return withGroup(cmp.Or(map[string]string{peer.Spark: "Spark", peer.DuckDB: "DuckDB"}[c.Against], c.Against), c.Group)
 }
 
-func (s *study) peers() render.Section {
-	section := render.Section{Name: "Peers", Title: "Peers and the machine's limits"}
+func (s *study) peers() (blocks []render.Block) {
 	if all := slicex.Where(s.againstPeers, func(c summary.Comparison) bool { return !isWithFloor(c) }); len(all) > 0 {
 		var charts render.Charts
 		var tables []render.Block
@@ -28,15 +27,15 @@ func (s *study) peers() render.Section {
 			charts = append(charts, s.speedupChart(c))
 			tables = append(tables, render.Heading(c.Impl+" against "+peerName(c)), comparisonTable(c))
 		}
-		section.Blocks = []render.Block{speedupTable(all), render.Note(speedupNote(all)), charts, details("The times of each comparison", tables...)}
+		blocks = []render.Block{speedupTable(all), render.Note(speedupNote(all)), charts, details("The times of each comparison", tables...)}
 		if settings := s.peerSettings(); len(settings.Rows) > 0 {
-			section.Blocks = append(section.Blocks, details("How the peers were set up", settings))
+			blocks = append(blocks, details("How the peers were set up", settings))
 		}
 	}
 	if floors := slicex.Where(s.againstPeers, isWithFloor); len(floors) > 0 {
-		section.Blocks = append(section.Blocks, render.Heading("How far from the machine's limits"), floorTable(floors))
+		blocks = append(blocks, render.Heading("How far from the machine's limits"), floorTable(floors))
 	}
-	return section
+	return blocks
 }
 
 func (s *study) speedupChart(c summary.Comparison) chart.Bars {

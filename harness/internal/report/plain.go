@@ -37,25 +37,18 @@ func plainSources(file *benchfile.File) (sources []Source) {
 		}
 		keys := slices.Sorted(maps.Keys(varying))
 		for _, b := range group {
-			name := b.Name
+			name, id := b.Name, b.Config["pkg"]+" "+b.Name
 			for _, key := range keys {
 				name = joined(" ", b.Config[key], name)
+				if key != "pkg" {
+					id += " " + b.Config[key]
+				}
 			}
-			source.plain = append(source.plain, benchmark{id: b.Config["pkg"] + " " + plainID(b, keys), name: name, chart: name, Row: rowOf(b)})
+			source.plain = append(source.plain, benchmark{id: id, name: name, chart: name, Row: rowOf(b)})
 		}
 		sources = append(sources, source)
 	}
 	return sources
-}
-
-func plainID(b *benchfile.Benchmark, keys []string) string {
-	id := b.Name
-	for _, key := range keys {
-		if key != "pkg" {
-			id += " " + b.Config[key]
-		}
-	}
-	return id
 }
 
 func rowOf(b *benchfile.Benchmark) ranking.Row {
@@ -75,9 +68,9 @@ func rowOf(b *benchfile.Benchmark) ranking.Row {
 	return r
 }
 
-// plainSections shows the newest samples of each benchmark. It names no winner,
+// plainBenchmarks shows the newest samples of each benchmark. It names no winner,
 // since nothing says that two benchmarks do the same job.
-func plainSections(sources []Source) []render.Section {
+func plainBenchmarks(sources []Source) []render.Block {
 	var all []benchmark
 	for _, versions := range slicex.GroupBy(allBenchmarks(sources), func(b benchmark) string { return b.id }) {
 		all = append(all, versions[len(versions)-1])
@@ -98,13 +91,13 @@ func plainSections(sources []Source) []render.Section {
 		t.Columns = append(t.Columns, render.Column{Title: "from"})
 	}
 	for _, b := range all {
-		cells := slices.Concat(render.Cells(b.name, b.Figure(wall), intervalText(b.Row), fmt.Sprint(len(b.Samples))), figures(b.Row, units...))
+		cells := slices.Concat(render.Cells(b.name, b.Figure(wall), intervalText(b.Row), fmt.Sprint(len(b.Samples))), figures(b.Row, units))
 		cells[2].Tone = render.Faint
 		t.Rows = append(t.Rows, append(cells, render.Cell{Text: sources[b.source].version()}))
 	}
 	timed := slicex.Where(all, benchmark.Finished)
 	blocks := []render.Block{plainFindings(len(all), timed), t, render.Note(intervalNote)}
-	return []render.Section{{Name: "Benchmarks", Title: "Benchmarks", Blocks: append(blocks, firstCharts(plainCharts(timed), 6, "chart")...)}}
+	return append(blocks, firstCharts(plainCharts(timed), 6, "chart")...)
 }
 
 func plainFindings(n int, timed []benchmark) render.Paragraph {

@@ -4,7 +4,7 @@
 // [Build] makes the [Files] (a README.md with SVG charts, and one self-contained index.html),
 // and [Files.Write] puts them in a folder. The same sources always give the same bytes.
 //
-// Each section of the pages is a method of study, and appears only if the data has it.
+// The function sectionsOf lists the pages' sections. Each appears only if the data has it.
 // Packages ranking, claims and summary supply the ranks, outcomes and speed-ups, and they
 // ask package stats whether a difference is real.
 package report
@@ -28,7 +28,10 @@ func Build(sources []Source) Files {
 	doc := document(sources)
 	markdown, files := doc.Markdown()
 	files["README.md"], files["index.html"] = markdown, doc.HTML()
-	return signed(files)
+	for name := range files {
+		files[name] += "\n" + signature(name) + "\n"
+	}
+	return files
 }
 
 func document(sources []Source) render.Document {
@@ -39,18 +42,8 @@ func document(sources []Source) render.Document {
 	groups := byMachine(sources)
 	var machines []string
 	for i, group := range groups {
-		var sections []render.Section
-		if group[0].run == nil {
-			sections = append(plainSections(group), history(group, doc.Colors))
-		} else {
-			s := newStudy(group, doc.Colors)
-			sections = []render.Section{
-				s.findings(), s.matrix(), s.steps(), s.phases(), s.resources(), s.sweeps(), s.skew(), s.peers(), s.claims(),
-				history(group, doc.Colors), s.method(),
-			}
-		}
+		sections := slicex.Where(sectionsOf(group, doc.Colors), func(s render.Section) bool { return len(s.Blocks) > 0 })
 		name := group[0].machine.String()
-		sections = slicex.Where(sections, func(s render.Section) bool { return len(s.Blocks) > 0 })
 		if len(groups) > 1 {
 			name = fmt.Sprintf("machine %d (%s)", i+1, name)
 			for j := range sections {
@@ -65,6 +58,28 @@ func document(sources []Source) render.Document {
 		doc.Subtitle += " Figures from different machines are never compared."
 	}
 	return doc
+}
+
+// sectionsOf lists one machine's sections. Those that have no data have no blocks.
+func sectionsOf(sources []Source, colors map[string]string) []render.Section {
+	historySection := render.Section{Name: "History", Title: "History", Blocks: history(sources, colors)}
+	if sources[0].run == nil {
+		return []render.Section{{Name: "Benchmarks", Title: "Benchmarks", Blocks: plainBenchmarks(sources)}, historySection}
+	}
+	s := newStudy(sources, colors)
+	return []render.Section{
+		{Name: "Findings", Title: "Findings", Blocks: s.findings()},
+		{Name: "Designs", Title: "Every design on every workload", Blocks: s.matrix()},
+		{Name: "Steps", Title: "What each step bought", Blocks: s.steps()},
+		{Name: "Phases", Title: "Where the time goes", Blocks: s.phases()},
+		{Name: "Resources", Title: "Files, memory and network", Blocks: s.resources()},
+		{Name: "Sweeps", Title: "Sweeps", Blocks: s.sweeps()},
+		{Name: "Skew", Title: "Reducer sizes under skew", Blocks: s.skew()},
+		{Name: "Peers", Title: "Peers and the machine's limits", Blocks: s.peers()},
+		{Name: "Claims", Title: "The claims, tested", Blocks: s.claims()},
+		historySection,
+		{Name: "Method", Title: "How this was measured", Blocks: s.method()},
+	}
 }
 
 // A study is the newest results of one machine, sorted by where the report shows them.
@@ -99,20 +114,20 @@ func newStudy(sources []Source, colors map[string]string) *study {
 		}
 		for _, rows := range ranking.Sections(source.run.Results) {
 			c := rows[0].Case
-			f := comparison{withGroup(c.Workload, c.Group), rows}
-			if taken[f.name] {
-				f.name += " in " + source.name
+			comp := comparison{withGroup(c.Workload, c.Group), rows}
+			if taken[comp.name] {
+				comp.name += " in " + source.name
 			}
-			taken[f.name] = true
-			own := slicex.Distinct(f.ours(), implOf)
+			taken[comp.name] = true
+			own := slicex.Distinct(comp.ours(), implOf)
 			switch at := slices.IndexFunc(s.judged[first:], func(j claim) bool { return j.Group == c.Group }); {
 			case at >= 0:
-				s.judged[first+at].comparisons = append(s.judged[first+at].comparisons, f)
-			case len(own) == 1 && len(f.ours()) < len(rows): // one design against peers
+				s.judged[first+at].comparisons = append(s.judged[first+at].comparisons, comp)
+			case len(own) == 1 && len(comp.ours()) < len(rows): // one design against peers
 			case len(c.Labels) > 0:
-				s.swept = append(s.swept, f)
+				s.swept = append(s.swept, comp)
 			default:
-				s.unswept = append(s.unswept, f)
+				s.unswept = append(s.unswept, comp)
 			}
 		}
 	}
@@ -144,18 +159,18 @@ func hasTooFewSamples(rows []ranking.Row) bool {
 }
 
 // ours leaves out peers and hardware floors.
-func (f comparison) ours() ranking.Section {
-	return slicex.Where(f.rows, func(r ranking.Row) bool { return !peer.Is(r.Case.Impl) })
+func (comp comparison) ours() ranking.Section {
+	return slicex.Where(comp.rows, func(r ranking.Row) bool { return !peer.Is(r.Case.Impl) })
 }
 
-func (f comparison) find(impl string) (ranking.Row, bool) {
-	if i := slices.IndexFunc(f.rows, func(r ranking.Row) bool { return r.Case.Impl == impl }); i >= 0 {
-		return f.rows[i], true
+func (comp comparison) find(impl string) (ranking.Row, bool) {
+	if i := slices.IndexFunc(comp.rows, func(r ranking.Row) bool { return r.Case.Impl == impl }); i >= 0 {
+		return comp.rows[i], true
 	}
 	return ranking.Row{}, false
 }
 
-func (f comparison) shape() string {
-	data, job := f.rows.Shape()
+func (comp comparison) shape() string {
+	data, job := comp.rows.Shape()
 	return joined("; ", data, job)
 }

@@ -22,10 +22,9 @@ func unitName(u harness.Unit) string {
 	}[u], string(u))
 }
 
-func (s *study) resources() render.Section {
-	section := render.Section{Name: "Resources", Title: "Files, memory and network"}
+func (s *study) resources() (blocks []render.Block) {
 	if len(s.unswept) == 0 {
-		return section
+		return nil
 	}
 	// The charts are of the largest input among those that most designs finished.
 	focus := slices.MaxFunc(s.unswept, func(a, b comparison) int {
@@ -33,7 +32,7 @@ func (s *study) resources() render.Section {
 	})
 	rows := slicex.Where(focus.ours(), ranking.Row.Finished)
 	if len(rows) == 0 {
-		return section
+		return nil
 	}
 	var charts render.Charts
 	var ranges render.List
@@ -52,16 +51,18 @@ func (s *study) resources() render.Section {
 			ranges = append(ranges, fmt.Sprintf("%s: from %s to %s.", unitName(u), at(least), at(most)))
 		}
 	}
-	t := render.Table{Columns: render.Columns("workload", "impl", ">files", ">buffers", ">peak", ">peak RSS", ">spilled", ">shuffled", ">remote", ">requests", ">connections")}
-	for _, f := range s.unswept {
-		for _, r := range slicex.Where(f.ours(), ranking.Row.Finished) {
-			t.Rows = append(t.Rows, append(render.Cells(f.name, r.Case.Impl), figures(r, harness.Files, harness.BufferBytes, harness.PeakBytes, harness.PeakRSS,
-				harness.SpillBytes, harness.ShuffleBytes, harness.RemoteBytes, harness.Requests, harness.Connections)...))
+	units := []harness.Unit{
+		harness.Files, harness.BufferBytes, harness.PeakBytes, harness.PeakRSS, harness.SpillBytes,
+		harness.ShuffleBytes, harness.RemoteBytes, harness.Requests, harness.Connections,
+	}
+	t := unitTable(units, "workload", "impl")
+	for _, comp := range s.unswept {
+		for _, r := range slicex.Where(comp.ours(), ranking.Row.Finished) {
+			t.Rows = append(t.Rows, append(render.Cells(comp.name, r.Case.Impl), figures(r, units)...))
 		}
 	}
 	if len(charts) > 0 {
-		section.Blocks = []render.Block{render.Paragraph(fmt.Sprintf("On %s (%s):", focus.name, focus.shape())), ranges, charts}
+		blocks = []render.Block{render.Paragraph(fmt.Sprintf("On %s (%s):", focus.name, focus.shape())), ranges, charts}
 	}
-	section.Blocks = append(section.Blocks, details("Files, memory and network of "+render.Counted(len(t.Rows), "case"), t))
-	return section
+	return append(blocks, details("Files, memory and network of "+render.Counted(len(t.Rows), "case"), t))
 }

@@ -15,21 +15,20 @@ import (
 func skewOf(r ranking.Row) float64 { return r.Median(harness.Skew) }
 
 // skew shows the workloads on which most designs' reducers were uneven.
-func (s *study) skew() render.Section {
+func (s *study) skew() []render.Block {
 	const uneven = 1.5
 	type skewed struct {
 		comparison
 		typical ranking.Row
 	}
 	var all []skewed
-	for _, f := range s.unswept {
-		if sorted := slicex.Where(f.ours(), ranking.Row.Finished).SortedBy(harness.Skew); len(sorted) > 0 && skewOf(sorted[len(sorted)/2]) >= uneven {
-			all = append(all, skewed{f, sorted[len(sorted)/2]})
+	for _, comp := range s.unswept {
+		if sorted := slicex.Where(comp.ours(), ranking.Row.Finished).SortedBy(harness.Skew); len(sorted) > 0 && skewOf(sorted[len(sorted)/2]) >= uneven {
+			all = append(all, skewed{comp, sorted[len(sorted)/2]})
 		}
 	}
-	section := render.Section{Name: "Skew", Title: "Reducer sizes under skew"}
 	if len(all) == 0 {
-		return section
+		return nil
 	}
 	slices.SortStableFunc(all, func(a, b skewed) int { return cmp.Compare(skewOf(b.typical), skewOf(a.typical)) })
 	var charts render.Charts
@@ -51,6 +50,5 @@ func (s *study) skew() render.Section {
 		}
 	}
 	text := render.Paragraph(fmt.Sprintf("The most uneven workload is %s, whose largest reducer receives %s the records of the mean one.", all[0].name, t.Rows[0][1].Text))
-	section.Blocks = append([]render.Block{text, t}, firstCharts(charts, 2, "workload")...)
-	return section
+	return append([]render.Block{text, t}, firstCharts(charts, 2, "workload")...)
 }

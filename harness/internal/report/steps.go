@@ -43,17 +43,17 @@ type stepResult struct {
 
 func (s *study) resultOf(st step) stepResult {
 	r := stepResult{step: st, cells: make([]chart.HeatCell, len(s.unswept)), changeFactor: 1.1}
-	for i, f := range s.unswept {
-		from, hasFrom := f.find(st.from)
-		to, hasTo := f.find(st.to)
+	for i, comp := range s.unswept {
+		from, hasFrom := comp.find(st.from)
+		to, hasTo := comp.find(st.to)
 		switch {
 		case !hasFrom || !hasTo:
 		case from.Finished() && to.Finished():
-			r.cells[i] = r.add(f.name, from, to)
+			r.cells[i] = r.add(comp.name, from, to)
 		case to.Finished() && from.Status == harness.OutOfMemory:
-			r.onlyTo, r.cells[i] = append(r.onlyTo, f.name), chart.HeatCell{Text: "now fits", Shade: 1, Bold: true}
+			r.onlyTo, r.cells[i] = append(r.onlyTo, comp.name), chart.HeatCell{Text: "now fits", Shade: 1, Bold: true}
 		case from.Finished() && to.Status == harness.OutOfMemory:
-			r.onlyFrom, r.cells[i] = append(r.onlyFrom, f.name), chart.HeatCell{Text: "OOM", Shade: -1, Bold: true}
+			r.onlyFrom, r.cells[i] = append(r.onlyFrom, comp.name), chart.HeatCell{Text: "OOM", Shade: -1, Bold: true}
 		}
 	}
 	return r
@@ -94,11 +94,10 @@ func (r stepResult) row() []render.Cell {
 	return cells
 }
 
-func (s *study) steps() render.Section {
-	section := render.Section{Name: "Steps", Title: "What each step bought"}
+func (s *study) steps() []render.Block {
 	heat := chart.Heat{Caption: chart.Caption{Title: "Speed-up from one design to the next", Note: "From the upper name to the lower. Above 1× is faster."}}
-	for _, f := range s.unswept {
-		heat.Rows = append(heat.Rows, chart.HeatRow{Name: f.name})
+	for _, comp := range s.unswept {
+		heat.Rows = append(heat.Rows, chart.HeatRow{Name: comp.name})
 	}
 	t := render.Table{Columns: render.Columns("step", ">speed-up", ">won–tied–lost", "the idea", "what else changed most")}
 	text, bestMean := "No step made jobs faster overall.", 1.0
@@ -121,17 +120,17 @@ func (s *study) steps() render.Section {
 				r.from, r.to, speedText(mean), won, render.Counted(len(r.speedups), "workload"))
 		}
 	}
-	if len(t.Rows) > 0 {
-		section.Blocks = []render.Block{render.Paragraph(text), t,
-			render.Note("A speed-up is the geometric mean over the workloads that both designs finished" + s.excludedNote() + "."), render.Charts{heat}}
+	if len(t.Rows) == 0 {
+		return nil
 	}
-	return section
+	note := render.Note("A speed-up is the geometric mean over the workloads that both designs finished" + s.excludedNote() + ".")
+	return []render.Block{render.Paragraph(text), t, note, render.Charts{heat}}
 }
 
 // excludedNote ends a sentence about means, if they leave out one of the workloads.
 func (s *study) excludedNote() string {
-	for _, f := range s.unswept {
-		if r := f.rows[0].Result; summary.Compare(r, r).Excluded {
+	for _, comp := range s.unswept {
+		if r := comp.rows[0].Result; summary.Compare(r, r).Excluded {
 			return ", leaving out " + r.Case.Workload + ", whose shape is extreme by design"
 		}
 	}

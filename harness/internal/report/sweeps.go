@@ -17,19 +17,18 @@ import (
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
-func (s *study) sweeps() render.Section {
-	section := render.Section{Name: "Sweeps", Title: "Sweeps"}
-	for _, f := range s.swept {
-		keys := slicex.Distinct(f.rows[0].Case.Labels, func(l harness.Label) string { return settingName(l.Key) })
-		explaining := explainingUnit(f.axis())
-		section.Blocks = append(section.Blocks,
-			render.Heading(f.rows[0].Case.Workload+" by "+listed(keys)), render.Paragraph(joined(" ", f.sweepWinners(), f.sweepCost())),
-			append(s.sweepCharts(f, wall), s.sweepCharts(f, explaining)...),
-			f.sweepExtremes(), render.Note(f.shape()+"."), f.rows.SparkTable(),
-			details("The figures of "+render.Counted(len(f.rows), "case"),
-				f.rows.Table(slices.Compact([]harness.Unit{explaining, harness.PeakBytes, harness.MapSec, harness.ReduceSec}))))
+func (s *study) sweeps() (blocks []render.Block) {
+	for _, comp := range s.swept {
+		keys := slicex.Distinct(comp.rows[0].Case.Labels, func(l harness.Label) string { return settingName(l.Key) })
+		explaining := explainingUnit(comp.axis())
+		blocks = append(blocks,
+			render.Heading(comp.rows[0].Case.Workload+" by "+listed(keys)), render.Paragraph(joined(" ", comp.sweepWinners(), comp.sweepCost())),
+			append(s.sweepCharts(comp, wall), s.sweepCharts(comp, explaining)...),
+			comp.sweepExtremes(), render.Note(comp.shape()+"."), comp.rows.SparkTable(),
+			details("The figures of "+render.Counted(len(comp.rows), "case"),
+				comp.rows.Table(slices.Compact([]harness.Unit{explaining, harness.PeakBytes, harness.MapSec, harness.ReduceSec}))))
 	}
-	return section
+	return blocks
 }
 
 // explainingUnit is the count that best explains the time along a setting.
@@ -75,13 +74,13 @@ func numeric(values []string) bool {
 }
 
 // axis chooses the setting for the horizontal axis. It prefers a numeric one, and then the one with the most values.
-func (f comparison) axis() (key string) {
+func (comp comparison) axis() (key string) {
 	best := 0
-	for _, label := range f.rows[0].Case.Labels {
-		values := slicex.Distinct(f.rows, valueOf(label.Key))
+	for _, label := range comp.rows[0].Case.Labels {
+		values := slicex.Distinct(comp.rows, valueOf(label.Key))
 		score := len(values)
 		if numeric(values) {
-			score += len(f.rows)
+			score += len(comp.rows)
 		}
 		if score > best {
 			key, best = label.Key, score
@@ -92,19 +91,19 @@ func (f comparison) axis() (key string) {
 
 // sweepCharts has a line for each implementation, in a chart for each value of
 // any other setting. If there is only one implementation, those values get the lines.
-func (s *study) sweepCharts(f comparison, u harness.Unit) (charts render.Charts) {
-	if !slices.ContainsFunc(f.rows, func(r ranking.Row) bool { return r.Median(u) > 0 }) {
+func (s *study) sweepCharts(comp comparison, u harness.Unit) (charts render.Charts) {
+	if !slices.ContainsFunc(comp.rows, func(r ranking.Row) bool { return r.Median(u) > 0 }) {
 		return nil
 	}
-	axis := f.axis()
+	axis := comp.axis()
 	along := valueOf(axis)
-	steps := slicex.Distinct(f.rows, along)
+	steps := slicex.Distinct(comp.rows, along)
 	rest := func(r ranking.Row) []harness.Label {
 		return slicex.Where(r.Case.Labels, func(l harness.Label) bool { return l.Key != axis })
 	}
 	facet, series := func(r ranking.Row) string { return labelText(rest(r)) }, implOf
-	others := rest(f.rows[0])
-	lone := len(slicex.Distinct(f.rows, implOf)) == 1 && len(others) > 0
+	others := rest(comp.rows[0])
+	lone := len(slicex.Distinct(comp.rows, implOf)) == 1 && len(others) > 0
 	if lone {
 		facet, series = implOf, facet
 	}
@@ -112,8 +111,8 @@ func (s *study) sweepCharts(f comparison, u harness.Unit) (charts render.Charts)
 		facet = func(r ranking.Row) string { return implOf(r) + ", for each " + settingName(others[0].Key) }
 		series = valueOf(others[0].Key)
 	}
-	for _, rows := range slicex.GroupBy(f.rows, facet) {
-		caption := chart.Caption{Title: f.rows[0].Case.Workload + ": " + unitName(u), Note: cmp.Or(facet(rows[0]), "Medians and intervals")}
+	for _, rows := range slicex.GroupBy(comp.rows, facet) {
+		caption := chart.Caption{Title: comp.rows[0].Case.Workload + ": " + unitName(u), Note: cmp.Or(facet(rows[0]), "Medians and intervals")}
 		if axis != "" {
 			caption.Title += " by " + settingName(axis)
 		}
@@ -164,12 +163,12 @@ func pointOf(step int, r ranking.Row, u harness.Unit) chart.Point {
 func settingOf(r ranking.Row) string { return labelText(r.Case.Labels) }
 
 // sweepWinners names the design that is most often fastest or tied, and says where another is faster.
-func (f comparison) sweepWinners() string {
-	top := slicex.Where(f.rows, ranking.Row.BestOrTied)
-	if len(top) == 0 || hasTooFewSamples(f.rows) || len(slicex.Distinct(f.rows, implOf)) < 2 {
+func (comp comparison) sweepWinners() string {
+	top := slicex.Where(comp.rows, ranking.Row.BestOrTied)
+	if len(top) == 0 || hasTooFewSamples(comp.rows) || len(slicex.Distinct(comp.rows, implOf)) < 2 {
 		return ""
 	}
-	leader, points := mostOftenFastest(top), slicex.Distinct(f.rows, settingOf)
+	leader, points := mostOftenFastest(top), slicex.Distinct(comp.rows, settingOf)
 	if len(leader) == len(points) {
 		return implOf(leader[0]) + " is fastest, or tied for it, at every setting."
 	}
@@ -189,8 +188,8 @@ type extremes struct {
 	summary.Speedup
 }
 
-func (f comparison) extremes() (all []extremes) {
-	for _, rows := range slicex.GroupBy(f.rows, implOf) {
+func (comp comparison) extremes() (all []extremes) {
+	for _, rows := range slicex.GroupBy(comp.rows, implOf) {
 		if timed := ranking.Section(rows).FastestFirst(); len(timed) > 0 {
 			best, worst := timed[0], timed[len(timed)-1]
 			all = append(all, extremes{best, worst, summary.Compare(best.Result, worst.Result)})
@@ -200,9 +199,9 @@ func (f comparison) extremes() (all []extremes) {
 }
 
 // sweepCost says what the wrong setting costs at most.
-func (f comparison) sweepCost() string {
+func (comp comparison) sweepCost() string {
 	var text string
-	all := slicex.Where(f.extremes(), func(e extremes) bool { return e.best != e.worst })
+	all := slicex.Where(comp.extremes(), func(e extremes) bool { return e.best != e.worst })
 	if differing := slicex.Where(all, func(e extremes) bool { return !e.Tie && !e.TooFewSamples }); len(differing) > 0 {
 		e := slices.MaxFunc(differing, func(a, b extremes) int { return cmp.Compare(a.Ratio, b.Ratio) })
 		text = fmt.Sprintf("The setting matters most to %s, which takes %s as long at %s as at %s.", implOf(e.best), render.Ratio(e.Ratio), settingOf(e.worst), settingOf(e.best))
@@ -211,15 +210,15 @@ func (f comparison) sweepCost() string {
 	} else if len(all) > 0 {
 		text = "No design's time changes by more than the noise."
 	}
-	for _, rows := range slicex.GroupBy(slicex.Where(f.rows, func(r ranking.Row) bool { return r.Status == harness.OutOfMemory }), implOf) {
+	for _, rows := range slicex.GroupBy(slicex.Where(comp.rows, func(r ranking.Row) bool { return r.Status == harness.OutOfMemory }), implOf) {
 		text = joined(" ", text, fmt.Sprintf("%s runs out of memory at %s.", implOf(rows[0]), listed(slicex.Distinct(rows, settingOf))))
 	}
 	return text
 }
 
-func (f comparison) sweepExtremes() render.Table {
+func (comp comparison) sweepExtremes() render.Table {
 	t := render.Table{Columns: render.Columns("impl", "fastest at", ">time", "slowest at", ">slower by")}
-	for _, e := range f.extremes() {
+	for _, e := range comp.extremes() {
 		cells := render.Cells(implOf(e.best), settingOf(e.best), e.best.Figure(wall), settingOf(e.worst), speedupText(e.Speedup))
 		if e.best == e.worst {
 			cells = cells[:3]

@@ -1,5 +1,5 @@
 // Package unit is the table of what a sample reports. A row gives a unit's name, its
-// direction, its source and its heading, and the name says how its values are written.
+// direction, its source and its heading. The name's suffix decides how values are written.
 package unit
 
 import (
@@ -65,7 +65,7 @@ func (u Usage) Plus(v Usage) Usage {
 // All is the table, in the order of a result line.
 var All = withDefaults(slices.Concat([]Row{
 	{Name: "ns/op", Heading: "time", WholeJob: true, Source: func(o *Observed) float64 { return float64(o.Wall) }},
-	{Name: "cpu-ns/op", Source: func(o *Observed) float64 { return float64(o.CPU) }},
+	{Name: "cpu-ns/op", Heading: "CPU", Source: func(o *Observed) float64 { return float64(o.CPU) }},
 	{Name: "map-sec/op", Heading: "map", WholeJob: true, Source: func(o *Observed) float64 { return seconds(o.Map) }},
 	{Name: "reduce-sec/op", Heading: "reduce", WholeJob: true, Source: func(o *Observed) float64 { return seconds(o.Reduce) }},
 	{Name: "MB/s", Better: Higher, WholeJob: true, Source: func(o *Observed) float64 { return Throughput(o.InputBytes, o.Wall) }},
