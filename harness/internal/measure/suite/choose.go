@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,45 +9,41 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
-	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/part"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
 // A block is one workload of one [[case]], before its sweeps are expanded.
 type block struct {
-	group    string
 	workload workloads.Workload
 	impls    []string
 	layer    Layer
 }
 
-// choose lists the blocks that the flags leave. A name that the suite has
-// narrows it; one that it lacks is added.
-func choose(catalog harness.Catalog, s *Suite, flags Layer) ([]block, error) {
-	layers := s.cases
-	if len(layers) == 0 {
-		layers = []Layer{{}}
+// choose lists the blocks to run. If --workload or --impl gives a name that the suite has, only
+// the suite's blocks with that name are kept. A name that the suite lacks is added to it.
+func choose(catalog harness.Catalog, s *Suite, flags Layer) (blocks []block, err error) {
+	groups, err := wantedGroups(s.Groups(), flags[keyGroup])
+	if err != nil {
+		return nil, err
 	}
-	var blocks []block
-	for i, layer := range layers {
-		layer = layer.over(s.top)
-		if _, ok := layer.over(flags)[keyWorkload]; !ok {
+	for i, layer := range s.caseLayers() {
+		if !layer.has(keyWorkload) && !flags.has(keyWorkload) {
 			return nil, fmt.Errorf(`%s: case %d has no workload; add a line such as workload = "sum-zipf"`, s.Name, i+1)
 		}
-		more, err := blocksOf(catalog, layer)
+		more, err := blocksOf(catalog, layer.over(Layer{keyWorkload: flags[keyWorkload]}))
 		if err != nil {
 			return nil, err
 		}
-		blocks = append(blocks, more...)
+		if groups == nil || slices.Contains(groups, layer.group()) {
+			blocks = append(blocks, more...)
+		}
 	}
-	blocks, err := narrowGroups(blocks, flags[keyGroup])
-	if _, ok := flags[keyWorkload]; ok && err == nil {
+	if flags.has(keyWorkload) {
 		blocks, err = narrowWorkloads(catalog, blocks, Layer{keyWorkload: flags[keyWorkload]}.over(s.top))
 	}
-	if g, ok := flags[keyImpl]; ok && err == nil {
-		err = narrowImpls(catalog, blocks, g)
+	if flags.has(keyImpl) && err == nil {
+		err = narrowImpls(catalog, blocks, flags[keyImpl])
 	}
 	return slices.DeleteFunc(blocks, func(b block) bool { return len(b.impls) == 0 }), err
 }
@@ -56,26 +53,13 @@ func blocksOf(catalog harness.Catalog, layer Layer) ([]block, error) {
 	if !ok {
 		g.texts = []string{"all"}
 	}
-	names, err := implNames(catalog, g)
-	if err != nil {
-		return nil, err
-	}
+	names, implErr := implNames(catalog, g)
 	chosen, err := findWorkloads(catalog, layer[keyWorkload])
-	blocks := make([]block, len(chosen))
-	for i, w := range chosen {
-		blocks[i] = block{strings.Join(layer[keyGroup].texts, ","), w, names, layer}
-	}
-	return blocks, err
+	return mapSlice(chosen, func(w workloads.Workload) block { return block{w, names, layer} }), cmp.Or(implErr, err)
 }
 
-func narrowGroups(blocks []block, g given) ([]block, error) {
-	var known []string
-	for _, b := range blocks {
-		if b.group != "" && !slices.Contains(known, b.group) {
-			known = append(known, b.group)
-		}
-	}
-	wanted := g.names(known)
+func wantedGroups(known []string, g given) ([]string, error) {
+	wanted := g.split(known...)
 	for _, name := range wanted {
 		if len(known) == 0 {
 			return nil, g.fail(name, errors.New("this suite has no groups; choose another with --suite"))
@@ -84,13 +68,12 @@ func narrowGroups(blocks []block, g given) ([]block, error) {
 			return nil, g.fail(name, errors.New("use one of "+strings.Join(known, ", ")))
 		}
 	}
-	return slices.DeleteFunc(blocks, func(b block) bool { return wanted != nil && !slices.Contains(wanted, b.group) }), nil
+	return wanted, nil
 }
 
-// narrowWorkloads gives a workload that the suite lacks the settings of wanted.
-func narrowWorkloads(catalog harness.Catalog, blocks []block, wanted Layer) ([]block, error) {
+// narrowWorkloads keeps the blocks of the wanted workloads. For one that has no block, it makes one from wanted.
+func narrowWorkloads(catalog harness.Catalog, blocks []block, wanted Layer) (kept []block, err error) {
 	fresh, err := blocksOf(catalog, wanted)
-	var kept []block
 	for _, f := range fresh {
 		own := slices.DeleteFunc(slices.Clone(blocks), func(b block) bool { return b.workload.Name != f.workload.Name })
 		if len(own) == 0 {
@@ -101,10 +84,11 @@ func narrowWorkloads(catalog harness.Catalog, blocks []block, wanted Layer) ([]b
 	return kept, err
 }
 
+// narrowImpls runs an implementation where the suite has it, or in every block if the suite lacks it.
 func narrowImpls(catalog harness.Catalog, blocks []block, g given) error {
 	wanted, err := implNames(catalog, g)
 	inSuite := map[string]bool{}
-	if !slices.Contains(g.names(nil), "all") {
+	if !slices.Contains(g.split(), "all") {
 		for _, b := range blocks {
 			for _, name := range b.impls {
 				inSuite[name] = true
@@ -119,35 +103,21 @@ func narrowImpls(catalog harness.Catalog, blocks []block, g given) error {
 	return err
 }
 
-// names splits the texts at commas, except for a known name that has one.
-func (g given) names(known []string) []string {
-	var names []string
-	for _, text := range g.texts {
-		if slices.Contains(known, text) {
-			names = append(names, text)
-			continue
-		}
-		for name := range strings.SplitSeq(text, ",") {
-			names = append(names, strings.TrimSpace(name))
-		}
-	}
-	return names
-}
-
-func namesOf[T any](items []T, nameOf func(T) string) []string {
-	names := make([]string, len(items))
+func mapSlice[T, U any](items []T, f func(T) U) []U {
+	mapped := make([]U, len(items))
 	for i, item := range items {
-		names[i] = nameOf(item)
+		mapped[i] = f(item)
 	}
-	return names
+	return mapped
 }
 
 func implName(i shuffle.Implementation) string { return i.Name }
+func workloadName(w workloads.Workload) string { return w.Name }
 
 func implNames(catalog harness.Catalog, g given) ([]string, error) {
-	all := namesOf(catalog.Implementations, implName)
+	all := mapSlice(catalog.Implementations, implName)
 	var names []string
-	for _, name := range g.names(all) {
+	for _, name := range g.split(all...) {
 		switch name {
 		case "all":
 			names = append(names, all...)
@@ -164,7 +134,7 @@ func implNames(catalog harness.Catalog, g given) ([]string, error) {
 	return names, nil
 }
 
-// lookup also knows the peers and the machine's limits, by name alone.
+// lookup also finds a peer, as an implementation that has only a name.
 func lookup(catalog harness.Catalog, name string) (shuffle.Implementation, error) {
 	if lower := strings.ToLower(name); peer.Is(lower) {
 		return shuffle.Implementation{Name: lower}, nil
@@ -172,31 +142,10 @@ func lookup(catalog harness.Catalog, name string) (shuffle.Implementation, error
 	return catalog.Lookup(name)
 }
 
-// ownImpls lists what a user's main has added: implementations, and each part
-// beside the other two of `sort`.
-func ownImpls(c impls.Catalog) []string {
-	builtin := impls.Builtin()
-	return slices.Concat(
-		added("%s", c.Implementations, builtin.Implementations, implName),
-		added("%s+netty+external", c.Writers, builtin.Writers, func(d part.WriterDesign) string { return d.Name }),
-		added("sort+%s+external", c.Fetchers, builtin.Fetchers, func(d part.FetcherDesign) string { return d.Name }),
-		added("sort+netty+%s", c.Aggregators, builtin.Aggregators, func(d part.AggregatorDesign) string { return d.Name }),
-	)
-}
-
-func added[T any](format string, items, builtin []T, nameOf func(T) string) (names []string) {
-	for _, name := range namesOf(items, nameOf) {
-		if !slices.Contains(namesOf(builtin, nameOf), name) {
-			names = append(names, fmt.Sprintf(format, name))
-		}
-	}
-	return names
-}
-
 func findWorkloads(catalog harness.Catalog, g given) ([]workloads.Workload, error) {
-	known := namesOf(catalog.Workloads, func(w workloads.Workload) string { return w.Name })
+	known := mapSlice(catalog.Workloads, workloadName)
 	var found []workloads.Workload
-	for _, name := range g.names(known) {
+	for _, name := range g.split(known...) {
 		at := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, name) })
 		switch {
 		case at >= 0:

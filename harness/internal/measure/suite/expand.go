@@ -15,73 +15,62 @@ import (
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
-// A draft is a case that has no name yet. What follows from its other settings
-// is filled in last, so that it never joins the name.
+// A draft is a case that has no name yet. The settings that are derived from others
+// are filled in after it is named, so that they never become part of the name.
 type draft struct {
 	harness.Case
 	workload workloads.Workload
-	// Unless the case was told, Overlap is to be the implementation's habit.
-	toldOverlap, overlaps bool
+	// Unless overlap was given, it will be set to the implementation's default.
+	overlapGiven, overlapDefault bool
 }
 
-// expand makes a case for each implementation at each point of the sweeps.
-func (b block) expand(catalog harness.Catalog, layer Layer, room int) ([]draft, error) {
+var errTooMany = fmt.Errorf("the sweeps make more than %d cases: shorten the lists", maxCases)
+
+// expand makes a case for each implementation at each point of the sweeps, up to limit
+// cases. The layer's values have been checked.
+func (b block) expand(catalog harness.Catalog, layer Layer, limit int) (drafts []draft, err error) {
 	points := []harness.Case{defaultCase(b.workload)}
 	for _, s := range settings() {
-		g, ok := layer[s.key]
-		if !ok || !s.shapes(b.workload) {
+		if !layer.has(s.key) || !s.appliesTo(b.workload) {
 			continue
 		}
-		var err error
-		if points, err = sweep(points, s, g, room/len(b.impls)); err != nil {
-			return nil, err
+		values, perCase := layer[s.key].values(s), 1
+		if s.form == repeated {
+			perCase = len(values)
 		}
+		if len(points)*len(values)/perCase*len(b.impls) > limit {
+			return nil, errTooMany
+		}
+		points = sweep(points, s, values, perCase)
 	}
-	_, told := layer[keyOverlap]
-	var drafts []draft
 	for _, c := range points {
 		for _, name := range b.impls {
 			impl, err := lookup(catalog, name)
 			if err != nil {
 				return nil, err
 			}
-			c.Group, c.Impl, c.Ignored = b.group, name, ignoredBy(name, b.workload, layer)
-			drafts = append(drafts, draft{c, b.workload, told, impl.Overlaps})
+			c.Group, c.Impl, c.Ignored = b.layer.group(), name, ignoredBy(name, b.workload, layer)
+			drafts = append(drafts, draft{c, b.workload, layer.has(keyOverlap), impl.Overlaps})
 		}
 	}
-	if len(drafts) > room {
+	if len(drafts) > limit {
 		return nil, errTooMany
 	}
 	return drafts, nil
 }
 
-var errTooMany = fmt.Errorf("the sweeps make more than %d cases: shorten the lists", maxCases)
-
-func sweep(points []harness.Case, s *setting, g given, room int) ([]harness.Case, error) {
-	values, err := g.values(s)
-	if err != nil {
-		return nil, err
-	}
-	perCase := 1
-	if s.form == repeated {
-		perCase = len(values)
-	}
-	if len(points)*len(values)/perCase > room {
-		return nil, errTooMany
-	}
-	var next []harness.Case
+// sweep copies each point once for every perCase values.
+func sweep(points []harness.Case, s *setting, values []string, perCase int) (next []harness.Case) {
 	for _, point := range points {
 		for chunk := range slices.Chunk(values, perCase) {
 			c := point
 			for _, value := range chunk {
-				if err := s.set(&c, value); err != nil {
-					return nil, g.fail(value, err)
-				}
+				_ = s.set(&c, value) // given.check has parsed it
 			}
 			next = append(next, c)
 		}
 	}
-	return next, nil
+	return next
 }
 
 // finish names and checks the cases, and drops repeats.
@@ -92,35 +81,37 @@ func finish(drafts []draft) ([]measure.Planned, error) {
 	for _, d := range merge(drafts) {
 		c := d.Case
 		c.Memory = cmp.Or(c.Memory, int64(c.Cores)*shuffle.DefaultSlotMemory)
-		c.Overlap = c.Overlap || !d.toldOverlap && d.overlaps
+		c.Overlap = c.Overlap || !d.overlapGiven && d.overlapDefault
 		if err := check(c, d.workload); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Workload, err)
 		}
-		entry, err := entryOf(c, d.workload)
+		spec, err := json.Marshal(c.Input)
 		if err != nil {
 			return nil, err
 		}
-		if _, ok := estimates[entry.Input]; !ok {
-			if estimates[entry.Input], err = dataset.EstimateOf(d.workload, c.Input); err != nil {
+		input := c.Workload + " " + string(spec)
+		if _, ok := estimates[input]; !ok {
+			if estimates[input], err = dataset.EstimateOf(d.workload, c.Input); err != nil {
 				return nil, fmt.Errorf("%s: %w", c.Workload, err)
 			}
 		}
 		if d.Memory == 0 && c.MemoryShare > 0 {
-			c.Memory = max(int64(c.MemoryShare*float64(estimates[entry.Input].Bytes)), int64(c.Slots())*shuffle.MinSlotMemory)
+			c.Memory = max(int64(c.MemoryShare*float64(estimates[input].Bytes)), int64(c.Slots())*shuffle.MinSlotMemory)
 		}
 		for _, key := range c.Ignored {
 			findSetting(key).clear(&c)
 		}
 		c.SparkSettings = c.Spark.Settings(c.Reducers, c.Codec)
-		if entry, err = entryOf(c, d.workload); err != nil {
+		entry := measure.Entry{Name: c.Name(), Input: input, Flags: flagsOf(c, d.workload)}
+		if entry.Case, err = json.Marshal(c); err != nil {
 			return nil, err
 		}
-		planned = append(planned, measure.Planned{Case: c, Entry: entry, InputBytes: estimates[entry.Input].Bytes})
+		planned = append(planned, measure.Planned{Case: c, Entry: entry, InputBytes: estimates[input].Bytes})
 	}
 	return planned, nil
 }
 
-// label puts into names the settings that differ within a group's workload.
+// label gives each case a label for every setting that differs among the cases of its group and workload.
 func label(drafts []draft) {
 	families := map[[2]string][]*draft{}
 	for i, d := range drafts {
@@ -130,7 +121,7 @@ func label(drafts []draft) {
 	for _, family := range families {
 		for _, s := range settings() {
 			differs := func(d *draft) bool { return d.labelValue(s) != family[0].labelValue(s) }
-			if !s.shapes(family[0].workload) || !slices.ContainsFunc(family, differs) {
+			if !s.appliesTo(family[0].workload) || !slices.ContainsFunc(family, differs) {
 				continue
 			}
 			for _, d := range family {
@@ -144,7 +135,7 @@ func (d *draft) labelValue(s *setting) string {
 	if s.key == keyFaults {
 		return cmp.Or(d.Faults, "none")
 	}
-	if s.unset(&d.Case) || s.key == keyOverlap && !d.toldOverlap {
+	if s.unset(&d.Case) || s.key == keyOverlap && !d.overlapGiven {
 		return "default"
 	}
 	return s.text(&d.Case)
@@ -160,21 +151,11 @@ func check(c harness.Case, w workloads.Workload) error {
 	return measure.Config(c, w).Validate()
 }
 
-func entryOf(c harness.Case, w workloads.Workload) (entry measure.Entry, err error) {
-	input, err := json.Marshal(c.Input)
-	if err != nil {
-		return entry, err
-	}
-	entry = measure.Entry{Name: c.Name(), Input: c.Workload + " " + string(input), Flags: flagsOf(c, w)}
-	entry.Case, err = json.Marshal(c)
-	return entry, err
-}
-
 // flagsOf spells out every setting, so that no default can change what they mean.
 func flagsOf(c harness.Case, w workloads.Workload) []string {
 	flags := []string{"--impl", c.Impl, "--workload", c.Workload}
 	for _, s := range settings() {
-		if !s.shapes(w) || s.unset(&c) || c.Ignores(s.key) {
+		if !s.appliesTo(w) || s.unset(&c) || c.Ignores(s.key) {
 			continue
 		}
 		for _, value := range s.get(&c) {

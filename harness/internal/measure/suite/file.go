@@ -38,6 +38,26 @@ type Suite struct {
 	cases []Layer
 }
 
+// caseLayers gives each case with what it inherits. A suite with no [[case]] is one case.
+func (s *Suite) caseLayers() []Layer {
+	if len(s.cases) == 0 {
+		return []Layer{s.top}
+	}
+	return mapSlice(s.cases, func(l Layer) Layer { return l.over(s.top) })
+}
+
+func (l Layer) group() string { return strings.Join(l[keyGroup].texts, ",") }
+
+// Groups lists the names that the suite gives to its cases, each once.
+func (s *Suite) Groups() (groups []string) {
+	for _, layer := range s.caseLayers() {
+		if name := layer.group(); name != "" && !slices.Contains(groups, name) {
+			groups = append(groups, name)
+		}
+	}
+	return groups
+}
+
 // Load reads a built-in suite, or else a file.
 func Load(name string) (*Suite, error) {
 	var file fs.File
@@ -63,7 +83,7 @@ func Load(name string) (*Suite, error) {
 }
 
 func parse(name string, text []byte) (*Suite, error) {
-	// The decoder enforces TOML's rules. The parser below it knows each key's line.
+	// The text is read twice: only the decoder enforces all of TOML's rules, and only the parser gives each key's line.
 	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {
 		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := located.Position()
@@ -104,10 +124,7 @@ func (r *reader) read(node *unstable.Node) error {
 	}
 	s := findSetting(key)
 	if s == nil && key != keyVersion && key != keySummary {
-		keys := []string{keyVersion, keySummary}
-		for _, s := range settings() {
-			keys = append(keys, s.key)
-		}
+		keys := append([]string{keyVersion, keySummary}, mapSlice(settings(), func(s *setting) string { return s.key })...)
 		return fmt.Errorf("%s: unknown key %.80q; did you mean %q?", place, key, nearest(key, keys))
 	}
 	layer := r.suite.top
@@ -138,8 +155,7 @@ func (r *reader) read(node *unstable.Node) error {
 		}
 	}
 	layer[key] = g
-	_, err := g.values(s)
-	return err
+	return g.check(s)
 }
 
 func (r *reader) keyOf(node *unstable.Node) (key, place string) {

@@ -1,10 +1,12 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -14,6 +16,7 @@ import (
 // a suite file, or one of its cases.
 type Layer map[string]given
 
+// A given is one setting as the user wrote it.
 type given struct {
 	// origin begins a message: "--maps", or "mine.toml:7: maps".
 	origin string
@@ -32,34 +35,41 @@ func (l Layer) over(below Layer) Layer {
 	return merged
 }
 
-// groupedDigits matches a number with thousands separators that cannot be meant as a list.
-var groupedDigits = regexp.MustCompile(`^\d{1,3}(,\d{3})*,0\d\d(,\d{3})*$`)
-
-// values checks each of a setting's values by itself.
-func (g given) values(s *setting) ([]string, error) {
-	if (s.form == single || s.form == toggle) && len(g.texts) != 1 {
-		return nil, fmt.Errorf("%s takes one value, not %d", g.origin, len(g.texts))
-	}
-	if s.form != swept {
-		return g.texts, g.check(s, g.texts)
-	}
-	var values []string
+// split divides the texts at commas, except for a known name that has one.
+func (g given) split(known ...string) (values []string) {
 	for _, text := range g.texts {
-		if groupedDigits.MatchString(text) {
-			return nil, g.fail(text, errors.New("commas make a list, so write "+strings.ReplaceAll(text, ",", "")))
+		if slices.Contains(known, text) {
+			values = append(values, text)
+			continue
 		}
 		for value := range strings.SplitSeq(text, ",") {
 			values = append(values, strings.TrimSpace(value))
 		}
 	}
-	return values, g.check(s, values)
+	return values
 }
 
-func (g given) check(s *setting, values []string) error {
-	if len(values) == 0 {
-		return fmt.Errorf("%s is an empty list: give a value, or remove it", g.origin)
+func (g given) values(s *setting) []string {
+	if s.form == swept {
+		return g.split()
 	}
-	for _, value := range values {
+	return g.texts
+}
+
+// groupedDigits matches a number with thousands separators that cannot be meant as a list.
+var groupedDigits = regexp.MustCompile(`^\d{1,3}(,\d{3})*,0\d\d(,\d{3})*$`)
+
+// check tries each value by itself, whether or not a case will use it.
+func (g given) check(s *setting) error {
+	switch at := slices.IndexFunc(g.texts, groupedDigits.MatchString); {
+	case (s.form == single || s.form == toggle) && len(g.texts) != 1:
+		return fmt.Errorf("%s takes one value, not %d", g.origin, len(g.texts))
+	case len(g.texts) == 0:
+		return fmt.Errorf("%s is an empty list: give a value, or remove it", g.origin)
+	case s.form == swept && at >= 0:
+		return g.fail(g.texts[at], errors.New("commas make a list, so write "+strings.ReplaceAll(g.texts[at], ",", "")))
+	}
+	for _, value := range g.values(s) {
 		if value == "" {
 			return fmt.Errorf("%s has an empty value: give one, or leave it out", g.origin)
 		}
@@ -73,16 +83,18 @@ func (g given) check(s *setting, values []string) error {
 	return nil
 }
 
-// validate checks every value, whether or not a case will use it.
-func (l Layer) validate() error {
+func (l Layer) has(key string) bool {
+	_, ok := l[key]
+	return ok
+}
+
+func (l Layer) check() (err error) {
 	for _, s := range settings() {
-		if g, ok := l[s.key]; ok {
-			if _, err := g.values(s); err != nil {
-				return err
-			}
+		if l.has(s.key) {
+			err = cmp.Or(err, l[s.key].check(s))
 		}
 	}
-	return nil
+	return err
 }
 
 // AddFlags defines a flag for each setting. Parsing them fills the layer.
@@ -114,7 +126,7 @@ func (f flagValue) Type() string {
 func (f flagValue) Set(text string) error {
 	s := f.setting
 	var earlier []string
-	if s.form == repeated || s.form == listed || s.form == swept && s.set == nil {
+	if s.form == repeated || s.form == sweptWhole || s.form == swept && s.set == nil {
 		earlier = f.layer[s.key].texts
 	}
 	f.layer[s.key] = given{"--" + s.key, append(earlier, text)}

@@ -12,23 +12,23 @@ import (
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
-// ignoredBy lists the settings of a job that have no effect on a peer or a limit.
+// ignoredBy lists the settings of a job that have no effect on a peer.
 func ignoredBy(impl string, w workloads.Workload, layer Layer) (keys []string) {
-	o, ok := peer.Find(impl)
+	p, ok := peer.Find(impl)
 	if !ok {
 		return nil
 	}
-	for _, s := range shapeSettings() {
-		_, given := layer[s.key]
-		// A repartition's maps and reducers are the job itself.
-		if !o.Takes(s.key, given || w.Op == shuffle.Repartition) {
+	for _, s := range jobSettings() {
+		// A peer may not choose its own maps and reducers for a repartition, since they define the job.
+		if !p.Takes(s.key, layer.has(s.key) || w.Op == shuffle.Repartition) {
 			keys = append(keys, s.key)
 		}
 	}
 	return keys
 }
 
-// merge makes one case of repeats, and of those that differ only in what their peer ignores.
+// merge drops repeated cases. A peer's cases that differ only in settings which it ignores
+// become one, whose Points list the labels of each.
 func merge(drafts []draft) (merged []draft) {
 	index := map[string]int{}
 	for _, d := range drafts {
@@ -52,10 +52,10 @@ func merge(drafts []draft) (merged []draft) {
 	return merged
 }
 
-// ignoredFlags has a note for each peer or limit that was given flags which it ignores.
+// ignoredFlags has a note for each peer that was given flags which it ignores.
 func ignoredFlags(cases []measure.Planned, flags Layer) (notes []string) {
 	for _, p := range cases {
-		given := slices.DeleteFunc(slices.Clone(p.Case.Ignored), func(key string) bool { _, ok := flags[key]; return !ok })
+		given := slices.DeleteFunc(slices.Clone(p.Case.Ignored), func(key string) bool { return !flags.has(key) })
 		if note := fmt.Sprintf("%s has no use for --%s", p.Case.Impl, strings.Join(given, ", --")); len(given) > 0 && !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}

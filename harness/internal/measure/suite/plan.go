@@ -1,9 +1,9 @@
 // Package suite turns a suite and the flags of `bench run` into cases.
 //
-// [AddFlags] defines the flags, and [Plan] lays what they were given over a
-// suite: a built-in one, or a user's file in the same format. Every setting is
-// one row in settings.go, which makes it a flag, a key in a file, and, where
-// cases differ in it, a part of their names.
+// [AddFlags] defines the flags, and [Plan] applies them to a suite: a built-in one, or a
+// user's file in the same format. Every setting is one row in settings.go, which makes it a
+// flag, a key in a file, and, where cases differ in it, a part of their names. A new setting
+// of a job needs only a field in shuffle.Settings and such a row.
 package suite
 
 import (
@@ -23,7 +23,7 @@ const (
 
 // Plan resolves and checks every case. It reads no more than the start of input files.
 func Plan(catalog harness.Catalog, name string, flags Layer) (*measure.Plan, error) {
-	if err := cmp.Or(CheckNames(catalog), flags.validate()); err != nil {
+	if err := cmp.Or(CheckNames(catalog), flags.check()); err != nil {
 		return nil, err
 	}
 	s, err := Load(name)
@@ -74,16 +74,14 @@ func setSampling(plan *measure.Plan, layer Layer) (err error) {
 }
 
 // matchInputs leaves out a suite's workloads that have no files to read, and
-// makes sure that no flag is dropped in silence.
+// reports each flag about inputs that no remaining workload uses.
 func matchInputs(plan *measure.Plan, blocks []block, flags Layer) ([]block, error) {
-	_, named := flags[keyWorkload]
 	var kept []block
 	for i, b := range blocks {
-		_, hasInput := flags.over(b.layer)[keyInput]
 		switch name := b.workload.Name; {
-		case hasInput || !readsFiles(b.workload):
+		case flags.over(b.layer).has(keyInput) || !readsFiles(b.workload):
 			kept = append(kept, b)
-		case !named && (len(kept) > 0 || i < len(blocks)-1):
+		case !flags.has(keyWorkload) && (len(kept) > 0 || i < len(blocks)-1):
 			plan.Notes = append(plan.Notes, name+" is left out: give it a file or a folder with --input")
 		case readsTables(b.workload):
 			return nil, fmt.Errorf("%s reads a table: add --input FILE --key COL, or use %s-uniform for generated data", name, name)
@@ -92,8 +90,7 @@ func matchInputs(plan *measure.Plan, blocks []block, flags Layer) ([]block, erro
 		}
 	}
 	unused := func(s *setting) bool {
-		_, ok := flags[s.key]
-		return ok && len(kept) > 0 && !slices.ContainsFunc(kept, func(b block) bool { return s.shapes(b.workload) })
+		return flags.has(s.key) && len(kept) > 0 && !slices.ContainsFunc(kept, func(b block) bool { return s.appliesTo(b.workload) })
 	}
 	for _, s := range fileSettings() {
 		if unused(s) {

@@ -17,8 +17,8 @@ import (
 type setting struct {
 	key, placeholder, usage string
 	form                    form
-	// applies tells the workloads that have a use for it; nil is all.
-	applies func(workloads.Workload) bool
+	// usedBy reports whether a workload has a use for the setting. Nil means that all do.
+	usedBy func(workloads.Workload) bool
 
 	// These are nil for a setting that chooses cases or belongs to the whole run.
 	set   func(*harness.Case, string) error
@@ -26,15 +26,15 @@ type setting struct {
 	clear func(*harness.Case)
 }
 
-// A form says what several values mean.
+// A form says what it means to give a setting several values.
 type form int
 
 const (
-	swept    form = iota // a case for each
-	listed               // a case for each, and a comma is part of a value
-	repeated             // all go to one case
-	single               // an error
-	toggle               // single, and as a flag it needs no value
+	swept      form = iota // there is a case for each, and commas separate them
+	sweptWhole             // there is a case for each, and a comma is part of a value
+	repeated               // one case gets them all
+	single                 // it is an error
+	toggle                 // it is an error, and the flag needs no value
 )
 
 // The settings that other code refers to.
@@ -55,7 +55,7 @@ var settings = sync.OnceValue(func() []*setting {
 			{key: keyWorkload, placeholder: "a,b", usage: "generated, such as sum-zipf, or on --input, such as sum; see bench list"},
 			{key: keyGroup, placeholder: "a,b", usage: "only these groups of the suite, such as claim5"},
 		},
-		generatorSettings(), fileSettings(), shapeSettings(),
+		generatorSettings(), fileSettings(), jobSettings(),
 		[]*setting{
 			{key: keyCount, placeholder: "N", form: single, usage: "samples for each case (5)"},
 			{key: keyTimeout, placeholder: "D", form: single, usage: "the longest that one sample may take (no limit)"},
@@ -74,11 +74,11 @@ func generatorSettings() []*setting {
 		field("value-size", sizes(0), func(c *aCase) *int { return &c.Input.ValueSize }, "bytes in a value (8)").on(generates),
 		field("compressible", shares(true), func(c *aCase) *float64 { return &c.Input.Compressible },
 			"share of each value that is one repeated byte").on(generates),
-		field("zipf", exponents, func(c *aCase) *float64 { return &c.Input.Zipf }, "exponent of zipf keys (1)").on(draws("-zipf")),
-		field("hot-share", shares(true), func(c *aCase) *float64 { return &c.Input.HotShare }, "share of the records that the hot key holds (0.5)").on(draws("-hot")),
+		field("zipf", exponents, func(c *aCase) *float64 { return &c.Input.Zipf }, "exponent of zipf keys (1)").on(withKeys("-zipf")),
+		field("hot-share", shares(true), func(c *aCase) *float64 { return &c.Input.HotShare }, "share of the records that the hot key holds (0.5)").on(withKeys("-hot")),
 		field("reducer-sizes", proportions, func(c *aCase) *[]int64 { return &c.Input.ReducerSizes },
-			"relative sizes that shaped keys give to as many reducers (even)").on(draws("-shaped")).as(single),
-		field("seed", seeds, func(c *aCase) *uint64 { return &c.Input.Seed }, "seeds generated data, --sample and the order of turns (1)"),
+			"relative sizes that shaped keys give to as many reducers (even)").on(withKeys("-shaped")).as(single),
+		field("seed", seeds, func(c *aCase) *uint64 { return &c.Input.Seed }, "seeds generated data, --sample and the order of samples (1)"),
 	}
 }
 
@@ -123,7 +123,9 @@ func headerSetting() *setting {
 	}
 }
 
-func shapeSettings() []*setting {
+// jobSettings has a row for each field of [shuffle.Settings], and for a few more of a case.
+// A peer ignores a row unless peer.All lists its key.
+func jobSettings() []*setting {
 	return []*setting{
 		field("maps", counts("M", 1), func(c *aCase) *int { return &c.Maps }, "map tasks (16)"),
 		field("reducers", counts("R", 1), func(c *aCase) *int { return &c.Reducers }, "reduce partitions (64)"),
@@ -139,7 +141,7 @@ func shapeSettings() []*setting {
 		field("rtt", durations, func(c *aCase) *time.Duration { return &c.RTT }, "round trip of an emulated link between executors"),
 		field("bandwidth", rates, func(c *aCase) *int64 { return &c.Bandwidth }, "bandwidth of the emulated link, such as 100MB/s or 1Gbit/s"),
 		field(keyFaults, faultSpecs, func(c *aCase) *string { return &c.Faults },
-			"seeded faults, such as reset=1%,stall=0.5%,corrupt=1%,fail=2%; repeat it to compare, also with none").as(listed),
+			"seeded faults, such as reset=1%,stall=0.5%,corrupt=1%,fail=2%; repeat it to compare, also with none").as(sweptWhole),
 		field("spark-api", choices[harness.SparkAPI]("sql", "rdd"), func(c *aCase) *harness.SparkAPI { return &c.Spark },
 			"also name the Spark settings that match reducers and compress").as(single),
 	}
@@ -155,7 +157,8 @@ func defaultCase(w workloads.Workload) harness.Case {
 	return harness.Case{Workload: w.Name, Input: w.Defaults, Settings: settings.WithDefaults()}
 }
 
-func field[T any](key string, k kind[T], at func(*aCase) *T, usage string) *setting {
+// field makes the row of a setting that is one field of a case, to which at points.
+func field[T any](key string, k valueType[T], at func(*aCase) *T, usage string) *setting {
 	return &setting{
 		key: key, placeholder: k.placeholder, usage: usage,
 		set: func(c *aCase, text string) (err error) {
@@ -167,6 +170,7 @@ func field[T any](key string, k kind[T], at func(*aCase) *T, usage string) *sett
 	}
 }
 
+// list makes the row of a setting whose values all go into one slice.
 func list(key, placeholder string, at func(*aCase) *[]string, usage string) *setting {
 	return &setting{
 		key: key, placeholder: placeholder, usage: usage, form: repeated,
@@ -178,8 +182,8 @@ func list(key, placeholder string, at func(*aCase) *[]string, usage string) *set
 	}
 }
 
-func (s *setting) on(applies func(workloads.Workload) bool) *setting {
-	s.applies = applies
+func (s *setting) on(usedBy func(workloads.Workload) bool) *setting {
+	s.usedBy = usedBy
 	return s
 }
 
@@ -188,15 +192,16 @@ func (s *setting) as(f form) *setting {
 	return s
 }
 
-// shapes reports whether the setting is part of a case of this workload.
-func (s *setting) shapes(w workloads.Workload) bool {
-	return s.set != nil && (s.applies == nil || s.applies(w))
+// appliesTo reports whether the setting is part of a case of this workload.
+func (s *setting) appliesTo(w workloads.Workload) bool {
+	return s.set != nil && (s.usedBy == nil || s.usedBy(w))
 }
 
 // text is the setting's value in a case, on one line.
 func (s *setting) text(c *aCase) string { return strings.Join(s.get(c), " ") }
 
-// unset reports a value that nobody could give, which stands for a default.
+// unset reports whether the case holds a value that no flag could give, such as 0 distinct
+// keys. Such a value means that the default applies.
 func (s *setting) unset(c *aCase) bool {
 	text := s.text(c)
 	return text == "" || s.set(new(aCase), text) != nil
@@ -208,8 +213,8 @@ func readsTables(w workloads.Workload) bool { return w.Reads == workloads.Tables
 
 var builtinWorkloads = sync.OnceValue(workloads.Builtin)
 
-// draws matches the built-in workloads with one kind of keys, and any that a user generates.
-func draws(suffix string) func(workloads.Workload) bool {
+// withKeys matches the built-in workloads with one distribution of keys, and any generator that a user added.
+func withKeys(suffix string) func(workloads.Workload) bool {
 	return func(w workloads.Workload) bool {
 		_, notBuiltin := workloads.Find(builtinWorkloads(), w.Name)
 		return generates(w) && (notBuiltin != nil || strings.HasSuffix(w.Name, suffix))

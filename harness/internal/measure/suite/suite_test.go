@@ -13,7 +13,9 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/stats"
 	"github.com/shufflebench/shufflebench/impls"
+	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
 )
 
@@ -40,7 +42,7 @@ func mustPlan(t *testing.T, suite string, args ...string) []measure.Planned {
 }
 
 func names(cases []measure.Planned) string {
-	return strings.Join(namesOf(cases, func(p measure.Planned) string { return p.Case.String() }), "; ")
+	return strings.Join(mapSlice(cases, func(p measure.Planned) string { return p.Case.String() }), "; ")
 }
 
 func write(t *testing.T, name, text string) string {
@@ -108,7 +110,7 @@ func TestCICoversEveryImplementationAndAUsersOwn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range append(namesOf(c.Implementations, implName), "sort+stream+external", "mine+netty+external") {
+	for _, name := range append(mapSlice(c.Implementations, implName), "sort+stream+external", "mine+netty+external") {
 		if !slices.ContainsFunc(p.Cases, func(p measure.Planned) bool { return p.Case.Impl == name && p.Case.Cores == 2 }) {
 			t.Errorf("ci lacks %s", name)
 		}
@@ -116,6 +118,50 @@ func TestCICoversEveryImplementationAndAUsersOwn(t *testing.T) {
 	c.Writers[len(c.Writers)-1].Name = "Hash"
 	if _, err := plan(c, "ci"); err == nil || !strings.Contains(err.Error(), `more than one writer named "hash"`) {
 		t.Errorf("a hidden name gave %v", err)
+	}
+}
+
+func TestEveryFieldOfSettingsHasARow(t *testing.T) {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[shuffle.Settings]()) {
+		var c aCase
+		switch value := reflect.ValueOf(&c.Settings).Elem().FieldByIndex(field.Index); {
+		case value.CanInt(), value.CanUint(), value.CanFloat():
+			value.Set(reflect.ValueOf(1).Convert(field.Type))
+		case value.Kind() == reflect.Bool:
+			value.SetBool(true)
+		case value.Kind() == reflect.String:
+			value.SetString("x")
+		default:
+			t.Fatalf("this test cannot set %s, of type %v", field.Name, field.Type)
+		}
+		rows := slices.DeleteFunc(jobSettings(), func(s *setting) bool { return s.text(&c) == s.text(new(aCase)) })
+		if len(rows) != 1 {
+			t.Errorf("shuffle.Settings.%s needs one row in jobSettings, and has %d", field.Name, len(rows))
+		}
+	}
+}
+
+func TestShippedSuitesTakeEnoughSamplesToCompare(t *testing.T) {
+	documented, err := filepath.Glob("../../../../docs/suites/*.toml")
+	if err != nil || len(documented) == 0 {
+		t.Fatal(documented, err)
+	}
+	for _, name := range append(documented, Builtin...) {
+		p, err := plan(catalog(), name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p.Count < stats.FewestSamples {
+			t.Errorf("%s takes %d samples", name, p.Count)
+		}
+	}
+}
+
+func TestACaseWithNoWorkloadKeepsItsSettings(t *testing.T) {
+	path := write(t, "s.toml", "version = 1\n[[case]]\ngroup = \"small\"\nimpl = \"hash\"\nreducers = [2, 3]\n")
+	const want = "hash on sum-zipf reducers=2 (small); hash on sum-zipf reducers=3 (small)"
+	if got := names(mustPlan(t, path, "--workload", "sum-zipf", "--group", "small")); got != want {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -9,14 +9,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/shufflebench/shufflebench/shuffle/faults"
 )
 
-// A kind reads and writes one type of value. What it writes, it reads back exactly.
-type kind[T any] struct {
+// A valueType parses and formats the values of a setting. What it formats, it parses back exactly.
+type valueType[T any] struct {
 	// placeholder stands for the value in --help.
 	placeholder string
 	parse       func(string) (T, error)
@@ -28,8 +29,8 @@ const maxWhole = 1 << 53
 
 var countSuffixes = map[string]string{"k": "e3", "m": "e6", "g": "e9", "b": "e9"}
 
-func counts[T int | int64](placeholder string, least T) kind[T] {
-	return kind[T]{placeholder, func(text string) (T, error) {
+func counts[T int | int64](placeholder string, least T) valueType[T] {
+	return valueType[T]{placeholder, func(text string) (T, error) {
 		if text != "" {
 			if exponent, ok := countSuffixes[strings.ToLower(text[len(text)-1:])]; ok {
 				text = text[:len(text)-1] + exponent
@@ -43,8 +44,8 @@ func counts[T int | int64](placeholder string, least T) kind[T] {
 	}, func(n T) string { return strconv.FormatInt(int64(n), 10) }}
 }
 
-func sizes[T int | int64](least T) kind[T] {
-	return kind[T]{"SIZE", func(text string) (T, error) {
+func sizes[T int | int64](least T) valueType[T] {
+	return valueType[T]{"SIZE", func(text string) (T, error) {
 		n, err := humanize.ParseBytes(text)
 		if err != nil || n > maxWhole || T(n) < least {
 			return 0, fmt.Errorf("give a number of bytes from %d up, such as 100, 32KiB or 64MiB", least)
@@ -68,7 +69,7 @@ func exactSize(n int64) string {
 // bitRate leaves out a lone "b", which people use for bits and for bytes.
 var bitRate = regexp.MustCompile(`(?i:bits?|bit/s|bits/s)$|bps$`)
 
-var rates = kind[int64]{"RATE", func(text string) (int64, error) {
+var rates = valueType[int64]{"RATE", func(text string) (int64, error) {
 	size, divisor := strings.TrimSuffix(strings.TrimSuffix(text, "/s"), "ps"), uint64(1)
 	if bitRate.MatchString(text) {
 		size, divisor = bitRate.ReplaceAllString(text, ""), 8
@@ -80,7 +81,7 @@ var rates = kind[int64]{"RATE", func(text string) (int64, error) {
 	return int64(n / divisor), nil
 }, exactSize}
 
-var durations = kind[time.Duration]{"D", func(text string) (time.Duration, error) {
+var durations = valueType[time.Duration]{"D", func(text string) (time.Duration, error) {
 	d, err := time.ParseDuration(text)
 	if err != nil || d < 0 {
 		return 0, errors.New("give a time with its unit, such as 500us, 2ms or 10m")
@@ -90,7 +91,7 @@ var durations = kind[time.Duration]{"D", func(text string) (time.Duration, error
 
 func formatFloat(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
 
-var exponents = kind[float64]{"S", func(text string) (float64, error) {
+var exponents = valueType[float64]{"S", func(text string) (float64, error) {
 	f, err := strconv.ParseFloat(text, 64)
 	if err != nil || !(f >= 0) || math.IsInf(f, 0) {
 		return 0, errors.New("give a number from 0 up, such as 1.2")
@@ -98,8 +99,8 @@ var exponents = kind[float64]{"S", func(text string) (float64, error) {
 	return f, nil
 }, formatFloat}
 
-func shares(mayBeZero bool) kind[float64] {
-	return kind[float64]{"SHARE", func(text string) (float64, error) {
+func shares(mayBeZero bool) valueType[float64] {
+	return valueType[float64]{"SHARE", func(text string) (float64, error) {
 		if percent, ok := strings.CutSuffix(text, "%"); ok {
 			text = strings.TrimSpace(percent) + "e-2"
 		}
@@ -114,7 +115,7 @@ func shares(mayBeZero bool) kind[float64] {
 	}, formatFloat}
 }
 
-var seeds = kind[uint64]{"N", func(text string) (uint64, error) {
+var seeds = valueType[uint64]{"N", func(text string) (uint64, error) {
 	n, err := strconv.ParseUint(text, 10, 64)
 	if err != nil {
 		return 0, errors.New("give a whole number from 0 up")
@@ -122,12 +123,12 @@ var seeds = kind[uint64]{"N", func(text string) (uint64, error) {
 	return n, nil
 }, func(n uint64) string { return strconv.FormatUint(n, 10) }}
 
-var faultSpecs = kind[string]{"SPEC", func(text string) (string, error) {
+var faultSpecs = valueType[string]{"SPEC", func(text string) (string, error) {
 	spec, err := faults.Parse(text)
 	return spec.String(), err
 }, func(text string) string { return text }}
 
-var switches = kind[bool]{"on|off", func(text string) (bool, error) {
+var switches = valueType[bool]{"on|off", func(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "on", "true":
 		return true, nil
@@ -142,8 +143,8 @@ var switches = kind[bool]{"on|off", func(text string) (bool, error) {
 	return "off"
 }}
 
-func choices[T ~string](names ...string) kind[T] {
-	return kind[T]{strings.Join(names, "|"), func(text string) (T, error) {
+func choices[T ~string](names ...string) valueType[T] {
+	return valueType[T]{strings.Join(names, "|"), func(text string) (T, error) {
 		if text = strings.ToLower(text); !slices.Contains(names, text) {
 			return "", errors.New("use " + strings.Join(names, " or "))
 		}
@@ -151,13 +152,13 @@ func choices[T ~string](names ...string) kind[T] {
 	}, func(choice T) string { return string(choice) }}
 }
 
-func texts(placeholder string) kind[string] {
-	return kind[string]{placeholder, func(text string) (string, error) { return text, nil }, func(text string) string { return text }}
+func texts(placeholder string) valueType[string] {
+	return valueType[string]{placeholder, func(text string) (string, error) { return text, nil }, func(text string) string { return text }}
 }
 
 // optional is for a value whose absence differs from every value.
-func optional[T any](k kind[T]) kind[*T] {
-	return kind[*T]{k.placeholder, func(text string) (*T, error) {
+func optional[T any](k valueType[T]) valueType[*T] {
+	return valueType[*T]{k.placeholder, func(text string) (*T, error) {
 		value, err := k.parse(text)
 		return &value, err
 	}, func(value *T) string {
@@ -168,26 +169,21 @@ func optional[T any](k kind[T]) kind[*T] {
 	}}
 }
 
-// nearest is the choice that takes the fewest edits to reach from name.
-func nearest(name string, choices []string) string {
-	name = strings.ToLower(name[:min(len(name), 100)])
-	return slices.MinFunc(choices, func(a, b string) int { return distance(name, a) - distance(name, b) })
-}
-
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal += 2 // as a deletion and an insertion, which favours shared letters
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+// proportions are separated by colons, since commas would make a sweep.
+var proportions = valueType[[]int64]{"A:B:C", func(text string) ([]int64, error) {
+	var parts []int64
+	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ':' || unicode.IsSpace(r) }) {
+		n, err := strconv.ParseUint(field, 10, 63)
+		if err != nil {
+			return nil, errors.New("give whole numbers with colons or spaces between them, such as 8:1:1:1")
 		}
+		parts = append(parts, int64(n))
 	}
-	return row[len(b)]
-}
+	return parts, nil
+}, func(parts []int64) string {
+	var text []byte
+	for _, n := range parts {
+		text = append(strconv.AppendInt(text, n, 10), ':')
+	}
+	return strings.TrimSuffix(string(text), ":")
+}}

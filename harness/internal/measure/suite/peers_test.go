@@ -13,7 +13,7 @@ import (
 )
 
 func TestNoPeerCarriesASettingThatItIgnores(t *testing.T) {
-	// Each flag is followed by the outsiders that get a row for each of its values.
+	// Each flag is followed by the peers that get a row for each of its values.
 	for flag, takers := range map[string]string{
 		"--cores=2,4": "spark duckdb memcpy", "--memory=64MiB,1GiB": "spark duckdb", "--memory-share=10%,50%": "spark duckdb",
 		"--compress=lz4,zstd": "spark", "--maps=2,3": "spark", "--reducers=2,3": "spark", "--combine=on,off": "spark",
@@ -35,7 +35,7 @@ func TestNoPeerCarriesASettingThatItIgnores(t *testing.T) {
 	}
 }
 
-func TestPeersStillRaceEachOfOurs(t *testing.T) {
+func TestPeersAreComparedWithEachOfOurs(t *testing.T) {
 	for want, planned := range map[string][]measure.Planned{
 		"duckdb[reducers=4] duckdb[reducers=8]; ranked 0":  mustPlan(t, "quick", "--impl=tuned,duckdb", "--workload=sum-zipf", "--reducers=4,8"),
 		"spark[executors=2] duckdb[executors=1]; ranked 4": mustPlan(t, "peers", "--workload=terasort", "--group=in-memory"),
