@@ -24,8 +24,9 @@ func writeParquet(ctx context.Context, path string, layout shuffle.Layout, split
 	defer func() { err = errors.Join(err, file.Close()) }()
 	schema := parquet.NewSchema("record", parquet.Group{"k": column(layout.Key), "v": column(layout.Value)})
 	w := parquet.NewWriter(file, schema, parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1),
-		// No query filters on values, and their bounds would copy long ones into the footer.
-		parquet.DataPageStatistics(false), parquet.SkipPageBounds("v"))
+		parquet.PageBufferSize(rowGroupSize), // one page for each column of a row group
+		// No query filters on a range, so bounds would only be more for a peer to parse.
+		parquet.DataPageStatistics(false), parquet.SkipPageBounds("k"), parquet.SkipPageBounds("v"))
 
 	var keys, values []parquet.Value // these point into the batch, until the writer has copied them
 	buffered := 0
