@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/shufflebench/shufflebench/harness"
-	"github.com/shufflebench/shufflebench/harness/internal/peer/locate"
 	"github.com/shufflebench/shufflebench/harness/internal/peer/sqlpeer"
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -23,10 +22,10 @@ import (
 
 // Find returns the program in the folder that `make peers` fills, or on PATH.
 func Find() (string, error) {
-	if path := locate.Program("duckdb"); path != "" {
+	if path := sqlpeer.FindProgram("duckdb"); path != "" {
 		return path, nil
 	}
-	return "", errors.New("duckdb is not installed: put the DuckDB 1.5 CLI on PATH, or " + locate.Advice)
+	return "", errors.New("duckdb is not installed: put the DuckDB 1.5 CLI on PATH, or " + sqlpeer.InstallAdvice)
 }
 
 // A Peer runs cases in DuckDB.
@@ -116,7 +115,7 @@ func (p *Peer) load(ctx context.Context, in *sqlpeer.Input) (database, error) {
 		return db, err
 	}
 	if hash != sqlpeer.Hash(shuffle.Layout{Key: 8, Value: shuffle.Variable}, []byte(key), []byte(value)) {
-		return db, fmt.Errorf("the hash() of DuckDB %s is not that of 1.5, so its output cannot be checked: %s", p.version, locate.Advice)
+		return db, fmt.Errorf("the hash() of DuckDB %s is not that of 1.5, so its output cannot be checked: %s", p.version, sqlpeer.InstallAdvice)
 	}
 	if _, err := loader.run(ctx, loadScript(in)); err != nil {
 		return db, err

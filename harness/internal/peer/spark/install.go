@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/shufflebench/shufflebench/harness/internal/peer/locate"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/sqlpeer"
 )
 
 // An Install is a Spark and the Java that runs it. Its paths are absolute.
@@ -38,11 +38,11 @@ func Find() (Install, error) {
 func findHome() (string, error) {
 	if home := os.Getenv("SPARK_HOME"); home != "" {
 		if !isHome(home) {
-			return "", fmt.Errorf("spark is not installed in SPARK_HOME (%s): correct that, or unset it and %s", home, locate.Advice)
+			return "", fmt.Errorf("spark is not installed in SPARK_HOME (%s): correct that, or unset it and %s", home, sqlpeer.InstallAdvice)
 		}
 		return filepath.Abs(home)
 	}
-	if script, err := filepath.EvalSymlinks(locate.Program("spark-class")); err == nil && filepath.IsAbs(script) {
+	if script, err := filepath.EvalSymlinks(sqlpeer.FindProgram("spark-class")); err == nil && filepath.IsAbs(script) {
 		// A distribution, Homebrew's, or the pyspark package of a Python environment.
 		root := filepath.Dir(filepath.Dir(script))
 		homes := []string{root, filepath.Join(root, "libexec")}
@@ -56,7 +56,7 @@ func findHome() (string, error) {
 			return homes[at], nil
 		}
 	}
-	return "", fmt.Errorf("spark is not installed: set SPARK_HOME to Spark 4.1, or %s", locate.Advice)
+	return "", fmt.Errorf("spark is not installed: set SPARK_HOME to Spark 4.1, or %s", sqlpeer.InstallAdvice)
 }
 
 func isHome(dir string) bool {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/shufflebench/shufflebench/harness/internal/peer/locate"
+	"github.com/shufflebench/shufflebench/harness/internal/peer/sqlpeer"
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
@@ -23,7 +23,7 @@ func findJava() (java, note string, err error) {
 	if home := os.Getenv("JAVA_HOME"); home != "" {
 		candidates = append(candidates, filepath.Join(home, "bin", "java"))
 	}
-	if found := locate.Program("java"); found != "" {
+	if found := sqlpeer.FindProgram("java"); found != "" {
 		candidates = append(candidates, found)
 	}
 	needs := fmt.Sprintf("spark needs a JDK of version %d to %d", oldestJava, newestJava)
@@ -39,7 +39,7 @@ func findJava() (java, note string, err error) {
 		java, err = filepath.Abs(java)
 		return java, note, err
 	}
-	return "", "", fmt.Errorf("%s, which is not installed%s: set JAVA_HOME to one, or %s", needs, rejected, locate.Advice)
+	return "", "", fmt.Errorf("%s, which is not installed%s: set JAVA_HOME to one, or %s", needs, rejected, sqlpeer.InstallAdvice)
 }
 
 // javaVersion matches the major version in `openjdk version "21.0.2"` and in `java version "1.8.0"`.

@@ -3,7 +3,7 @@
 //
 // [Export] makes an [Input]. A peer loads each [Table], and runs a query whose columns are
 // the key and then each table's value, within [Input.LeastMemory]. It gives the [Output]
-// that it saw to [Input.Check], and returns a [Measurement].
+// that it saw to [Input.Check], and returns a [Measurement]. [FindProgram] finds the peer itself.
 package sqlpeer
 
 import (

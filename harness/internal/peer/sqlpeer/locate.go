@@ -1,5 +1,4 @@
-// Package locate finds the programs that `make peers` installs.
-package locate
+package sqlpeer
 
 import (
 	"os"
@@ -7,14 +6,13 @@ import (
 	"path/filepath"
 )
 
-// Advice says how to get a missing peer.
-const Advice = "run `make peers` in a shufflebench checkout, which installs it from conda-forge"
+// InstallAdvice says how to get a missing peer.
+const InstallAdvice = "run `make peers` in a shufflebench checkout, which installs it from conda-forge"
 
-// Program returns the absolute path of a program in the folder that `make peers`
-// fills, or else on PATH, or "". The folder is looked for in the working
-// directory, in this binary's, and above both. It comes first since its
-// versions are the tested ones.
-func Program(name string) string {
+// FindProgram returns the absolute path of a program, or "". It tries the tested versions
+// first, which `make peers` puts in a checkout, and then PATH. The checkout may hold the
+// working directory or this binary.
+func FindProgram(name string) string {
 	here, _ := os.Getwd()
 	binary, _ := os.Executable()
 	for _, dir := range []string{here, filepath.Dir(binary)} {
