@@ -69,7 +69,7 @@ func (c Command) build(ctx context.Context) *exec.Cmd {
 		key, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(c.Unset, key)
 	})
-	cmd.Env = append(inherited, c.Env...)
+	cmd.Env = slices.Concat(inherited, c.Env)
 	return cmd
 }
 

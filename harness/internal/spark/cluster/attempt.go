@@ -81,7 +81,7 @@ func (a *attempt) crash() error {
 // judge makes the sample of an attempt that ran its job, with each executor's share of the work.
 func (a *attempt) judge(r worker.ResolvedCase) (measure.Sample, error) {
 	if a.jobErr != nil {
-		return r.Judge(&a.input, a.result, a.jobErr, unit.Observed{}), nil
+		return r.Judge(&a.input, a.result, a.jobErr, unit.Observed{}), nil //nolint:nilerr // the error is the sample's status
 	}
 	var total unit.Usage
 	var shares []harness.Share
