@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/shufflebench/shufflebench/impls/tuned"
+	"github.com/shufflebench/shufflebench/internal/scratchdir"
 	"github.com/shufflebench/shufflebench/internal/sysmem"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 // MinMemory is the least budget that a job accepts.
@@ -29,7 +29,8 @@ func WithMemory(bytes int64) Option { return func(s *settings) { s.memory = &byt
 // CPU, up to 16. A small budget lowers it, and so do large records.
 func WithParallelism(tasks int) Option { return func(s *settings) { s.slots = tasks } }
 
-// WithDir sets the folder for scratch files, in place of [vfs.DefaultDir]. It must exist.
+// WithDir sets the folder for scratch files, which must exist. The default is
+// $TMPDIR if that is set, and otherwise /tmp or, if /tmp is in memory, /var/tmp.
 func WithDir(dir string) Option { return func(s *settings) { s.dir = dir } }
 
 // WithCompression compresses the shuffled records, which by default are not.
@@ -78,7 +79,7 @@ func newSettings(options []Option) (settings, error) {
 	}
 	s.slots = int(min(int64(s.slots), s.engineMemory()/shuffle.MinSlotMemory))
 	if s.dir != "" {
-		if err := vfs.CheckDir(s.dir); err != nil {
+		if err := scratchdir.Check(s.dir); err != nil {
 			return s, fmt.Errorf("WithDir: %w", err)
 		}
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/shufflebench/shufflebench/impls/internal/blocking"
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
+	"github.com/shufflebench/shufflebench/internal/scratchdir"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 const (
@@ -31,7 +31,7 @@ var OIO = part.FetcherDesign{
 func startOIO(_ context.Context, host part.Host) (part.Fetcher, error) {
 	// Under a low limit on open files there are fewer copiers: each of them may
 	// come to hold a connection, with two ends, to every peer.
-	copiers := min(maxCopiers, vfs.DescriptorShare(4*host.Job.Executors*host.Slots))
+	copiers := min(maxCopiers, scratchdir.DescriptorShare(4*host.Job.Executors*host.Slots))
 	f := &oioFetcher{Node: blocking.Start(host, oioName, copiers*(host.Slots+1)), copiers: copiers}
 	f.prefetcher = wire.Prefetcher{Timeout: f.Timeout, Arrived: &host.Counters.RemoteBytes, Open: f.startCopier}
 	return f, nil

@@ -13,8 +13,8 @@ import (
 
 	"github.com/shufflebench/shufflebench/internal/dataset/answer"
 	"github.com/shufflebench/shufflebench/internal/dataset/batchfile"
+	"github.com/shufflebench/shufflebench/internal/scratchdir"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 	"github.com/shufflebench/shufflebench/workloads"
 	"github.com/shufflebench/shufflebench/workloads/source"
 )
@@ -84,7 +84,7 @@ func Prepare(ctx context.Context, w workloads.Workload, spec workloads.Spec, dir
 }
 
 func prepare(ctx context.Context, w workloads.Workload, sources []*source.Source, parent string) (*Dataset, error) {
-	dir, err := filepath.Abs(cmp.Or(parent, vfs.DefaultDir()))
+	dir, err := filepath.Abs(cmp.Or(parent, scratchdir.Default()))
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/shufflebench/shufflebench/internal/scratchdir"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
@@ -28,7 +29,7 @@ func files(r relay) trick {
 	return func(e *executor, _ *shuffle.Job) {
 		r := r // each executor needs its own copy
 		r.scratch, r.files = e.env.Scratch, new(sync.Map)
-		e.env.Scratch = vfs.NewScratch(r, "", vfs.DescriptorShare(4))
+		e.env.Scratch = vfs.NewScratch(r, "", scratchdir.DescriptorShare(4))
 		e.close = e.env.Scratch.Close
 	}
 }

@@ -44,7 +44,7 @@ type Config struct {
 	// Timeline records the spans of tasks in [Metrics.Timelines].
 	Timeline bool
 
-	// Dir holds the scratch folders; by default it is [vfs.DefaultDir].
+	// Dir holds the scratch folders; [vfs.NewScratch] gives the default.
 	Dir string
 	FS  vfs.FS
 	// Placement, if set, names for each map the only executor that can read its split.

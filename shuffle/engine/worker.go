@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/shufflebench/shufflebench/internal/group"
+	"github.com/shufflebench/shufflebench/internal/scratchdir"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -58,7 +59,7 @@ func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
 		ID:          setup.ID,
 		Slots:       setup.Slots,
 		Memory:      memory.NewPool(setup.Memory, cfg.MemoryPolicy, setup.Slots),
-		Scratch:     vfs.NewScratch(cfg.FS, cfg.Dir, vfs.DescriptorShare(inProcess)),
+		Scratch:     vfs.NewScratch(cfg.FS, cfg.Dir, scratchdir.DescriptorShare(inProcess)),
 		Tracker:     new(shuffle.Tracker),
 		Counters:    new(shuffle.Counters),
 		PeerTimeout: cfg.PeerTimeout,

@@ -6,17 +6,18 @@ import (
 	"os"
 	"sync"
 
-	"golang.org/x/sys/unix"
+	"github.com/shufflebench/shufflebench/internal/scratchdir"
 )
 
-// A Scratch is a [Folder], made when its first file is.
+// A Scratch is a private temporary folder, which is made when its first file is. If
+// its process is killed, the next Scratch under the same parent removes it.
 type Scratch struct {
 	fs      FS
 	parent  string
 	maxOpen int
 
 	mu       sync.Mutex
-	folder   *Folder
+	folder   *scratchdir.Folder
 	made     int64
 	open     int
 	idle     list.List // of open handles that nobody is using, oldest first
@@ -24,18 +25,11 @@ type Scratch struct {
 	closed   bool
 }
 
-// NewScratch returns a folder under parent, or under [DefaultDir] if that is
-// empty. It keeps at most maxOpen idle files open.
+// NewScratch returns a folder under parent, that keeps at most maxOpen idle files
+// open. An empty parent means $TMPDIR if that is set, and otherwise /tmp or, if
+// /tmp is in memory, /var/tmp.
 func NewScratch(fs FS, parent string, maxOpen int) *Scratch {
 	return &Scratch{fs: fs, parent: parent, maxOpen: maxOpen}
-}
-
-// DescriptorShare is a maxOpen for each of so many scratch folders in this
-// process, that leaves room for sockets and for the program's own files.
-func DescriptorShare(folders int) int {
-	limit := unix.Rlimit{Cur: 256}
-	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // on failure, assume the lowest common limit
-	return max((int(min(limit.Cur, 1<<20))-56)*3/4/folders, 1)
 }
 
 // Create makes an empty file. Its name is kind and a number.
@@ -58,7 +52,7 @@ func (s *Scratch) name(kind string) (*Handle, error) {
 		return nil, os.ErrClosed
 	}
 	if s.folder == nil {
-		folder, err := NewFolder(s.fs, s.parent)
+		folder, err := scratchdir.New(s.fs, s.parent)
 		if err != nil {
 			return nil, err
 		}

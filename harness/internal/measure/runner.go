@@ -12,6 +12,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/impls"
+	"github.com/shufflebench/shufflebench/internal/scratchdir"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
@@ -34,26 +35,26 @@ type Runner struct {
 	plan     *Plan
 	sampler  Sampler
 	progress Progress
-	folder   *vfs.Folder
+	folder   *scratchdir.Folder
 	run      *harness.Run
 	inputs   map[string]Prepared
 }
 
-// NewRunner makes a private folder under dir, or under [vfs.DefaultDir] if
+// NewRunner makes a private folder under dir, or under [scratchdir.Default] if
 // that is empty, and checks that its disk has room for the plan.
 func NewRunner(plan *Plan, sampler Sampler, dir string, progress Progress) (*Runner, error) {
-	parent, err := filepath.Abs(cmp.Or(dir, vfs.DefaultDir()))
+	parent, err := filepath.Abs(cmp.Or(dir, scratchdir.Default()))
 	if err != nil {
 		return nil, err
 	}
-	vfs.Sweep(parent) // frees the disk that killed runs left in use
+	scratchdir.Sweep(parent) // frees the disk that killed runs left in use
 	if err := plan.checkDisk(parent); err != nil {
 		return nil, err
 	}
-	var folder *vfs.Folder
+	var folder *scratchdir.Folder
 	machine, err := ThisMachine(parent)
 	if err == nil {
-		folder, err = vfs.NewFolder(vfs.OS{}, parent)
+		folder, err = scratchdir.New(vfs.OS{}, parent)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another folder for scratch files with --dir", err)

@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
+	"github.com/shufflebench/shufflebench/internal/scratchdir"
 )
 
 // A Tree is one version's source, and what has been built from it. The paths
@@ -43,7 +43,7 @@ var isScratch = regexp.MustCompile(`(^|/)` + scratchPrefix + `\d{4}(/|$)`).Match
 // newTree takes the first free name, not a random one: Go's build cache knows
 // a package by its folder, so the next run need not compile it again.
 func newTree(name string) (*Tree, error) {
-	temp, err := filepath.Abs(vfs.DefaultDir())
+	temp, err := filepath.Abs(scratchdir.Default())
 	if err == nil {
 		temp, err = filepath.EvalSymlinks(temp)
 	}

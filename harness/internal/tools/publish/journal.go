@@ -19,7 +19,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/output"
 	"github.com/shufflebench/shufflebench/harness/internal/slicex"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
+	"github.com/shufflebench/shufflebench/internal/scratchdir"
 )
 
 const journalDir = ".tools/results-so-far"
@@ -39,7 +39,7 @@ func openJournal(scratch string) (journal, error) {
 	}
 	binary, readErr := os.ReadFile(path)
 	host, hostErr := os.Hostname()
-	machine, machineErr := measure.ThisMachine(cmp.Or(scratch, vfs.DefaultDir()))
+	machine, machineErr := measure.ThisMachine(cmp.Or(scratch, scratchdir.Default()))
 	machine.Time = time.Time{}
 	origin, err := json.Marshal([]any{sha256.Sum256(binary), host, machine})
 	return journal{scratch, origin}, cmp.Or(readErr, hostErr, machineErr, err, os.MkdirAll(journalDir, 0o777))

@@ -1,4 +1,4 @@
-package vfs
+package scratchdir
 
 import (
 	"cmp"
@@ -15,9 +15,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// An FS makes and removes folders, as package os does.
+type FS interface {
+	MkdirTemp(dir, pattern string) (string, error)
+	RemoveAll(dir string) error
+}
+
 // A Folder is a temporary folder that only its user can enter. Its process holds
 // a lock on it, which the system drops however the process ends. That is how
-// [NewFolder] tells the folders of killed runs from those of live ones.
+// [New] tells the folders of killed runs from those of live ones.
 type Folder struct {
 	Path string
 	fs   FS
@@ -30,10 +36,10 @@ var folderPrefix = sync.OnceValue(func() string {
 	return fmt.Sprintf("shufflebench-scratch-%08x-", crc32.ChecksumIEEE([]byte(host)))
 })
 
-// NewFolder makes a folder under parent, or under [DefaultDir] if that is empty.
+// New makes a folder under parent, or under [Default] if that is empty.
 // It first removes those that this user's killed runs left there.
-func NewFolder(files FS, parent string) (*Folder, error) {
-	parent = cmp.Or(parent, DefaultDir())
+func New(files FS, parent string) (*Folder, error) {
+	parent = cmp.Or(parent, Default())
 	Sweep(parent)
 	path, err := files.MkdirTemp(parent, folderPrefix())
 	if err != nil {
@@ -68,7 +74,7 @@ func openFolder(path string) (fd int, err error) {
 // Sweep removes the folders that this user's killed runs left under parent. What
 // it cannot read or remove, it leaves: that is no reason to stop this run.
 func Sweep(parent string) {
-	parent = cmp.Or(parent, DefaultDir())
+	parent = cmp.Or(parent, Default())
 	dir, err := os.Open(parent)
 	if err != nil {
 		return

@@ -1,4 +1,4 @@
-package vfs
+package scratchdir
 
 import (
 	"os"
@@ -24,7 +24,7 @@ func TestScratchGoesToADiskByDefault(t *testing.T) {
 		}
 	}
 	t.Setenv("TMPDIR", memory)
-	if got := DefaultDir(); got != memory {
+	if got := Default(); got != memory {
 		t.Errorf("it chose %s over TMPDIR", got)
 	}
 }

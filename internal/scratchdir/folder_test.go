@@ -1,4 +1,4 @@
-package vfs
+package scratchdir
 
 import (
 	"errors"
@@ -7,6 +7,11 @@ import (
 	"testing"
 	"time"
 )
+
+type osFS struct{}
+
+func (osFS) MkdirTemp(dir, pattern string) (string, error) { return os.MkdirTemp(dir, pattern) }
+func (osFS) RemoveAll(dir string) error                    { return os.RemoveAll(dir) }
 
 func TestOnlyAbandonedFoldersAreSwept(t *testing.T) {
 	parent, elsewhere := t.TempDir(), t.TempDir()
@@ -21,7 +26,7 @@ func TestOnlyAbandonedFoldersAreSwept(t *testing.T) {
 		return dir
 	}
 	named := func(suffix string) string { return filepath.Join(parent, folderPrefix()+suffix) }
-	live, err := NewFolder(OS{}, parent)
+	live, err := New(osFS{}, parent)
 	must(err)
 	if info, err := os.Stat(live.Path); err != nil || info.Mode().Perm() != 0o700 {
 		t.Errorf("the folder is not private: %v, %v", info, err)
@@ -36,7 +41,7 @@ func TestOnlyAbandonedFoldersAreSwept(t *testing.T) {
 		kept[foreign] = true
 	}
 
-	next, err := NewFolder(OS{}, parent)
+	next, err := New(osFS{}, parent)
 	must(err)
 	for path, want := range kept {
 		if _, err := os.Stat(path); (err == nil) != want {
