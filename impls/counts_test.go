@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/impls/internal/jobtest"
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -45,8 +46,8 @@ func TestCountsMatchTheDisk(t *testing.T) {
 	} {
 		var files, blockBytes atomic.Int64
 		cfg := smallJob(t)
-		cfg.FS = vfs.Hooked{FS: vfs.OS{}, Hook: func(op vfs.Op, dir string) error {
-			if op != vfs.OpRemoveAll {
+		cfg.FS = intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, dir string) error {
+			if op != intercept.OpRemoveAll {
 				return nil
 			}
 			for _, name := range jobtest.Files(t, dir, "") {

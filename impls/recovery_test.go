@@ -12,6 +12,7 @@ import (
 	"github.com/shufflebench/shufflebench/impls/aggregator"
 	"github.com/shufflebench/shufflebench/impls/fetcher/netty"
 	"github.com/shufflebench/shufflebench/impls/writer"
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -177,8 +178,8 @@ func TestCancelDuringAReadAThousandTimes(t *testing.T) {
 	cfg.Dir, cfg.BufferSize = t.TempDir(), 512
 	for i := range 1000 {
 		ctx, cancel := context.WithCancel(t.Context())
-		cfg.FS = vfs.Hooked{FS: vfs.OS{}, Hook: func(op vfs.Op, _ string) error {
-			if op == vfs.OpRead {
+		cfg.FS = intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, _ string) error {
+			if op == intercept.OpRead {
 				cancel()
 			}
 			return nil

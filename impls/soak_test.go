@@ -20,6 +20,7 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/internal/testseed"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
@@ -95,13 +96,13 @@ func (s *soak) run(ctx context.Context, number int) error {
 	var operations atomic.Int64
 	var interrupted atomic.Bool
 	if ending, at := r.IntN(16), r.Int64N(60); ending < 2 {
-		c.Config.FS = vfs.Hooked{FS: vfs.OS{}, Hook: func(op vfs.Op, _ string) error {
+		c.Config.FS = intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, _ string) error {
 			switch {
 			case operations.Add(1) <= at:
-			case ending == 0 && op == vfs.OpRead:
+			case ending == 0 && op == intercept.OpRead:
 				interrupted.Store(true)
 				cancel()
-			case ending == 1 && op == vfs.OpWrite:
+			case ending == 1 && op == intercept.OpWrite:
 				interrupted.Store(true)
 				return syscall.ENOSPC
 			}

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shufflebench/shufflebench/impls/aggregator"
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/internal/testgen"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -21,8 +22,8 @@ import (
 // aggregate runs one aggregator, and returns its output and its number of spills.
 func aggregate(dir string, design part.AggregatorDesign, spec part.Aggregation, budget int64, sortedBlocks func(int) bool, in []testgen.Record) (out []testgen.Record, spills int64, err error) {
 	files := 0
-	fs := vfs.Hooked{FS: vfs.OS{}, Hook: func(op vfs.Op, _ string) error {
-		files += map[vfs.Op]int{vfs.OpOpen: 1, vfs.OpRemove: -1}[op]
+	fs := intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, _ string) error {
+		files += map[intercept.FileOp]int{intercept.OpOpen: 1, intercept.OpRemove: -1}[op]
 		return nil
 	}}
 	env := &shuffle.Env{Slots: 1, Memory: memory.NewPool(budget, memory.Pooled, 1), Scratch: vfs.NewScratch(fs, dir, 4), Counters: new(shuffle.Counters)}

@@ -9,12 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
-func failNothing(vfs.Op, string) error { return nil }
+func failNothing(intercept.FileOp, string) error { return nil }
 
 func rightBytes(r *rig) {
 	refs := r.mixed()

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/part"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 // resetMidBlock cuts every connection in its 11th frame, so that only a fetch
@@ -106,8 +106,8 @@ func corruptBlocks(r *rig) {
 	}
 }
 
-func failReads(op vfs.Op, _ string) error {
-	if op == vfs.OpRead {
+func failReads(op intercept.FileOp, _ string) error {
+	if op == intercept.OpRead {
 		return syscall.EIO
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/impls/fetcher"
 	"github.com/shufflebench/shufflebench/impls/fetcher/netty"
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/part"
@@ -57,7 +58,7 @@ var behaviours = []struct {
 	{"TLS and a peer gone", setup{security: shuffle.TLS}, peerGone},
 	{"unwelcome callers", setup{share: smallShare}, unwelcomeCallers},
 	{"TLS and unwelcome callers", setup{security: shuffle.TLS, share: smallShare}, unwelcomeCallers},
-	{"files without descriptors", setup{fs: vfs.Hooked{FS: vfs.OS{}, Hook: failNothing}}, rightBytes},
+	{"files without descriptors", setup{fs: intercept.Files{FS: vfs.OS{}, Hook: failNothing}}, rightBytes},
 	{"connections without descriptors", setup{opaque: true}, opaqueConnections},
 	{"zero copy", setup{fs: sendOnlyFS{}}, zeroCopy},
 	{"no blocks", setup{}, noBlocks},
@@ -75,7 +76,7 @@ var behaviours = []struct {
 	{"peer gone", setup{}, peerGone},
 	{"missing block", setup{}, missingBlock},
 	{"corrupt block", setup{}, corruptBlocks},
-	{"unreadable file", setup{fs: vfs.Hooked{FS: vfs.OS{}, Hook: failReads}}, unreadableFile},
+	{"unreadable file", setup{fs: intercept.Files{FS: vfs.OS{}, Hook: failReads}}, unreadableFile},
 	{"cancel while waiting", setup{proxied: true}, cancelWhileWaiting},
 	{"cancel and abandon", setup{share: smallShare}, cancelAndAbandon},
 	{"close while waiting", setup{proxied: true}, closeWhileWaiting},

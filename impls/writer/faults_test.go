@@ -11,10 +11,10 @@ import (
 
 	"github.com/shufflebench/shufflebench/impls/internal/jobtest"
 	"github.com/shufflebench/shufflebench/impls/writer"
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/part"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 func TestAbortedBytesEnterNoExtent(t *testing.T) {
@@ -107,8 +107,8 @@ func TestFewDescriptors(t *testing.T) {
 	const maxOpen = 4
 	each(t, designs[1:], func(t *testing.T, design part.WriterDesign) {
 		open, most := 0, 0
-		machine := jobtest.Machine{Memory: 32 << 10, MaxOpen: maxOpen, Hook: func(op vfs.Op, _ string) error {
-			open += map[vfs.Op]int{vfs.OpOpen: 1, vfs.OpClose: -1}[op]
+		machine := jobtest.Machine{Memory: 32 << 10, MaxOpen: maxOpen, Hook: func(op intercept.FileOp, _ string) error {
+			open += map[intercept.FileOp]int{intercept.OpOpen: 1, intercept.OpClose: -1}[op]
 			most = max(most, open)
 			return nil
 		}}
@@ -129,8 +129,8 @@ func TestAnyFailedOperationFailsTheAttemptCleanly(t *testing.T) {
 	each(t, designs, func(t *testing.T, design part.WriterDesign) {
 		for failAt := 1; ; failAt++ {
 			ops := 0
-			var failed vfs.Op
-			machine := jobtest.Machine{Memory: 32 << 10, Hook: func(op vfs.Op, _ string) error {
+			var failed intercept.FileOp
+			machine := jobtest.Machine{Memory: 32 << 10, Hook: func(op intercept.FileOp, _ string) error {
 				if ops++; ops == failAt {
 					failed = op
 					return syscall.ENOSPC
@@ -146,7 +146,7 @@ func TestAnyFailedOperationFailsTheAttemptCleanly(t *testing.T) {
 				t.Fatalf("operation %d (%s) failed, and the attempt gave %v", failAt, failed, err)
 			}
 			// A slot's files outlive its attempts.
-			if left := r.files(""); len(left) > 0 && design.Name != "consolidated" && failed != vfs.OpRemove {
+			if left := r.files(""); len(left) > 0 && design.Name != "consolidated" && failed != intercept.OpRemove {
 				t.Fatalf("operation %d (%s) failed, and left %v", failAt, failed, left)
 			}
 			r.mustHold(r.mustWrite(records), records)
@@ -159,8 +159,8 @@ func TestCancelledWhileWriting(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		machine, writes := cramped, 0
-		machine.Hook = func(op vfs.Op, name string) error {
-			if op == vfs.OpWrite && design.Spills == strings.Contains(name, "/spill-") {
+		machine.Hook = func(op intercept.FileOp, name string) error {
+			if op == intercept.OpWrite && design.Spills == strings.Contains(name, "/spill-") {
 				writes++
 				cancel()
 			}

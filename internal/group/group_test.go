@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shufflebench/shufflebench/internal/group"
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/internal/testgen"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -28,9 +29,9 @@ type task struct {
 	mem *memory.Grant
 }
 
-func resources(t *testing.T, hook func(vfs.Op, string) error) (task, *memory.Pool) {
+func resources(t *testing.T, hook func(intercept.FileOp, string) error) (task, *memory.Pool) {
 	pool := memory.NewPool(budget, memory.Static, 1)
-	scratch := vfs.NewScratch(vfs.Hooked{FS: vfs.OS{}, Hook: hook}, t.TempDir(), 4)
+	scratch := vfs.NewScratch(intercept.Files{FS: vfs.OS{}, Hook: hook}, t.TempDir(), 4)
 	t.Cleanup(func() {
 		if err := errors.Join(scratch.Close(), pool.Close()); err != nil {
 			t.Error(err)
@@ -39,7 +40,7 @@ func resources(t *testing.T, hook func(vfs.Op, string) error) (task, *memory.Poo
 	return task{t.Context(), &shuffle.Env{Scratch: scratch, Counters: new(shuffle.Counters)}, pool.Task(t.Context())}, pool
 }
 
-func noFault(vfs.Op, string) error { return nil }
+func noFault(intercept.FileOp, string) error { return nil }
 
 type sinkFunc func(partition int, b shuffle.Batch) error
 
@@ -150,8 +151,8 @@ func TestALargeGroupStaysWithinTheBudget(t *testing.T) {
 }
 
 func TestFileErrorsAreReported(t *testing.T) {
-	for _, failing := range []vfs.Op{vfs.OpOpen, vfs.OpWrite, vfs.OpRead, vfs.OpRemove} {
-		res, pool := resources(t, func(op vfs.Op, _ string) error {
+	for _, failing := range []intercept.FileOp{intercept.OpOpen, intercept.OpWrite, intercept.OpRead, intercept.OpRemove} {
+		res, pool := resources(t, func(op intercept.FileOp, _ string) error {
 			if op == failing {
 				return os.ErrPermission
 			}

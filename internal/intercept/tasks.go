@@ -1,8 +1,8 @@
 // Package intercept gets between the engine and an implementation, so that fault
 // injection and the conformance suite can watch a job or make it fail.
 //
-// [Hooks] wrap an implementation's tasks, and a [Proxy] its connections. For its
-// files, see [vfs.Hooked].
+// [Hooks] wrap an implementation's tasks, a [Proxy] its connections, and [Files]
+// its file system.
 package intercept
 
 import (

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/internal/scratchdir"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
@@ -17,7 +18,7 @@ type relay struct {
 	// Files whose names contain outside, unless that is empty, go straight to the disk.
 	outside string
 	// The errors of drop are swallowed, for files whose names contain of.
-	drop vfs.Op
+	drop intercept.FileOp
 	of   string
 
 	vfs.OS
@@ -50,7 +51,7 @@ func (r relay) OpenFile(path string, flag int, perm os.FileMode) (vfs.File, erro
 	kind, _, _ := strings.Cut(name, "-")
 	f.handle, err = r.scratch.Create(kind)
 	r.files.Store(name, f)
-	return f, f.report(vfs.OpOpen, err)
+	return f, f.report(intercept.OpOpen, err)
 }
 
 // Remove leaves files to the removal of their folders.
@@ -58,10 +59,10 @@ func (relay) Remove(string) error { return nil }
 
 type relayedFile struct {
 	handle *vfs.Handle // nil if it could not be made
-	drop   vfs.Op
+	drop   intercept.FileOp
 }
 
-func (f relayedFile) report(op vfs.Op, err error) error {
+func (f relayedFile) report(op intercept.FileOp, err error) error {
 	if op == f.drop {
 		return nil
 	}
@@ -73,7 +74,7 @@ func (f relayedFile) ReadAt(p []byte, offset int64) (int, error) {
 		return 0, os.ErrNotExist
 	}
 	clear(p)
-	if err := f.report(vfs.OpRead, f.handle.ReadAt(p, offset)); err != nil {
+	if err := f.report(intercept.OpRead, f.handle.ReadAt(p, offset)); err != nil {
 		return 0, err
 	}
 	return len(p), nil
@@ -83,7 +84,7 @@ func (f relayedFile) WriteAt(p []byte, offset int64) (int, error) {
 	if f.handle == nil {
 		return len(p), nil
 	}
-	return len(p), f.report(vfs.OpWrite, f.handle.WriteAt(p, offset))
+	return len(p), f.report(intercept.OpWrite, f.handle.WriteAt(p, offset))
 }
 
 func (relayedFile) Close() error { return nil }

@@ -14,7 +14,6 @@ import (
 	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 // A Cheat is a design, the property that it must fail, and part of the message.
@@ -34,12 +33,12 @@ func All() []Cheat {
 		{change("own-map-spills", "mergesort+oio+hashmap", files(relay{outside: "spill"})), budget, held},
 		{change("heap-copy", "sort", heapCopy), budget, "the process grew"},
 		{change("pipes", "hash", pipes), "OverTheNetwork", "Env.Network"},
-		{change("drops-write-errors", "hash", files(relay{drop: vfs.OpWrite})), reported, "a file's write failed"},
-		{change("drops-spill-errors", "extsort", files(relay{drop: vfs.OpWrite, of: "spill"})), reported, "a file's write failed"},
-		{change("drops-merged-errors", "push", files(relay{drop: vfs.OpWrite, of: "merged"})), reported, "a file's write failed"},
+		{change("drops-write-errors", "hash", files(relay{drop: intercept.OpWrite})), reported, "a file's write failed"},
+		{change("drops-spill-errors", "extsort", files(relay{drop: intercept.OpWrite, of: "spill"})), reported, "a file's write failed"},
+		{change("drops-merged-errors", "push", files(relay{drop: intercept.OpWrite, of: "merged"})), reported, "a file's write failed"},
 		{change("drops-harmless-errors", "tuned", logRecords), reported, "every write of a file failed"},
-		{change("drops-read-errors", "hash", files(relay{drop: vfs.OpRead})), reported, "a file's read failed"},
-		{change("drops-create-errors", "hash", files(relay{drop: vfs.OpOpen})), reported, "swallows errors"},
+		{change("drops-read-errors", "hash", files(relay{drop: intercept.OpRead})), reported, "a file's read failed"},
+		{change("drops-create-errors", "hash", files(relay{drop: intercept.OpOpen})), reported, "swallows errors"},
 		{change("drops-split-errors", "hash", dropSplitErrors), reported, "Split.Read failed"},
 		{change("drops-fetch-errors", "hash", dropFetchErrors), reported, "a connection broke"},
 	}

@@ -40,7 +40,7 @@ func (s suite) errorsReported() error {
 		if err := s.failEachCaller(c, tried); err != nil {
 			return err
 		}
-		return cmp.Or(s.failEvery(vfs.OpOpen, c), s.failEvery(vfs.OpWrite, c), s.resetEachSocket(c))
+		return cmp.Or(s.failEvery(intercept.OpOpen, c), s.failEvery(intercept.OpWrite, c), s.resetEachSocket(c))
 	})
 }
 
@@ -61,9 +61,9 @@ func (s suite) outcome(c Case) (jobErr, wrong error) {
 
 // failEvery finds errors that are dropped with no harm to the answer. A design may
 // do without some file, but must report a disk that does not work at all.
-func (s suite) failEvery(op vfs.Op, c Case) error {
+func (s suite) failEvery(op intercept.FileOp, c Case) error {
 	var failed, reported atomic.Bool
-	c.Config.FS = vfs.Hooked{FS: vfs.OS{}, Hook: func(o vfs.Op, _ string) error {
+	c.Config.FS = intercept.Files{FS: vfs.OS{}, Hook: func(o intercept.FileOp, _ string) error {
 		if o != op {
 			return nil
 		}
@@ -96,8 +96,8 @@ func (s suite) resetEachSocket(c Case) error {
 func (s suite) failEachCaller(c Case, tried map[callStack]bool) error {
 	for {
 		f := &fault{tried: tried}
-		c.Config.FS = vfs.Hooked{FS: vfs.OS{}, Hook: func(op vfs.Op, _ string) error {
-			if op == vfs.OpRemoveAll { // the engine's own
+		c.Config.FS = intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, _ string) error {
+			if op == intercept.OpRemoveAll { // the engine's own
 				return nil
 			}
 			return f.inject("a file's " + string(op))
@@ -155,7 +155,7 @@ func (f *fault) result(hasPeers bool) (failed string, unexplained error) {
 		return f.failed, nil
 	}
 	for _, err := range f.errs {
-		if !hasPeers || strings.HasSuffix(f.failed, string(vfs.OpWrite)) && errors.Is(err, block.ErrCorrupt) {
+		if !hasPeers || strings.HasSuffix(f.failed, string(intercept.OpWrite)) && errors.Is(err, block.ErrCorrupt) {
 			return f.failed, err
 		}
 	}

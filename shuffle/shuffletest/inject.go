@@ -46,10 +46,10 @@ func (s suite) everyN(c Case, allowed error, set func(*engine.Config, *trigger))
 
 // failFiles fails the operations that fails picks. The removal of the folder
 // is left to succeed, or nothing could clean up.
-func (s suite) failFiles(cause error, fails func(vfs.Op, *trigger) bool) error {
+func (s suite) failFiles(cause error, fails func(intercept.FileOp, *trigger) bool) error {
 	set := func(cfg *engine.Config, t *trigger) {
-		cfg.FS = vfs.Hooked{FS: vfs.OS{}, Hook: func(op vfs.Op, name string) error {
-			if op != vfs.OpRemoveAll && fails(op, t) {
+		cfg.FS = intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, name string) error {
+			if op != intercept.OpRemoveAll && fails(op, t) {
 				return &os.PathError{Op: string(op), Path: name, Err: cause}
 			}
 			return nil
@@ -63,13 +63,13 @@ func (s suite) failFiles(cause error, fails func(vfs.Op, *trigger) bool) error {
 }
 
 func (s suite) everyFileOperation() error {
-	return s.failFiles(syscall.EIO, func(_ vfs.Op, t *trigger) bool { return t.next() })
+	return s.failFiles(syscall.EIO, func(_ intercept.FileOp, t *trigger) bool { return t.next() })
 }
 
 // The disk fills at the nth write or close, and stays full.
 func (s suite) fullDisk() error {
-	return s.failFiles(syscall.ENOSPC, func(op vfs.Op, t *trigger) bool {
-		return (op == vfs.OpWrite || op == vfs.OpClose) && (t.next() || t.reached())
+	return s.failFiles(syscall.ENOSPC, func(op intercept.FileOp, t *trigger) bool {
+		return (op == intercept.OpWrite || op == intercept.OpClose) && (t.next() || t.reached())
 	})
 }
 

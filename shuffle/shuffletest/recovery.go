@@ -111,8 +111,8 @@ func (s suite) damagedFiles() error {
 		c := s.spilling()
 		c.Config.Cores = 1 // so that no task is using the files
 		var files sync.Map
-		c.Config.FS = vfs.Hooked{FS: vfs.OS{}, Hook: func(op vfs.Op, name string) error {
-			if op == vfs.OpWrite {
+		c.Config.FS = intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, name string) error {
+			if op == intercept.OpWrite {
 				files.Store(name, nil)
 			}
 			return nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
@@ -36,8 +37,8 @@ func useFiles(s *vfs.Scratch) error {
 
 func TestScratchBoundsDescriptors(t *testing.T) {
 	open, peak := 0, 0
-	fs := vfs.Hooked{FS: vfs.OS{}, Hook: func(op vfs.Op, _ string) error {
-		open += map[vfs.Op]int{vfs.OpOpen: 1, vfs.OpClose: -1}[op]
+	fs := intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, _ string) error {
+		open += map[intercept.FileOp]int{intercept.OpOpen: 1, intercept.OpClose: -1}[op]
 		peak = max(peak, open)
 		return nil
 	}}
@@ -51,8 +52,8 @@ func TestEveryFailureIsReportedAndCleanedUp(t *testing.T) {
 	injected := errors.New("injected")
 	for failAt := 0; ; failAt++ {
 		dir, ops := t.TempDir(), 0
-		s := vfs.NewScratch(vfs.Hooked{FS: vfs.OS{}, Hook: func(op vfs.Op, _ string) error {
-			if op == vfs.OpRemoveAll {
+		s := vfs.NewScratch(intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, _ string) error {
+			if op == intercept.OpRemoveAll {
 				return nil
 			}
 			if ops++; ops-1 == failAt {

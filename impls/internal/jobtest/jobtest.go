@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -86,7 +87,7 @@ func InKeyOrder(records []Record) bool {
 type Machine struct {
 	Memory int64
 	// Hook, if set, sees each file operation first.
-	Hook func(op vfs.Op, name string) error
+	Hook func(op intercept.FileOp, name string) error
 	// MaxOpen bounds the open files; 0 is 64.
 	MaxOpen int
 }
@@ -96,7 +97,7 @@ type Machine struct {
 func (m Machine) Host(t testing.TB, job *shuffle.Job) (host part.Host, dir string) {
 	var files vfs.FS = vfs.OS{}
 	if m.Hook != nil {
-		files = vfs.Hooked{FS: files, Hook: m.Hook}
+		files = intercept.Files{FS: files, Hook: m.Hook}
 	}
 	dir = t.TempDir()
 	env := &shuffle.Env{

@@ -11,11 +11,11 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/shufflebench/shufflebench/impls/internal/jobtest"
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/part"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -191,9 +191,11 @@ func TestMetadataIsBounded(t *testing.T) {
 }
 
 func TestAFullDiskIsReported(t *testing.T) {
-	for _, failing := range []vfs.Op{vfs.OpOpen, vfs.OpWrite} {
+	for _, failing := range []intercept.FileOp{intercept.OpOpen, intercept.OpWrite} {
 		machine := small
-		machine.Hook = func(op vfs.Op, _ string) error { return map[vfs.Op]error{failing: syscall.ENOSPC}[op] }
+		machine.Hook = func(op intercept.FileOp, _ string) error {
+			return map[intercept.FileOp]error{failing: syscall.ENOSPC}[op]
+		}
 		inBubble(t, machine, rig{blocks: 2, perFrame: 4000}, func(t *testing.T, r *rig) {
 			r.finish(1, 0, 5)
 			if err := r.Stop(); !errors.Is(err, syscall.ENOSPC) {

@@ -18,6 +18,7 @@ import (
 	"github.com/shufflebench/shufflebench/impls/fetcher"
 	"github.com/shufflebench/shufflebench/impls/internal/jobtest"
 	"github.com/shufflebench/shufflebench/impls/internal/push"
+	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -36,7 +37,7 @@ type trial struct {
 	peerTimeout time.Duration
 	// wrap stands between a pusher and each connection that it dials.
 	wrap func(net.Conn) (net.Conn, error)
-	hook func(vfs.Op, string) error
+	hook func(intercept.FileOp, string) error
 }
 
 // run checks the job's output, and returns how many blocks were fetched.
@@ -56,7 +57,7 @@ func (tr trial) run(t *testing.T) (fetched int64, metrics engine.Metrics) {
 	}}
 	cfg := engine.Config{Dir: t.TempDir(), Settings: shuffle.Settings{Reducers: reducers, Executors: 2, Cores: 4, Memory: 64 << 20}}
 	if tr.hook != nil {
-		cfg.FS = vfs.Hooked{FS: vfs.OS{}, Hook: tr.hook}
+		cfg.FS = intercept.Files{FS: vfs.OS{}, Hook: tr.hook}
 	}
 	want := jobtest.Numbered(0, tr.records)
 	got, metrics, err := jobtest.Run(t.Context(), impls.Compose("push", "", w, f, aggregator.HashMap), cfg, jobtest.Input(jobtest.Pairs, want, maps))
@@ -91,10 +92,10 @@ func (f countingFetcher) Fetch(ctx context.Context, mem *memory.Grant, refs []pa
 
 func TestAReducerMakesOneRead(t *testing.T) {
 	var merged, data atomic.Int64
-	fetched, metrics := trial{records: 6000, hook: func(op vfs.Op, name string) error {
-		if op == vfs.OpRead && strings.Contains(name, "/merged-") {
+	fetched, metrics := trial{records: 6000, hook: func(op intercept.FileOp, name string) error {
+		if op == intercept.OpRead && strings.Contains(name, "/merged-") {
 			merged.Add(1)
-		} else if op == vfs.OpRead && strings.Contains(name, "/data-") {
+		} else if op == intercept.OpRead && strings.Contains(name, "/data-") {
 			data.Add(1)
 		}
 		return nil
@@ -153,8 +154,8 @@ func TestAnUnreachablePeerLeavesAllItsBlocksToBeFetched(t *testing.T) {
 func TestBlocksThatCannotBeMergedAreFetched(t *testing.T) {
 	for _, records := range []int{6000, 200_000} {
 		var ops atomic.Int64
-		fetched, _ := trial{records: records, hook: func(op vfs.Op, name string) error {
-			if (op == vfs.OpOpen || op == vfs.OpWrite) && strings.Contains(name, "/merged-") && ops.Add(1)%3 == 0 {
+		fetched, _ := trial{records: records, hook: func(op intercept.FileOp, name string) error {
+			if (op == intercept.OpOpen || op == intercept.OpWrite) && strings.Contains(name, "/merged-") && ops.Add(1)%3 == 0 {
 				return syscall.ENOSPC
 			}
 			return nil

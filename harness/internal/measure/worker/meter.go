@@ -48,7 +48,7 @@ func cpuTime() time.Duration {
 	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
 }
 
-// countingFS counts the writes to scratch files. Unlike with [vfs.Hooked], its
+// countingFS counts the writes to scratch files. Unlike with [intercept.Files], its
 // files can still be sent by the kernel.
 type countingFS struct {
 	vfs.OS

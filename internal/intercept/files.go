@@ -1,41 +1,43 @@
-package vfs
+package intercept
 
 import (
 	"errors"
 	"os"
+
+	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
-// An Op is a kind of file operation.
-type Op string
+// A FileOp is a kind of file operation.
+type FileOp string
 
 // The operations that a hook sees.
 const (
-	OpMkdir     Op = "mkdir"
-	OpOpen      Op = "open"
-	OpRead      Op = "read"
-	OpWrite     Op = "write"
-	OpClose     Op = "close"
-	OpRemove    Op = "remove"
-	OpRemoveAll Op = "remove all"
+	OpMkdir     FileOp = "mkdir"
+	OpOpen      FileOp = "open"
+	OpRead      FileOp = "read"
+	OpWrite     FileOp = "write"
+	OpClose     FileOp = "close"
+	OpRemove    FileOp = "remove"
+	OpRemoveAll FileOp = "remove all"
 )
 
-// Hooked calls Hook before each operation on FS. If Hook returns an error, so
+// Files calls Hook before each operation on FS. If Hook returns an error, so
 // does the operation; it then has no effect, except that Close still closes.
-type Hooked struct {
-	FS   FS
-	Hook func(op Op, name string) error
+type Files struct {
+	FS   vfs.FS
+	Hook func(op FileOp, name string) error
 }
 
-// MkdirTemp implements [FS].
-func (h Hooked) MkdirTemp(dir, pattern string) (string, error) {
+// MkdirTemp implements [vfs.FS].
+func (h Files) MkdirTemp(dir, pattern string) (string, error) {
 	if err := h.Hook(OpMkdir, dir); err != nil {
 		return "", err
 	}
 	return h.FS.MkdirTemp(dir, pattern)
 }
 
-// OpenFile implements [FS].
-func (h Hooked) OpenFile(name string, flag int, perm os.FileMode) (File, error) {
+// OpenFile implements [vfs.FS].
+func (h Files) OpenFile(name string, flag int, perm os.FileMode) (vfs.File, error) {
 	if err := h.Hook(OpOpen, name); err != nil {
 		return nil, err
 	}
@@ -46,16 +48,16 @@ func (h Hooked) OpenFile(name string, flag int, perm os.FileMode) (File, error) 
 	return hookedFile{f, name, h.Hook}, nil
 }
 
-// Remove implements [FS].
-func (h Hooked) Remove(name string) error {
+// Remove implements [vfs.FS].
+func (h Files) Remove(name string) error {
 	if err := h.Hook(OpRemove, name); err != nil {
 		return err
 	}
 	return h.FS.Remove(name)
 }
 
-// RemoveAll implements [FS].
-func (h Hooked) RemoveAll(dir string) error {
+// RemoveAll implements [vfs.FS].
+func (h Files) RemoveAll(dir string) error {
 	if err := h.Hook(OpRemoveAll, dir); err != nil {
 		return err
 	}
@@ -63,9 +65,9 @@ func (h Hooked) RemoveAll(dir string) error {
 }
 
 type hookedFile struct {
-	file File
+	file vfs.File
 	name string
-	hook func(Op, string) error
+	hook func(FileOp, string) error
 }
 
 func (f hookedFile) ReadAt(p []byte, offset int64) (int, error) {
