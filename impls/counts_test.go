@@ -64,7 +64,7 @@ func TestCountsMatchTheDisk(t *testing.T) {
 		}}
 		m := measure(t, c.impl, cfg, jobtest.Numbered(0, 2000), int(c.maps))
 		if files.Load() != c.files || m.Files.Load() != c.files || m.Segments.Load() != 4*c.maps || m.ShuffleBytes.Load() != blockBytes.Load() || c.buffers > 0 && m.Buffers.Peak.Load() != c.buffers {
-			t.Errorf("%+v: the disk has %d files with %d bytes of blocks, and the counts are %+v", c, files.Load(), blockBytes.Load(), m.Counts)
+			t.Errorf("%+v: the disk has %d files with %d bytes of blocks, and the counts are %+v", c, files.Load(), blockBytes.Load(), m.Counters)
 		}
 	}
 }
@@ -115,7 +115,7 @@ func TestCountsMatchTheWire(t *testing.T) {
 		// Handshakes, requests and the headers of replies are on the wire too.
 		extra := wire.bytes.Load() - m.RemoteBytes.Load()
 		if extra <= 0 || extra > m.RemoteBytes.Load()/100 || m.Connections.Load() != wire.connections.Load() {
-			t.Errorf("%s: %d bytes on %d connections, and the counts are %+v", impl.Name, wire.bytes.Load(), wire.connections.Load(), m.Counts)
+			t.Errorf("%s: %d bytes on %d connections, and the counts are %+v", impl.Name, wire.bytes.Load(), wire.connections.Load(), m.Counters)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/rpc"
 	"time"
 
+	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
@@ -16,7 +17,7 @@ const cancelGrace = 10 * time.Second
 
 // Connect returns the worker that is served at the other end. Its Close closes
 // the connection. Cancelling any call cancels the worker's whole job.
-func Connect(conn io.ReadWriteCloser) engine.Worker { return client{rpc.NewClient(conn)} }
+func Connect(conn io.ReadWriteCloser) message.Worker { return client{rpc.NewClient(conn)} }
 
 type client struct{ rpc *rpc.Client }
 
@@ -43,17 +44,17 @@ func (c client) call(ctx context.Context, method string, args any) (r reply, err
 	return r, nil
 }
 
-func (c client) Open(ctx context.Context, setup engine.Setup) (string, error) {
+func (c client) Open(ctx context.Context, setup message.Setup) (string, error) {
 	r, err := c.call(ctx, "Open", setup)
 	return r.Addr, err
 }
 
-func (c client) Sample(ctx context.Context, task engine.SampleTask) (engine.KeySample, error) {
+func (c client) Sample(ctx context.Context, task message.SampleTask) (message.KeySample, error) {
 	r, err := c.call(ctx, "Sample", task)
 	return r.Sample, err
 }
 
-func (c client) Start(ctx context.Context, launch engine.Launch) error {
+func (c client) Start(ctx context.Context, launch message.Launch) error {
 	_, err := c.call(ctx, "Start", launch)
 	return err
 }
@@ -71,12 +72,12 @@ func (c client) Publish(ctx context.Context, statuses []shuffle.MapStatus) error
 	return err
 }
 
-func (c client) Reduce(ctx context.Context, task shuffle.ReduceTask) (engine.Reduced, error) {
+func (c client) Reduce(ctx context.Context, task shuffle.ReduceTask) (message.Reduced, error) {
 	r, err := c.call(ctx, "Reduce", task)
 	return r.Reduced, err
 }
 
-func (c client) Close() (engine.Counts, error) {
+func (c client) Close() (message.Counts, error) {
 	r, err := c.call(context.Background(), "Close", nothing{})
 	_ = c.rpc.Close() // the worker has answered, or err says why not
 	return r.Counts, err

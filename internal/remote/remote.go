@@ -14,6 +14,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -27,10 +28,10 @@ type (
 	// A reply has Failure set, or the field that its call returns.
 	reply = struct {
 		Addr    string
-		Sample  engine.KeySample
+		Sample  message.KeySample
 		Status  shuffle.MapStatus
-		Reduced engine.Reduced
-		Counts  engine.Counts
+		Reduced message.Reduced
+		Counts  message.Counts
 		Failure *failure
 	}
 )

@@ -7,8 +7,8 @@ import (
 	"net/rpc"
 	"sync"
 
+	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
 
 // ErrAbandoned says that a worker's connection ended before its job did.
@@ -17,7 +17,7 @@ var ErrAbandoned = errors.New("the driver went away before the job ended")
 // Serve runs a worker for the driver at the other end, until the connection or
 // the context ends. It then stops the worker's tasks and closes both. Closing
 // the connection must interrupt a Read, or the context cannot end Serve.
-func Serve(ctx context.Context, conn io.ReadWriteCloser, w engine.Worker) error {
+func Serve(ctx context.Context, conn io.ReadWriteCloser, w message.Worker) error {
 	s := &service{worker: w}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	defer s.cancel()
@@ -52,7 +52,7 @@ func (c watched) Read(p []byte) (int, error) {
 }
 
 type service struct {
-	worker engine.Worker
+	worker message.Worker
 	ctx    context.Context
 	cancel context.CancelFunc
 
@@ -71,21 +71,21 @@ func (s *service) do(lock sync.Locker, r *reply, call func() error) error {
 	return nil
 }
 
-func (s *service) Open(setup engine.Setup, r *reply) error {
+func (s *service) Open(setup message.Setup, r *reply) error {
 	return s.do(&s.mu, r, func() (err error) {
 		r.Addr, err = s.worker.Open(s.ctx, setup)
 		return err
 	})
 }
 
-func (s *service) Sample(task engine.SampleTask, r *reply) error {
+func (s *service) Sample(task message.SampleTask, r *reply) error {
 	return s.do(s.mu.RLocker(), r, func() (err error) {
 		r.Sample, err = s.worker.Sample(s.ctx, task)
 		return err
 	})
 }
 
-func (s *service) Start(launch engine.Launch, r *reply) error {
+func (s *service) Start(launch message.Launch, r *reply) error {
 	return s.do(&s.mu, r, func() error { return s.worker.Start(s.ctx, launch) })
 }
 

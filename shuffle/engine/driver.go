@@ -9,13 +9,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
 // Drive runs one job on a worker for each executor, and closes them. It counts
-// the splits of the inputs and never reads them, so they may be nil.
-func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, workers []Worker) (Result, error) {
+// the splits of the inputs and never reads them, so they may be nil. It is for
+// `bench`, which runs workers on a cluster; other programs call [Run].
+func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, workers []message.Worker) (Result, error) {
 	d := &driver{workers: workers, caller: ctx}
 	d.ctx, d.cancel = context.WithCancelCause(ctx)
 	defer d.cancel(nil)
@@ -36,7 +38,7 @@ func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs 
 
 type driver struct {
 	*jobSpec
-	workers []Worker
+	workers []message.Worker
 	began   time.Time
 	result  Result
 
@@ -93,8 +95,8 @@ func (d *driver) start() error {
 		secret = transport.NewSecret()
 	}
 	peers, shape := make([]string, len(d.workers)), d.shape()
-	err := d.eachWorker(func(id int, w Worker) (err error) {
-		peers[id], err = w.Open(d.ctx, Setup{ID: id, Slots: d.cfg.slotsOf(id), Memory: d.cfg.memoryOf(id), Secret: secret, Shape: shape})
+	err := d.eachWorker(func(id int, w message.Worker) (err error) {
+		peers[id], err = w.Open(d.ctx, message.Setup{ID: id, Slots: d.cfg.slotsOf(id), Memory: d.cfg.memoryOf(id), Secret: secret, Shape: shape})
 		return err
 	})
 	if err != nil {
@@ -107,7 +109,9 @@ func (d *driver) start() error {
 			return err
 		}
 	}
-	return d.eachWorker(func(_ int, w Worker) error { return w.Start(d.ctx, Launch{peers, d.job.Partitioning}) })
+	return d.eachWorker(func(_ int, w message.Worker) error {
+		return w.Start(d.ctx, message.Launch{Peers: peers, Partitioning: d.job.Partitioning})
+	})
 }
 
 // indexes returns the numbers from 0 to n-1.
@@ -149,7 +153,7 @@ func (d *driver) runMaps(maps []int) error {
 }
 
 func (d *driver) publish(statuses []shuffle.MapStatus) error {
-	return d.eachWorker(func(_ int, w Worker) error { return w.Publish(d.ctx, statuses) })
+	return d.eachWorker(func(_ int, w message.Worker) error { return w.Publish(d.ctx, statuses) })
 }
 
 func (d *driver) reduceAll() error {
@@ -157,7 +161,7 @@ func (d *driver) reduceAll() error {
 	if err != nil {
 		return err
 	}
-	stage := reduceStage{driver: d, tasks: tasks, outcomes: make([]Reduced, len(tasks)), tries: make([]tries, len(tasks))}
+	stage := reduceStage{driver: d, tasks: tasks, outcomes: make([]message.Reduced, len(tasks)), tries: make([]tries, len(tasks))}
 	if err := stage.run(); err != nil {
 		return err
 	}
@@ -176,8 +180,8 @@ func (d *driver) reduceAll() error {
 }
 
 func (d *driver) close() error {
-	counts := make([]Counts, len(d.workers))
-	err := d.eachWorker(func(id int, w Worker) (err error) {
+	counts := make([]message.Counts, len(d.workers))
+	err := d.eachWorker(func(id int, w message.Worker) (err error) {
 		counts[id], err = w.Close()
 		return err
 	})
@@ -193,7 +197,7 @@ func (d *driver) close() error {
 }
 
 // eachWorker calls all workers at once, and waits for all of them.
-func (d *driver) eachWorker(call func(id int, w Worker) error) error {
+func (d *driver) eachWorker(call func(id int, w message.Worker) error) error {
 	if len(d.workers) == 1 {
 		return call(0, d.workers[0])
 	}

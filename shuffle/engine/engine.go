@@ -16,6 +16,7 @@ package engine
 import (
 	"context"
 
+	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
@@ -52,7 +53,7 @@ func Run(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs []
 	if err := cfg.Validate(); err != nil {
 		return Result{}, err
 	}
-	workers := make([]Worker, cfg.Executors)
+	workers := make([]message.Worker, cfg.Executors)
 	for i := range workers {
 		workers[i] = NewWorker(impl, cfg, inputs, out)
 	}

@@ -15,8 +15,10 @@ type Metrics struct {
 	// part of it up to the end of the last map task, and Reduce the part from
 	// there to the end of the last reduce task.
 	Wall, Map, Reduce time.Duration
-	// Counts is the sum over executors.
-	Counts
+	// Counters is the sum over executors.
+	shuffle.Counters
+	// LargestBatch is the size of the largest that a split gave, and so bounds a record's.
+	LargestBatch int64
 	// Maps counts the splits of all inputs.
 	Maps int
 	// Retries counts the attempts at tasks beyond their first. The counters include the
@@ -33,16 +35,6 @@ type Metrics struct {
 	Skew float64
 	// Timelines has each executor's spans, if the job asked for them.
 	Timelines []*timeline.Log
-}
-
-// Counts are what an executor reports as it closes.
-type Counts struct {
-	shuffle.Counters
-	// LargestBatch is the size of the largest that a split gave, and so bounds a
-	// record's. A sum keeps the largest.
-	LargestBatch int64
-	// Timeline is nil unless the job asked for one, and in a sum.
-	Timeline *timeline.Log
 }
 
 func skewOf(received []int64) float64 {

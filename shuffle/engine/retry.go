@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -82,7 +83,7 @@ func (d *driver) accept(mapID int, status shuffle.MapStatus) error {
 type reduceStage struct {
 	*driver
 	tasks    []shuffle.ReduceTask
-	outcomes []Reduced
+	outcomes []message.Reduced
 	tries    []tries
 
 	mu   sync.Mutex

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
@@ -12,12 +13,12 @@ const timelineTasks, timelineSteps = 1 << 17, 1 << 17
 
 // A recordingWorker is a worker that keeps a timeline.
 type recordingWorker struct {
-	Worker
+	message.Worker
 	recorder *recorder
 }
 
 // withTimeline returns the worker itself unless its job asks for a timeline.
-func withTimeline(w *worker) Worker {
+func withTimeline(w *worker) message.Worker {
 	if w.invalid != nil || !w.cfg.Timeline {
 		return w
 	}
@@ -27,7 +28,7 @@ func withTimeline(w *worker) Worker {
 	})}
 }
 
-func (r recordingWorker) Start(ctx context.Context, launch Launch) error {
+func (r recordingWorker) Start(ctx context.Context, launch message.Launch) error {
 	background := &track{recorder: r.recorder, task: timeline.Task{Slot: timeline.Background}, room: r.recorder.room.steps / 4}
 	return r.Worker.Start(timeline.With(ctx, background), launch)
 }
@@ -42,7 +43,7 @@ func (r recordingWorker) Map(ctx context.Context, task shuffle.MapTask) (status 
 	return status, err
 }
 
-func (r recordingWorker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result Reduced, err error) {
+func (r recordingWorker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result message.Reduced, err error) {
 	id := timeline.Task{Number: task.Index, Attempt: task.Attempt, Slot: task.Slot}
 	err = r.recorder.run(ctx, timeline.Reduce, id, func(ctx context.Context) error {
 		result, err = r.Worker.Reduce(ctx, task)
@@ -54,7 +55,7 @@ func (r recordingWorker) Reduce(ctx context.Context, task shuffle.ReduceTask) (r
 	return result, err
 }
 
-func (r recordingWorker) Close() (Counts, error) {
+func (r recordingWorker) Close() (message.Counts, error) {
 	counts, err := r.Worker.Close()
 	r.recorder.mu.Lock()
 	defer r.recorder.mu.Unlock()

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/shufflebench/shufflebench/internal/group"
+	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/internal/scratchdir"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -19,7 +20,7 @@ import (
 // NewWorker returns an executor in this process. Its arguments are those that
 // [Run] would be given; only Dir, FS, Listen and Dial may differ from the
 // driver's. It holds nothing until it is opened.
-func NewWorker(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, out Output) Worker {
+func NewWorker(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, out Output) message.Worker {
 	p, err := newJobSpec(impl, cfg, inputs)
 	return withTimeline(&worker{jobSpec: p, invalid: err, out: out})
 }
@@ -39,7 +40,7 @@ type worker struct {
 	largestBatch int
 }
 
-func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
+func (w *worker) Open(_ context.Context, setup message.Setup) (addr string, err error) {
 	defer recoverPanic(&err)
 	if w.invalid != nil {
 		return "", w.invalid
@@ -79,7 +80,7 @@ func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
 	return w.endpoint.Addr(), nil
 }
 
-func (w *worker) Start(ctx context.Context, launch Launch) (err error) {
+func (w *worker) Start(ctx context.Context, launch message.Launch) (err error) {
 	defer recoverPanic(&err)
 	if w.endpoint != nil {
 		w.endpoint.SetPeers(launch.Peers)
@@ -140,11 +141,11 @@ func (w *worker) Publish(_ context.Context, statuses []shuffle.MapStatus) error 
 	return nil
 }
 
-func (w *worker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result Reduced, err error) {
+func (w *worker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result message.Reduced, err error) {
 	defer recoverPanic(&err)
 	attempt, err := w.out.Open(task)
 	if err != nil {
-		return Reduced{}, Permanent(err)
+		return message.Reduced{}, Permanent(err)
 	}
 	committing := false
 	defer func() {
@@ -155,14 +156,14 @@ func (w *worker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result Re
 	sink := &checkedSink{ctx: ctx, out: attempt, layout: OutputLayout(w.cfg.Op, w.layouts...), first: task.First, last: task.Last}
 	received, err := w.reduce(ctx, task, sink)
 	if err = cmp.Or(Permanent(sink.err), err); err != nil {
-		return Reduced{}, err
+		return message.Reduced{}, err
 	}
 	if partitions := task.Last - task.First + 1; len(received) > partitions {
-		return Reduced{}, Permanent(fmt.Errorf("it counted the records of %d partitions, and has %d", len(received), partitions))
+		return message.Reduced{}, Permanent(fmt.Errorf("it counted the records of %d partitions, and has %d", len(received), partitions))
 	}
 	committing = true
 	summary, err := attempt.Commit()
-	return Reduced{Summary: summary, Rows: sink.rows, Received: received}, Permanent(err)
+	return message.Reduced{Summary: summary, Rows: sink.rows, Received: received}, Permanent(err)
 }
 
 func (w *worker) reduce(ctx context.Context, task shuffle.ReduceTask, sink *checkedSink) (received []int64, err error) {
@@ -184,9 +185,9 @@ func (w *worker) reduce(ctx context.Context, task shuffle.ReduceTask, sink *chec
 }
 
 // Close unmaps the pool last, since everything else may point into it.
-func (w *worker) Close() (Counts, error) {
+func (w *worker) Close() (message.Counts, error) {
 	if w.env == nil {
-		return Counts{}, nil
+		return message.Counts{}, nil
 	}
 	err := w.closeExecutor()
 	if w.endpoint != nil {
@@ -194,7 +195,7 @@ func (w *worker) Close() (Counts, error) {
 	}
 	err = cmp.Or(err, w.env.Scratch.Close())
 	w.tracked.Close()
-	counts := Counts{LargestBatch: int64(w.largestBatch)}
+	counts := message.Counts{LargestBatch: int64(w.largestBatch)}
 	counts.Add(w.env.Counters)
 	counts.PeakBytes = shuffle.Counter(w.env.Memory.Peak())
 	return counts, cmp.Or(err, w.env.Memory.Close())

@@ -14,7 +14,7 @@ import (
 func TestCheckUsage(t *testing.T) {
 	const mib = 1 << 20
 	blocks := func(size shuffle.Counter) engine.Metrics {
-		return engine.Metrics{Counts: engine.Counts{Counters: shuffle.Counters{ShuffleBytes: size}}}
+		return engine.Metrics{Counters: shuffle.Counters{ShuffleBytes: size}}
 	}
 	for name, test := range map[string]struct {
 		metrics engine.Metrics
@@ -25,10 +25,10 @@ func TestCheckUsage(t *testing.T) {
 		"blocks in the budget":  {metrics: blocks(16 * mib)},
 		"blocks in files":       {metrics: blocks(300 * mib), usage: unit.Usage{FileBytes: 290 * mib}},
 		"blocks in neither":     {metrics: blocks(300 * mib), usage: unit.Usage{FileBytes: 200 * mib}, want: "of blocks, with a budget"},
-		"blocks made again":     {metrics: engine.Metrics{Counts: engine.Counts{Counters: shuffle.Counters{ShuffleBytes: 30 * mib}}, Retries: 8}},
+		"blocks made again":     {metrics: engine.Metrics{Counters: shuffle.Counters{ShuffleBytes: 30 * mib}, Retries: 8}},
 		"growth":                {usage: unit.Usage{RSSGrowth: 298 * mib}, want: "the process grew"},
-		"growth of bookkeeping": {metrics: engine.Metrics{Counts: engine.Counts{Counters: shuffle.Counters{Segments: 1e6}}}, usage: unit.Usage{RSSGrowth: 298 * mib}},
-		"growth of a record":    {metrics: engine.Metrics{Counts: engine.Counts{LargestBatch: 64 * mib}}, usage: unit.Usage{RSSGrowth: 298 * mib}},
+		"growth of bookkeeping": {metrics: engine.Metrics{Counters: shuffle.Counters{Segments: 1e6}}, usage: unit.Usage{RSSGrowth: 298 * mib}},
+		"growth of a record":    {metrics: engine.Metrics{LargestBatch: 64 * mib}, usage: unit.Usage{RSSGrowth: 298 * mib}},
 		"growth on a link":      {metrics: blocks(300 * mib), usage: unit.Usage{FileBytes: 300 * mib, RSSGrowth: 298 * mib}, rtt: time.Second},
 		"no connection":         {metrics: engine.Metrics{CrossingBytes: 1}, want: "no connection"},
 	} {

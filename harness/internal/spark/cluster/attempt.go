@@ -11,6 +11,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/measure/worker"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/internal/dataset"
+	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/internal/remote"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -59,7 +60,7 @@ func (a *attempt) runJob(ctx context.Context, r worker.ResolvedCase) (err error)
 	defer context.AfterFunc(ctx, func() { disconnect(a.executors) })()
 	var inputs []shuffle.Input
 	inputs, r.Config.Placement = a.input.Placement(r.Config.Maps, len(a.executors))
-	var workers []engine.Worker
+	var workers []message.Worker
 	for _, e := range a.executors {
 		e.worker.Worker = remote.Connect(e.conn)
 		workers = append(workers, &e.worker)
@@ -86,7 +87,7 @@ func (a *attempt) judge(r worker.ResolvedCase) (measure.Sample, error) {
 	var total unit.Usage
 	var shares []harness.Share
 	for _, e := range a.executors {
-		observed := unit.Observed{Metrics: engine.Metrics{Counts: e.worker.counts}, CheckedRows: e.worker.rows.Load()}
+		observed := unit.Observed{Metrics: engine.Metrics{Counters: e.worker.counts.Counters}, CheckedRows: e.worker.rows.Load()}
 		if err := json.Unmarshal([]byte(e.exit.Line), &observed.Usage); err != nil {
 			return measure.Sample{}, fmt.Errorf("the executor on %s ended without its report: %w", e.Host, err)
 		}
@@ -108,18 +109,18 @@ func (a *attempt) judge(r worker.ResolvedCase) (measure.Sample, error) {
 
 // A countingWorker keeps one executor's counts, of which the engine keeps only the sums.
 type countingWorker struct {
-	engine.Worker
+	message.Worker
 	rows   atomic.Int64
-	counts engine.Counts
+	counts message.Counts
 }
 
-func (w *countingWorker) Reduce(ctx context.Context, task shuffle.ReduceTask) (engine.Reduced, error) {
+func (w *countingWorker) Reduce(ctx context.Context, task shuffle.ReduceTask) (message.Reduced, error) {
 	reduced, err := w.Worker.Reduce(ctx, task)
 	w.rows.Add(reduced.Rows)
 	return reduced, err
 }
 
-func (w *countingWorker) Close() (_ engine.Counts, err error) {
+func (w *countingWorker) Close() (_ message.Counts, err error) {
 	w.counts, err = w.Worker.Close()
 	return w.counts, err
 }

@@ -1,9 +1,12 @@
-package engine
+// Package message is what the engine's driver and its executors say to each
+// other. Package remote carries it between processes.
+package message
 
 import (
 	"context"
 
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
 
 // A Worker is one executor, as the driver sees it. Arguments and results are
@@ -61,4 +64,13 @@ type Reduced struct {
 	Rows    int64
 	// Received counts the records that reached each of the task's partitions.
 	Received []int64
+}
+
+// Counts are what an executor reports as it closes.
+type Counts struct {
+	shuffle.Counters
+	// LargestBatch is the size of the largest that one of its splits gave.
+	LargestBatch int64
+	// Timeline is nil unless the job asked for one.
+	Timeline *timeline.Log
 }
