@@ -90,8 +90,8 @@ func (e *executor) reduce(ctx context.Context, partition int, mem *memory.Grant,
 		return 0, nil
 	}
 	gather := func(add addFunc) error {
-		gatherer := part.Gatherer{Host: e.host, Fetcher: e.fetcher}
-		return gatherer.GatherHeld(ctx, mem, e.holder, refs, func(from part.Origin, b shuffle.Batch) error {
+		gatherer := part.Gatherer{Host: e.host, Fetcher: e.fetcher, Holder: e.holder}
+		return gatherer.Gather(ctx, mem, refs, func(from part.Origin, b shuffle.Batch) error {
 			received += int64(b.Len)
 			return add(from, b)
 		})

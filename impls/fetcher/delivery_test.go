@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shufflebench/shufflebench/internal/intercept"
+	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/part"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
@@ -114,7 +115,7 @@ func blockPastBudget(r *rig) {
 func outsizedFrame(r *rig) {
 	size := 5 << 20
 	if *large {
-		size = block.MaxFrameSize
+		size = block.HeaderSize + shuffle.MaxRecordSize
 	}
 	g := r.open(r.Context(), r.inFile(1, slices.Concat(r.frames(1, 100), r.frames(1, size), r.frames(2, 100))))
 	for range 3 {

@@ -29,8 +29,8 @@ var ErrCorrupt = errors.New("corrupt block")
 const (
 	// HeaderSize is the size of a frame's header.
 	HeaderSize = 16
-	// MaxFrameSize bounds a frame, header included.
-	MaxFrameSize = HeaderSize + shuffle.MaxRecordSize
+	// maxFrameSize bounds a frame, header included.
+	maxFrameSize = HeaderSize + shuffle.MaxRecordSize
 )
 
 // A Frame is a header and a payload of whole records. Numbers are little-endian.
@@ -79,8 +79,8 @@ func FrameSize(header []byte, left int64) (int, error) {
 		return 0, fmt.Errorf("%w: it ends within a frame's header", ErrCorrupt)
 	}
 	size := HeaderSize + int64(binary.LittleEndian.Uint32(header[4:]))
-	if size > min(left, MaxFrameSize) {
-		return 0, fmt.Errorf("%w: a frame claims %d bytes where at most %d fit", ErrCorrupt, size, min(left, MaxFrameSize))
+	if size > min(left, maxFrameSize) {
+		return 0, fmt.Errorf("%w: a frame claims %d bytes where at most %d fit", ErrCorrupt, size, min(left, maxFrameSize))
 	}
 	return int(size), nil
 }

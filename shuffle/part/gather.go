@@ -32,17 +32,13 @@ type Gatherer struct {
 	Host Host
 	// Fetcher is nil when the job has one executor.
 	Fetcher Fetcher
+	// Holder, if set, is asked for the blocks first.
+	Holder Holder
 }
 
 // Gather passes the records of the blocks to consume; [Origin.Block] indexes
 // refs. It reads the blocks in the host's store while the others are on their way.
 func (g Gatherer) Gather(ctx context.Context, mem *memory.Grant, refs []Ref, consume func(Origin, shuffle.Batch) error) error {
-	return g.GatherHeld(ctx, mem, nil, refs, consume)
-}
-
-// GatherHeld is like [Gatherer.Gather], but first takes what it can from a
-// holder, which may be nil.
-func (g Gatherer) GatherHeld(ctx context.Context, mem *memory.Grant, holder Holder, refs []Ref, consume func(Origin, shuffle.Batch) error) error {
 	track := timeline.Of(ctx)
 	defer track.Begin(timeline.Fetch).End()
 	decoder := block.NewDecoder(mem)
@@ -66,8 +62,8 @@ func (g Gatherer) GatherHeld(ctx context.Context, mem *memory.Grant, holder Hold
 		return consume(Origin{Block: i, Input: ref.Input, Sorted: ref.Sorted, Lent: lent && !frame.Compressed()}, b)
 	}
 
-	if holder != nil && len(refs) > 0 {
-		if err := holder.ReadHeld(mem, refs, func(i int, frame block.Frame) error { return deliver(i, frame, false) }); err != nil {
+	if g.Holder != nil && len(refs) > 0 {
+		if err := g.Holder.ReadHeld(mem, refs, func(i int, frame block.Frame) error { return deliver(i, frame, false) }); err != nil {
 			return err
 		}
 	}

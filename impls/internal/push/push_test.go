@@ -185,7 +185,7 @@ func TestOnlyTheAcceptedAttemptIsRead(t *testing.T) {
 	}
 	read := func() error {
 		var got []jobtest.Record
-		err := part.Gatherer{Host: host}.GatherHeld(t.Context(), mem, w.(part.Holder), part.Refs(statuses[1:2], 0), func(_ part.Origin, b shuffle.Batch) error {
+		err := part.Gatherer{Host: host, Holder: w.(part.Holder)}.Gather(t.Context(), mem, part.Refs(statuses[1:2], 0), func(_ part.Origin, b shuffle.Batch) error {
 			got = jobtest.Append(got, b)
 			return nil
 		})

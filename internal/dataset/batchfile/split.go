@@ -69,7 +69,7 @@ func (s *split) after(at cut) (cut, error) {
 	return next, nil
 }
 
-// Sample implements [shuffle.Sampler].
+// Sample implements [shuffle.KeySampler].
 func (s *split) Sample(ctx context.Context, n int) ([][]byte, int64, error) {
 	records := s.to.record - s.from.record
 	n = int(min(int64(max(n, 0)), records))
