@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"go.uber.org/goleak"
 	"golang.org/x/sync/errgroup"
@@ -41,7 +40,7 @@ var (
 func TestSoak(t *testing.T) {
 	warm, _ := os.Open(os.DevNull) // the runtime opens its poller's descriptors once
 	_ = warm.Close()
-	s := &soak{seed: testseed.Get(t), dir: t.TempDir(), outcomes: map[string]int{}, fired: map[faults.Kind]int64{}}
+	s := &soak{seed: testseed.Get(t), dir: t.TempDir(), outcomes: map[string]int{}, injected: map[string]int64{}}
 	before := descriptors(t)
 	var runs errgroup.Group
 	runs.SetLimit(4) // a stalled run uses no CPU
@@ -58,7 +57,7 @@ func TestSoak(t *testing.T) {
 	if after := descriptors(t); after > before {
 		t.Errorf("%d descriptors are open, and %d were before", after, before)
 	}
-	t.Logf("%d runs: %v; faults that struck: %v; retries: %d", *soakRuns, s.outcomes, s.fired, s.retries)
+	t.Logf("%d runs: %v; faults injected: %v; retries: %d", *soakRuns, s.outcomes, s.injected, s.retries)
 	if *soakRuns >= 100 && s.outcomes[recovered] < *soakRuns/4 {
 		t.Errorf("too few runs recovered from a fault to show anything")
 	}
@@ -80,14 +79,18 @@ type soak struct {
 
 	mu       sync.Mutex
 	outcomes map[string]int
-	fired    map[faults.Kind]int64
+	injected map[string]int64
 	retries  int64
 }
 
 func (s *soak) run(ctx context.Context, number int) error {
 	r := rand.New(rand.NewPCG(uint64(number), s.seed))
 	all := Builtin().Implementations
-	impl, c, spec := all[number%len(all)], drawCase(r), drawFaults(r)
+	impl, c := all[number%len(all)], drawCase(r)
+	spec, err := faults.Parse(drawFaults(r))
+	if err != nil {
+		return err
+	}
 	c.Config.Dir = s.dir
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -129,17 +132,17 @@ func (s *soak) run(ctx context.Context, number int) error {
 	defer s.mu.Unlock()
 	s.outcomes[outcome]++
 	s.retries += metrics.Retries
-	for kind := range tally {
-		s.fired[faults.Kind(kind)] += tally[kind].Load()
+	for kind, n := range tally.ByKind() {
+		s.injected[kind] += n
 	}
 	return nil
 }
 
 // outcomeOf is empty for one that is not allowed.
-func outcomeOf(err error, impl shuffle.Implementation, struck bool) string {
+func outcomeOf(err error, impl shuffle.Implementation, injected bool) string {
 	_, fetching := errors.AsType[*shuffle.FetchError](err)
 	switch {
-	case err == nil && struck:
+	case err == nil && injected:
 		return recovered
 	case err == nil:
 		return "untouched"
@@ -147,7 +150,7 @@ func outcomeOf(err error, impl shuffle.Implementation, struck bool) string {
 		return "out of memory"
 	case errors.Is(err, os.ErrDeadlineExceeded): // which a busy machine can also cause
 		return "quiet peer"
-	case !struck:
+	case !injected:
 		return ""
 	}
 	for _, cause := range []error{faults.ErrInjected, block.ErrCorrupt, block.ErrMissing, syscall.ENOSPC, context.Canceled} {
@@ -163,12 +166,16 @@ func outcomeOf(err error, impl shuffle.Implementation, struck bool) string {
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
-func drawFaults(r *rand.Rand) faults.Spec {
-	spec := faults.Spec{Seed: r.Uint64(), Timeout: 30 * time.Millisecond}
-	usual := [len(spec.Percent)]float64{faults.Reset: 12, faults.Stall: 6, faults.Corrupt: 10, faults.Fail: 15, faults.Rot: 3, faults.IO: 2}
+func drawFaults(r *rand.Rand) string {
+	spec := fmt.Sprintf("seed=%d,timeout=30ms", r.Uint64())
+	kinds, usual := [...]string{"reset", "stall", "corrupt", "fail", "rot", "io"}, [...]float64{12, 6, 10, 15, 3, 2}
+	var percent [len(kinds)]float64
 	for range 1 + r.IntN(4) {
-		kind := r.IntN(len(usual))
-		spec.Percent[kind] = usual[kind] * pick(r, 0.5, 1, 2)
+		kind := r.IntN(len(kinds))
+		percent[kind] = usual[kind] * pick(r, 0.5, 1, 2)
+	}
+	for kind, name := range kinds {
+		spec += fmt.Sprintf(",%s=%v%%", name, percent[kind])
 	}
 	return spec
 }

@@ -23,10 +23,10 @@ import (
 
 // A Comparison sets one implementation against a peer or a hardware floor, over one group of cases.
 type Comparison struct {
-	Impl    string    `json:"impl"`
-	Against string    `json:"against"`
-	Group   string    `json:"group,omitempty"`
-	Leads   []Speedup `json:"leads"`
+	Impl     string    `json:"impl"`
+	Against  string    `json:"against"`
+	Group    string    `json:"group,omitempty"`
+	Speedups []Speedup `json:"leads"`
 	// Mean is what [Mean] gives for the speed-ups.
 	Mean float64 `json:"mean"`
 }
@@ -73,12 +73,12 @@ func Ratios(run *harness.Run) []Comparison {
 				if at < 0 {
 					at, all = len(all), append(all, Comparison{Impl: impl, Against: p.Name, Group: ours.Case.Group})
 				}
-				all[at].Leads = append(all[at].Leads, Compare(ours, theirs))
+				all[at].Speedups = append(all[at].Speedups, Compare(ours, theirs))
 			}
 		}
 	}
 	for i := range all {
-		all[i].Mean = Mean(all[i].Leads)
+		all[i].Mean = Mean(all[i].Speedups)
 	}
 	return all
 }

@@ -51,7 +51,7 @@ func TestRatiosOfASavedRun(t *testing.T) {
 			t.Errorf("want a mean of %v: %+v", mean, all[i])
 		}
 	}
-	if s := all[0].Leads; !s[0].Excluded || s[1].TheirMemory != 0 || s[2].TheirMemory != 2<<20 {
+	if s := all[0].Speedups; !s[0].Excluded || s[1].TheirMemory != 0 || s[2].TheirMemory != 2<<20 {
 		t.Errorf("got %+v", s)
 	}
 }
@@ -83,7 +83,7 @@ func TestAFailureLeavesNoMean(t *testing.T) {
 	run := peersRun()
 	ours := run.Results[3]
 	ours.Status, ours.Samples = harness.Failed, nil
-	if c := Ratios(run)[0]; c.Mean != 0 || len(c.Leads) != 3 {
+	if c := Ratios(run)[0]; c.Mean != 0 || len(c.Speedups) != 3 {
 		t.Errorf("got %+v", c)
 	}
 }

@@ -75,7 +75,7 @@ func sourcesOf(w workloads.Workload, spec workloads.Spec) ([]*source.Source, err
 
 // Prepare makes the input and its answer in a new folder under dir, which
 // [Dataset.Remove] removes. After an error or a cancellation nothing is left.
-func Prepare(ctx context.Context, w workloads.Workload, spec workloads.Spec, dir string, _ ...func()) (*Dataset, error) {
+func Prepare(ctx context.Context, w workloads.Workload, spec workloads.Spec, dir string) (*Dataset, error) {
 	sources, err := sourcesOf(w, spec)
 	if err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func (d *Dataset) solve(ctx context.Context, combiner shuffle.Combiner) error {
 		return err
 	}
 	defer closeInputs()
-	d.Answer, err = answer.Compute(ctx, answer.Job{
+	d.Answer, err = answer.Compute(ctx, answer.Request{
 		Op: d.Op, Combiner: combiner, Inputs: inputs, Dir: d.Dir, Key: d.Files[0].Key, Value: d.Files[0].Value,
 	})
 	return err

@@ -38,8 +38,8 @@ type Config struct {
 	// it to 1 if a split cannot be read twice, or if the Output passes records on
 	// before they are committed.
 	Attempts int
-	// PeerTimeout is how long to wait for a peer that sends nothing; by default each design has its own.
-	PeerTimeout time.Duration
+	// Patience is the peer timeout: how long to wait for a peer that sends nothing. By default each design has its own.
+	Patience time.Duration
 
 	// Timeline records the spans of tasks in [Metrics.Timelines].
 	Timeline bool
@@ -63,7 +63,7 @@ func (c Config) Validate() error {
 	switch {
 	case c.Attempts < 0 || c.Attempts > maxAttempts:
 		return fmt.Errorf("attempts must be from 1 to %d, not %d", maxAttempts, c.Attempts)
-	case c.PeerTimeout < 0:
+	case c.Patience < 0:
 		return errors.New("the time to wait on a quiet peer cannot be negative")
 	}
 	return cmp.Or(c.validateOp(), c.Settings.Validate())

@@ -63,7 +63,7 @@ func (w *worker) Open(_ context.Context, setup message.Setup) (addr string, err 
 		Scratch:     vfs.NewScratch(cfg.FS, cfg.Dir, scratchdir.DescriptorShare(inProcess)),
 		Tracker:     new(shuffle.Tracker),
 		Counters:    new(shuffle.Counters),
-		PeerTimeout: cfg.PeerTimeout,
+		PeerTimeout: cfg.Patience,
 	}
 	w.tracked = w.env.Memory.Reserve(setup.Memory)
 	if cfg.Executors == 1 {

@@ -38,7 +38,7 @@ func FuzzParse(f *testing.F) {
 func TestFaultsComeAtTheirRatesAndRepeat(t *testing.T) {
 	const events, blockSize = 100_000, 1000
 	count := func(seed uint64, pieceSize int) (counts [kinds]int64) {
-		in := &injector{Spec: Spec{Percent: [kinds]float64{1, 0.5, 2, 3}, Seed: seed}, tally: new(Tally)}
+		in := &injector{Spec: Spec{percent: [kinds]float64{1, 0.5, 2, 3}, seed: seed}, tally: new(Tally)}
 		traffic := newTraffic(in)
 		traffic.addBlocks(4*blockSize, 4)
 		for left := events * blockSize; left > 0; {
@@ -53,10 +53,10 @@ func TestFaultsComeAtTheirRatesAndRepeat(t *testing.T) {
 				_ = failure.inject()
 			}
 		}
-		for kind, percent := range in.Percent {
-			counts[kind] = in.tally[kind].Load()
+		for kind, percent := range in.percent {
+			counts[kind] = in.tally.counts[kind].Load()
 			if got, want := float64(counts[kind]), percent*events/100; got < 0.85*want || got > 1.15*want {
-				t.Errorf("%v was injected %v times, not about %v", Kind(kind), got, want)
+				t.Errorf("%v was injected %v times, not about %v", names[kind], got, want)
 			}
 		}
 		return counts

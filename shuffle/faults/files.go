@@ -27,10 +27,10 @@ func (f faultyFS) OpenFile(name string, flag int, perm os.FileMode) (vfs.File, e
 }
 
 func (in *injector) failure(op, name string) error {
-	if _, faulty := in.draw(IO, in.fileOps.Add(1)); !faulty {
+	if _, faulty := in.draw(kindIO, in.fileOps.Add(1)); !faulty {
 		return nil
 	}
-	in.tally[IO].Add(1)
+	in.tally.counts[kindIO].Add(1)
 	return &fs.PathError{Op: op, Path: name, Err: ErrInjected}
 }
 
@@ -53,8 +53,8 @@ func (f faultyFile) WriteAt(p []byte, offset int64) (int, error) {
 		n, _ := f.File.WriteAt(p[:len(p)/2], offset)
 		return n, err
 	}
-	if random, faulty := f.draw(Rot, f.fileOps.Add(1)); faulty && len(p) > 0 {
-		f.tally[Rot].Add(1)
+	if random, faulty := f.draw(kindRot, f.fileOps.Add(1)); faulty && len(p) > 0 {
+		f.tally.counts[kindRot].Add(1)
 		p = slices.Clone(p)
 		p[random.IntN(len(p))] ^= 0xff
 	}

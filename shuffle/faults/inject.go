@@ -17,30 +17,39 @@ import (
 var ErrInjected = errors.New("injected fault")
 
 // A Tally counts the faults that have been injected.
-type Tally [kinds]atomic.Int64
+type Tally struct{ counts [kinds]atomic.Int64 }
 
 // Total is the count of all kinds.
 func (t *Tally) Total() (total int64) {
-	for i := range t {
-		total += t[i].Load()
+	for i := range t.counts {
+		total += t.counts[i].Load()
 	}
 	return total
+}
+
+// ByKind returns the count of each kind, under its name in a spec.
+func (t *Tally) ByKind() map[string]int64 {
+	counts := map[string]int64{}
+	for kind, name := range names {
+		counts[name] = t.counts[kind].Load()
+	}
+	return counts
 }
 
 // Inject returns an implementation and a configuration that suffer the faults, to
 // be run together as one job. It wraps only the parts that the spec has faults for.
 func (s Spec) Inject(impl shuffle.Implementation, cfg engine.Config) (shuffle.Implementation, engine.Config, *Tally) {
 	in := &injector{Spec: s, tally: new(Tally)}
-	if s.Percent[Fail] > 0 {
+	if s.percent[kindFail] > 0 {
 		impl = intercept.Hooks{Map: in.runMap, Reduce: in.runReduce}.Wrap(impl)
 	}
 	if s.OnNetwork() {
 		t := newTraffic(in)
 		impl = intercept.Hooks{Mapped: func(status shuffle.MapStatus) { t.addBlocks(status.Blocks.Bytes(), cfg.Reducers) }}.Wrap(impl)
 		cfg.Listen = intercept.Proxy(cfg.Listen, t.nextFault)
-		cfg.PeerTimeout = cmp.Or(s.Timeout, defaultPeerTimeout+4*cfg.RTT)
+		cfg.Patience = cmp.Or(s.timeout, defaultPeerTimeout+4*cfg.RTT)
 	}
-	if s.Percent[Rot]+s.Percent[IO] > 0 {
+	if s.percent[kindRot]+s.percent[kindIO] > 0 {
 		cfg.FS = faultyFS{cmp.Or[vfs.FS](cfg.FS, vfs.OS{}), in}
 	}
 	return impl, cfg, in.tally
@@ -55,13 +64,13 @@ type injector struct {
 
 // draw decides whether an event suffers a kind of fault, and returns a generator for
 // the fault's details. The same seed and event always give the same results.
-func (in *injector) draw(kind Kind, event uint64) (_ *rand.Rand, faulty bool) {
+func (in *injector) draw(kind faultKind, event uint64) (_ *rand.Rand, faulty bool) {
 	const odd = 0x9e3779b97f4a7c15
-	if in.Percent[kind] == 0 {
+	if in.percent[kind] == 0 {
 		return nil, false
 	}
-	random := rand.New(rand.NewPCG(in.Seed*odd+uint64(kind), event*odd))
-	return random, 100*random.Float64() < in.Percent[kind]
+	random := rand.New(rand.NewPCG(in.seed*odd+uint64(kind), event*odd))
+	return random, 100*random.Float64() < in.percent[kind]
 }
 
 func (in *injector) runMap(task shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error {
@@ -81,7 +90,7 @@ func (in *injector) runReduce(task shuffle.ReduceTask, out shuffle.Sink, run fun
 // taskFailure returns nil unless the attempt is to fail. Maps have the even task
 // numbers, and reducers the odd.
 func (in *injector) taskFailure(task, attempt int) *taskFailure {
-	random, faulty := in.draw(Fail, uint64(task)<<32|uint64(attempt))
+	random, faulty := in.draw(kindFail, uint64(task)<<32|uint64(attempt))
 	if !faulty {
 		return nil
 	}
@@ -112,7 +121,7 @@ func (f *taskFailure) atEnd(err error) error {
 
 func (f *taskFailure) inject() error {
 	if f.err == nil {
-		f.tally[Fail].Add(1)
+		f.tally.counts[kindFail].Add(1)
 		f.err = fmt.Errorf("%w: the task failed", ErrInjected)
 	}
 	return f.err

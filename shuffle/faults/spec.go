@@ -26,41 +26,38 @@ import (
 	"github.com/shufflebench/shufflebench/internal/intercept"
 )
 
-// A Kind is a type of fault.
-type Kind int
+// A faultKind is a type of fault.
+type faultKind int
 
 // The first three are injected into a share of the blocks that cross the network.
 const (
-	// Reset ends the block's connection.
-	Reset = Kind(intercept.Reset)
-	// Stall leaves the connection open, and passes nothing more.
-	Stall = Kind(intercept.Stall)
-	// Corrupt flips one bit on its way.
-	Corrupt = Kind(intercept.Corrupt)
-	// Fail ends a share of the attempts at tasks, midway or when their work is done.
-	Fail Kind = iota
-	// Rot flips one byte in a share of the writes to files.
-	Rot
-	// IO fails a share of the opens, reads and writes of files.
-	IO
+	// kindReset ends the block's connection.
+	kindReset = faultKind(intercept.Reset)
+	// kindStall leaves the connection open, and passes nothing more.
+	kindStall = faultKind(intercept.Stall)
+	// kindCorrupt flips one bit on its way.
+	kindCorrupt = faultKind(intercept.Corrupt)
+	// kindFail ends a share of the attempts at tasks, midway or when their work is done.
+	kindFail faultKind = iota
+	// kindRot flips one byte in a share of the writes to files.
+	kindRot
+	// kindIO fails a share of the opens, reads and writes of files.
+	kindIO
 
 	kinds = iota
 )
 
 var names = [kinds]string{"reset", "stall", "corrupt", "fail", "rot", "io"}
 
-func (k Kind) String() string { return names[k] }
-
 // defaultPeerTimeout is short, since each stall makes the job wait that long.
 const defaultPeerTimeout = 250 * time.Millisecond
 
-// A Spec says how often each kind of fault is injected.
+// A Spec says how often each kind of fault is injected. The zero Spec has none.
 type Spec struct {
-	// Percent is by Kind, from 0 to 100.
-	Percent [kinds]float64
-	Seed    uint64
-	// Timeout is the job's peer timeout under network faults; 0 is the default.
-	Timeout time.Duration
+	percent [kinds]float64 // from 0 to 100
+	seed    uint64
+	// timeout is the job's peer timeout under network faults; 0 is the default.
+	timeout time.Duration
 }
 
 // Parse reads a list such as "reset=1%,stall=0.5%,seed=7,timeout=1s". The empty
@@ -94,13 +91,13 @@ func (s *Spec) set(key, value string) (err error) {
 		if err != nil || !(percent >= 0 && percent <= 100) {
 			return fmt.Errorf("give %s a share of up to 100%%, such as %[1]s=2%% or %[1]s=0.02", key)
 		}
-		s.Percent[kind] = percent
+		s.percent[kind] = percent
 	case key == "seed":
-		if s.Seed, err = strconv.ParseUint(value, 10, 64); err != nil {
+		if s.seed, err = strconv.ParseUint(value, 10, 64); err != nil {
 			return errors.New("give seed a whole number from 0 up")
 		}
 	case key == "timeout":
-		if s.Timeout, err = time.ParseDuration(value); err != nil || s.Timeout < time.Millisecond || s.Timeout > time.Hour {
+		if s.timeout, err = time.ParseDuration(value); err != nil || s.timeout < time.Millisecond || s.timeout > time.Hour {
 			return errors.New("give timeout a time from 1ms to 1h, such as timeout=100ms")
 		}
 	default:
@@ -112,7 +109,7 @@ func (s *Spec) set(key, value string) (err error) {
 // String is a text that Parse reads back. It is empty if there are no faults.
 func (s Spec) String() string {
 	var items []string
-	for kind, percent := range s.Percent {
+	for kind, percent := range s.percent {
 		if percent > 0 {
 			items = append(items, names[kind]+"="+strconv.FormatFloat(percent, 'f', -1, 64)+"%")
 		}
@@ -120,14 +117,16 @@ func (s Spec) String() string {
 	if items == nil {
 		return ""
 	}
-	if s.Seed != 0 {
-		items = append(items, "seed="+strconv.FormatUint(s.Seed, 10))
+	if s.seed != 0 {
+		items = append(items, "seed="+strconv.FormatUint(s.seed, 10))
 	}
-	if s.Timeout != 0 {
-		items = append(items, "timeout="+s.Timeout.String())
+	if s.timeout != 0 {
+		items = append(items, "timeout="+s.timeout.String())
 	}
 	return strings.Join(items, ",")
 }
 
 // OnNetwork reports whether the spec has network faults, which need two executors.
-func (s Spec) OnNetwork() bool { return s.Percent[Reset]+s.Percent[Stall]+s.Percent[Corrupt] > 0 }
+func (s Spec) OnNetwork() bool {
+	return s.percent[kindReset]+s.percent[kindStall]+s.percent[kindCorrupt] > 0
+}

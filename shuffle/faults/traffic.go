@@ -13,7 +13,7 @@ import (
 // therefore meet about the same faults, however they group them into requests.
 type traffic struct {
 	*injector
-	percent float64 // of all kinds
+	total float64 // the percent of all kinds
 
 	mu            sync.Mutex
 	random        *rand.Rand
@@ -22,13 +22,13 @@ type traffic struct {
 }
 
 func newTraffic(in *injector) *traffic {
-	t := &traffic{injector: in, percent: in.Percent[Reset] + in.Percent[Stall] + in.Percent[Corrupt], random: rand.New(rand.NewPCG(in.Seed, kinds))}
+	t := &traffic{injector: in, total: in.percent[kindReset] + in.percent[kindStall] + in.percent[kindCorrupt], random: rand.New(rand.NewPCG(in.seed, kinds))}
 	t.drawGap()
 	return t
 }
 
 // drawGap draws the distance to the next fault, so that faults are a Poisson process.
-func (t *traffic) drawGap() { t.ahead = t.random.ExpFloat64() * 100 / t.percent }
+func (t *traffic) drawGap() { t.ahead = t.random.ExpFloat64() * 100 / t.total }
 
 func (t *traffic) addBlocks(bytes int64, reducers int) {
 	t.mu.Lock()
@@ -55,10 +55,10 @@ func (t *traffic) nextFault(size int) (intercept.Fault, bool) {
 		return intercept.Fault{}, false
 	}
 	fault := intercept.Fault{At: min(int(t.ahead*t.blockSize()), size-1)}
-	for pick := t.random.Float64() * t.percent; fault.Kind < intercept.Corrupt && pick >= t.Percent[fault.Kind]; fault.Kind++ {
-		pick -= t.Percent[fault.Kind]
+	for pick := t.random.Float64() * t.total; fault.Kind < intercept.Corrupt && pick >= t.percent[fault.Kind]; fault.Kind++ {
+		pick -= t.percent[fault.Kind]
 	}
-	t.tally[fault.Kind].Add(1)
+	t.tally.counts[fault.Kind].Add(1)
 	t.drawGap()
 	return fault, true
 }

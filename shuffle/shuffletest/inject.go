@@ -90,7 +90,7 @@ func resetSocket(cfg *engine.Config, t *trigger) {
 // The peer timeout is so short that, on a busy machine, it can also expire with no stall.
 func (s suite) everyStall() error {
 	err := s.everyN(s.small(), os.ErrDeadlineExceeded, func(cfg *engine.Config, t *trigger) {
-		cfg.Listen, cfg.PeerTimeout = injectMidway(intercept.Stall, t), 15*time.Millisecond
+		cfg.Listen, cfg.Patience = injectMidway(intercept.Stall, t), 15*time.Millisecond
 	})
 	if errors.Is(err, os.ErrDeadlineExceeded) { // in the last job, where nothing stalled
 		return nil

@@ -38,7 +38,7 @@ func (o Options) Measure(ctx context.Context, plan *measure.Plan) (run *harness.
 	progress := console.StartProgress(o.Stderr)
 	defer progress.Stop()
 	worker := measure.Worker{Binary: binary}
-	peers, err := peer.NewSampler(plan, o.Catalog.Workloads, worker)
+	peers, err := peer.NewManager(plan, o.Catalog.Workloads, worker)
 	if err != nil {
 		return nil, err
 	}

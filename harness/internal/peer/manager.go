@@ -1,7 +1,7 @@
 // Package peer measures Spark, DuckDB and the hardware floors in the same rounds as our
 // implementations. [All] lists them.
 //
-// [NewSampler] returns a [Manager] to give to a [measure.Runner]. When a peer's case first
+// [NewManager] returns a [Manager] to give to a [measure.Runner]. When a peer's case first
 // comes up, its input is exported and loaded, and the peer is started and warmed, all before
 // the clock starts. It then idles between its samples until [Manager.Close]. Package summary
 // compares the results.
@@ -50,9 +50,9 @@ type Manager struct {
 	inputs  map[string]*sqlpeer.Input
 }
 
-// NewSampler fails, and says what to do, if a peer of the plan is not installed.
+// NewManager fails, and says what to do, if a peer of the plan is not installed.
 // It may add to the plan's notes.
-func NewSampler(plan *measure.Plan, known []workloads.Workload, ours measure.Sampler) (*Manager, error) {
+func NewManager(plan *measure.Plan, known []workloads.Workload, ours measure.Sampler) (*Manager, error) {
 	m := &Manager{Sampler: ours, workloads: known}
 	for _, planned := range plan.Cases {
 		var err error

@@ -36,7 +36,7 @@ func planOf(cases ...harness.Case) *measure.Plan {
 
 func newBench(t *testing.T, cases ...harness.Case) bench {
 	t.Helper()
-	s, err := NewSampler(planOf(cases...), workloads.Builtin(), nil)
+	s, err := NewManager(planOf(cases...), workloads.Builtin(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +70,7 @@ func (b bench) prepare(t *testing.T, c harness.Case) (*dataset.Dataset, measure.
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, err := dataset.Prepare(t.Context(), w, c.Input, t.TempDir(), nil)
+	d, err := dataset.Prepare(t.Context(), w, c.Input, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -132,7 +132,7 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 		for c, advice := range map[*harness.Case]string{
 			{Impl: Spark}: "make peers", {Impl: DuckDB}: "make peers", {Impl: Loopback, Settings: shuffle.Settings{RTT: time.Second}}: "--rtt",
 		} {
-			if _, err := NewSampler(planOf(*c), nil, nil); err == nil || !strings.Contains(err.Error(), advice) {
+			if _, err := NewManager(planOf(*c), nil, nil); err == nil || !strings.Contains(err.Error(), advice) {
 				t.Errorf("%s: %v", c.Impl, err)
 			}
 		}

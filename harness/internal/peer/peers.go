@@ -62,7 +62,7 @@ func IsFloor(impl string) bool {
 }
 
 // Takes reports whether a setting of the job stays in the peer's case. Faults and an
-// emulated link stay, so that [NewSampler] sees them and refuses the run.
+// emulated link stay, so that [NewManager] sees them and refuses the run.
 func (p Peer) Takes(key string, given bool) bool {
 	return slices.Contains(p.Applies, key) || given && slices.Contains(p.Optional, key) || key == "faults" || key == "rtt" || key == "bandwidth"
 }

@@ -67,11 +67,11 @@ func (s *study) comparisonsOf(impl string) []summary.Comparison {
 	for _, comp := range s.unswept {
 		others := slicex.Where(comp.ours(), func(r ranking.Row) bool { return r.Case.Impl != impl }).FastestFirst()
 		if ours, ok := comp.find(impl); ok && len(others) > 0 {
-			c.Leads = append(c.Leads, summary.Compare(ours.Result, others[0].Result))
+			c.Speedups = append(c.Speedups, summary.Compare(ours.Result, others[0].Result))
 		}
 	}
-	c.Mean = summary.Mean(c.Leads)
-	return slicex.Where(append([]summary.Comparison{c}, s.againstPeers...), func(c summary.Comparison) bool { return len(c.Leads) > 0 && !isWithFloor(c) })
+	c.Mean = summary.Mean(c.Speedups)
+	return slicex.Where(append([]summary.Comparison{c}, s.againstPeers...), func(c summary.Comparison) bool { return len(c.Speedups) > 0 && !isWithFloor(c) })
 }
 
 // meanHighlight sums up the comparisons with one peer: the first in large type, and the others after it.
@@ -82,7 +82,7 @@ func meanHighlight(all []summary.Comparison) (render.Highlight, bool) {
 	}
 	caveat := ""
 	describe := func(c summary.Comparison) (value, preposition string) {
-		t := tallyInMean(c.Leads)
+		t := tallyInMean(c.Speedups)
 		if t.tooFewSamples > 0 {
 			caveat = ", on too few samples to tell that from noise"
 		}

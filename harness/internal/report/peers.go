@@ -43,7 +43,7 @@ func (s *study) speedupChart(c summary.Comparison) chart.Bars {
 		Title: c.Impl + " against " + peerName(c),
 		Note:  "The peer's time over ours. Past the dashed line, " + c.Impl + " is faster.",
 	}}
-	for _, speedup := range c.Leads {
+	for _, speedup := range c.Speedups {
 		bar := chart.Bar{Name: speedupName(c, speedup), Color: s.colors[c.Against], Text: speedupText(speedup)}
 		switch {
 		case speedup.Ours == 0:
@@ -64,7 +64,7 @@ func floorTable(all []summary.Comparison) render.Table {
 	t := render.Table{Columns: render.Columns("limit", "its job", "workload", ">limit's time", ">"+all[0].Impl, ">over the limit")}
 	for _, c := range all {
 		floor, _ := peer.Find(c.Against)
-		for _, s := range c.Leads {
+		for _, s := range c.Speedups {
 			cells := render.Cells(peerName(c), floor.Summary, speedupName(c, s), "no time")
 			if s.Ratio > 0 {
 				cells = append(cells[:3], render.Cells(render.Duration(s.Theirs), render.Duration(s.Ours), render.Ratio(1/s.Ratio))...)

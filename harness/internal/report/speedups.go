@@ -52,7 +52,7 @@ func speedupText(s summary.Speedup) string { return ranking.RatioText(s.Ratio, s
 
 // speedupName is the workload, with its settings if the comparison has that workload more than once.
 func speedupName(c summary.Comparison, s summary.Speedup) string {
-	if len(slicex.Where(c.Leads, func(other summary.Speedup) bool { return other.Workload == s.Workload })) == 1 {
+	if len(slicex.Where(c.Speedups, func(other summary.Speedup) bool { return other.Workload == s.Workload })) == 1 {
 		return s.Workload
 	}
 	return joined(" ", s.Workload, labelText(s.Labels))
@@ -63,16 +63,16 @@ func speedupName(c summary.Comparison, s summary.Speedup) string {
 func speedupTable(all []summary.Comparison) render.Table {
 	t := render.Table{Columns: render.Columns(all[0].Impl+" against", ">speed-up", ">won–tied–lost", "at worst", "at best")}
 	for _, c := range all {
-		cells := render.Cells(peerName(c), "none", tallyOf(c.Leads).String(), "", "")
+		cells := render.Cells(peerName(c), "none", tallyOf(c.Speedups).String(), "", "")
 		if c.Impl != all[0].Impl {
 			cells[0].Text += ", for " + c.Impl
 		}
-		if c.Mean > 0 && tallyInMean(c.Leads).allTied() {
+		if c.Mean > 0 && tallyInMean(c.Speedups).allTied() {
 			cells[1].Text = "tie " + render.Ratio(c.Mean)
 		} else if c.Mean > 0 {
 			cells[1] = render.Cell{Text: render.Ratio(c.Mean), Tone: render.Strong}
 		}
-		timed := slicex.Where(c.Leads, func(s summary.Speedup) bool { return s.Ratio > 0 })
+		timed := slicex.Where(c.Speedups, func(s summary.Speedup) bool { return s.Ratio > 0 })
 		slices.SortStableFunc(timed, func(a, b summary.Speedup) int { return cmp.Compare(a.Ratio, b.Ratio) })
 		if len(timed) > 0 {
 			for i, s := range []summary.Speedup{timed[0], timed[len(timed)-1]} {
@@ -89,7 +89,7 @@ func speedupNote(all []summary.Comparison) string {
 	var excluded []string
 	var unfinished, extra string
 	for _, c := range all {
-		for _, s := range c.Leads {
+		for _, s := range c.Speedups {
 			if s.Excluded && !slices.Contains(excluded, s.Workload) {
 				excluded = append(excluded, s.Workload)
 			}
@@ -123,11 +123,11 @@ func comparisonTable(c summary.Comparison) render.Table {
 		title, ratio = "over the limit", func(r float64) string { return render.Ratio(1 / r) }
 	}
 	t := render.Table{Columns: render.Columns("workload", ">"+c.Impl, ">"+c.Against, ">"+title)}
-	if slices.ContainsFunc(c.Leads, func(s summary.Speedup) bool { return remarks(s) != "" }) {
+	if slices.ContainsFunc(c.Speedups, func(s summary.Speedup) bool { return remarks(s) != "" }) {
 		t.Columns = append(t.Columns, render.Column{Title: "note"})
 	}
 	var excluded [][]render.Cell
-	for _, s := range c.Leads {
+	for _, s := range c.Speedups {
 		row := render.Cells(joined(" ", s.Workload, labelText(s.Labels)), orNone(s.Ours, render.Duration), orNone(s.Theirs, render.Duration), orNone(s.Ratio, ratio), remarks(s))
 		if s.Ratio < 1 && !s.Tie && !s.TooFewSamples && !isWithFloor(c) {
 			row[3].Tone = render.Bad

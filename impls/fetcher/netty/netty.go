@@ -33,7 +33,7 @@ const (
 var Design = WithTimeout(wire.DefaultTimeout)
 
 // WithTimeout is the fetcher with another timeout for a peer that sends nothing.
-// A job's PeerTimeout, if set, overrides it.
+// The job's Config.Patience, if set, overrides it.
 func WithTimeout(timeout time.Duration) part.FetcherDesign {
 	return part.FetcherDesign{
 		Name:    name,

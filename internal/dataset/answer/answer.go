@@ -35,8 +35,8 @@ func (a *Answer) Add(other Answer) {
 	a.Groups.merge(other.Groups)
 }
 
-// A Job says what to compute the answer of.
-type Job struct {
+// A Request says what to compute the answer of.
+type Request struct {
 	Op       shuffle.Op
 	Combiner shuffle.Combiner
 	// Inputs are read several times. Their Bytes must be set.
@@ -54,14 +54,14 @@ type Job struct {
 }
 
 // Compute works out the answer in bounded memory.
-func Compute(ctx context.Context, job Job) (Answer, error) {
-	job.Memory = cmp.Or(job.Memory, 64<<20)
-	if job.Visitor == nil {
-		job.Visitor = func() (func(_, _ []byte), func()) { return func(_, _ []byte) {}, func() {} }
+func Compute(ctx context.Context, request Request) (Answer, error) {
+	request.Memory = cmp.Or(request.Memory, 64<<20)
+	if request.Visitor == nil {
+		request.Visitor = func() (func(_, _ []byte), func()) { return func(_, _ []byte) {}, func() {} }
 	}
-	s := &solver{Job: job}
+	s := &solver{Request: request}
 	var err error
-	switch job.Op {
+	switch request.Op {
 	case shuffle.Repartition, shuffle.Sort:
 		err = s.digestInput(ctx)
 	case shuffle.Group, shuffle.Cogroup:
@@ -69,7 +69,7 @@ func Compute(ctx context.Context, job Job) (Answer, error) {
 			err = s.byKey(ctx, keysOnly, s.distinct)
 		}
 	case shuffle.Combine:
-		if job.Combiner.Sum {
+		if request.Combiner.Sum {
 			err = s.byKey(ctx, wholeRecords, s.sum)
 		} else {
 			err = s.byKey(ctx, wholeRecords, s.fold)
@@ -79,13 +79,13 @@ func Compute(ctx context.Context, job Job) (Answer, error) {
 			err = s.byKey(ctx, wholeRecords, s.join)
 		}
 	default:
-		err = fmt.Errorf("there is no op %d", job.Op)
+		err = fmt.Errorf("there is no op %d", request.Op)
 	}
 	return s.answer, err
 }
 
 type solver struct {
-	Job
+	Request
 
 	mu     sync.Mutex
 	answer Answer

@@ -42,7 +42,7 @@ func batches(layout shuffle.Layout, records []record) (list shuffle.Batches) {
 	return list
 }
 
-func compute(t *testing.T, job Job, layout shuffle.Layout, sides ...[]record) Answer {
+func compute(t *testing.T, job Request, layout shuffle.Layout, sides ...[]record) Answer {
 	t.Helper()
 	job.Dir = t.TempDir()
 	for _, records := range sides {
@@ -105,7 +105,7 @@ func TestCheckerSeesEveryFault(t *testing.T) {
 		for _, op := range c.ops {
 			for _, layout := range layouts {
 				records := makeRecords(layout, 400, testseed.Get(t))
-				checker := NewChecker(compute(t, Job{Op: op}, layout, records), op, 2, source.Field{})
+				checker := NewChecker(compute(t, Request{Op: op}, layout, records), op, 2, source.Field{})
 				slices.SortFunc(records, byKey)
 				out := make(tasks, 2)
 				for i, r := range records {
@@ -151,15 +151,15 @@ func TestAnswerIsTheSameInAnyMemory(t *testing.T) {
 		slices.SortFunc(cogrouped, byKey)
 
 		for _, c := range []struct {
-			job    Job
+			job    Request
 			inputs [][]record
 			out    []record
 		}{
-			{Job{Op: shuffle.Combine, Combiner: shuffle.Combiner{Sum: true}}, [][]record{left}, sums},
-			{Job{Op: shuffle.Combine, Combiner: shuffle.Combiner{Word: func(a, b uint64) uint64 { return a + b }}}, [][]record{left}, sums},
-			{Job{Op: shuffle.Group}, [][]record{left}, left},
-			{Job{Op: shuffle.Cogroup}, [][]record{left, right}, cogrouped},
-			{Job{Op: shuffle.Join}, [][]record{left, right}, joined},
+			{Request{Op: shuffle.Combine, Combiner: shuffle.Combiner{Sum: true}}, [][]record{left}, sums},
+			{Request{Op: shuffle.Combine, Combiner: shuffle.Combiner{Word: func(a, b uint64) uint64 { return a + b }}}, [][]record{left}, sums},
+			{Request{Op: shuffle.Group}, [][]record{left}, left},
+			{Request{Op: shuffle.Cogroup}, [][]record{left, right}, cogrouped},
+			{Request{Op: shuffle.Join}, [][]record{left, right}, joined},
 		} {
 			for _, c.job.Memory = range []int64{0, 100} {
 				checker := NewChecker(compute(t, c.job, layout, c.inputs...), c.job.Op, 1, source.Field{})

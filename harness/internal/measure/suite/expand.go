@@ -146,7 +146,7 @@ func check(c harness.Case, w workloads.Workload) error {
 		return fmt.Errorf("--combine on needs a combiner, and %v has none: drop the flag, or choose sum, count or wordcount", w.Op)
 	}
 	if spec, _ := faults.Parse(c.Faults); spec.OnNetwork() && c.Executors < 2 { // its setting has parsed it
-		return errors.New("reset, stall and corrupt strike connections, and one executor has none: use --executors 2, or other --faults")
+		return errors.New("reset, stall and corrupt apply to connections, and one executor has none: use --executors 2, or other --faults")
 	}
 	return measure.Config(c, w).Validate()
 }

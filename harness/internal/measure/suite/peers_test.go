@@ -9,6 +9,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
+	"github.com/shufflebench/shufflebench/harness/internal/report/ranking"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -46,11 +47,11 @@ func TestPeersAreComparedWithEachOfOurs(t *testing.T) {
 		}
 		var leads []string
 		for _, race := range summary.Ratios(run) {
-			for _, lead := range race.Leads {
+			for _, lead := range race.Speedups {
 				leads = append(leads, race.Against+fmt.Sprint(lead.Labels))
 			}
 		}
-		ranked := slices.DeleteFunc(summary.Sections(run.Results)[0], func(r summary.Row) bool { return r.Ratio == 0 })
+		ranked := slices.DeleteFunc(ranking.Sections(run.Results)[0], func(r ranking.Row) bool { return r.Ratio == 0 })
 		if got := fmt.Sprintf("%s; ranked %d", strings.Join(leads, " "), len(ranked)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

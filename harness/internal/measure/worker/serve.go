@@ -84,7 +84,7 @@ func (s server) prepare(ctx context.Context, request measure.PrepareRequest) (me
 	if err != nil {
 		return measure.Prepared{}, err
 	}
-	d, err := dataset.Prepare(ctx, w, c.Input, request.Dir, nil)
+	d, err := dataset.Prepare(ctx, w, c.Input, request.Dir)
 	if err != nil {
 		return measure.Prepared{}, err
 	}

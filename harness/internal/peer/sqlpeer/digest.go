@@ -85,7 +85,7 @@ func expectedDigest(ctx context.Context, op shuffle.Op, inputs []shuffle.Input, 
 
 	var err error
 	if op == shuffle.Combine || op == shuffle.Join {
-		_, err = answer.Compute(ctx, answer.Job{Op: op, Combiner: shuffle.Combiner{Sum: true}, Inputs: inputs, Dir: dir, Visitor: visitor})
+		_, err = answer.Compute(ctx, answer.Request{Op: op, Combiner: shuffle.Combiner{Sum: true}, Inputs: inputs, Dir: dir, Visitor: visitor})
 	} else {
 		err = visitInput(ctx, inputs[0], visitor)
 	}

@@ -34,7 +34,7 @@ func TestExportDigestsTheOutput(t *testing.T) {
 	w := workloads.New("test", "", shuffle.Combine, layout, func(_ workloads.Spec, add func(key, value []byte) error) error {
 		return errors.Join(add([]byte("a"), number(1)), add([]byte("b"), number(2)), add([]byte("a"), number(4)), add([]byte("a"), number(1)))
 	})
-	data, err := dataset.Prepare(t.Context(), w, w.Defaults, t.TempDir(), nil)
+	data, err := dataset.Prepare(t.Context(), w, w.Defaults, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,7 +103,7 @@ func TestParquetHoldsEveryRecord(t *testing.T) {
 		}
 		return err
 	})
-	data, err := dataset.Prepare(t.Context(), w, w.Defaults, t.TempDir(), nil)
+	data, err := dataset.Prepare(t.Context(), w, w.Defaults, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -113,7 +113,7 @@ func planOf(name string, settings suite.Layer) (*measure.Plan, error) {
 		return nil, err
 	}
 	// A missing peer should stop this before the first suite is measured, and not an hour later.
-	peers, err := peer.NewSampler(plan, cli.Builtin().Workloads, nil)
+	peers, err := peer.NewManager(plan, cli.Builtin().Workloads, nil)
 	if err != nil {
 		return nil, err
 	}
