@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -82,5 +83,21 @@ func TestIgnoredFilesPastTheLimitAreLinked(t *testing.T) {
 	}
 	if err := tree.Close(); err != nil || must(os.Stat(filepath.Join(r.Dir, "large.dat"))).Size() != mostCopiedBytes+1 {
 		t.Errorf("closing: %v", err)
+	}
+}
+
+func TestTheNextRunRemovesAKilledRunsTree(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	live, killed := must(InPlace()), must(InPlace())
+	// A killed run leaves its files, and holds no lock on them.
+	if err := errors.Join(killed.Close(), os.MkdirAll(filepath.Join(killed.Scratch, "bin"), 0o700), os.Mkdir(filepath.Join(live.Scratch, "bin"), 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	next := must(InPlace())
+	if next.Scratch != killed.Scratch || len(must(os.ReadDir(next.Scratch))) != 0 || len(must(os.ReadDir(live.Scratch))) != 1 {
+		t.Errorf("after %s was abandoned beside %s, the next tree is %s", killed.Scratch, live.Scratch, next.Scratch)
+	}
+	if err := errors.Join(live.Close(), next.Close()); err != nil {
+		t.Error(err)
 	}
 }

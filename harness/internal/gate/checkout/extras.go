@@ -35,7 +35,7 @@ func (e *exporter) findExtras(ctx context.Context, g *scratchGit, dir string, wo
 	for _, entry := range entries {
 		state, path := entry[:2], filepath.Join(dir, entry[3:])
 		switch {
-		case isScratch(path):
+		case e.tree.isScratch(path):
 		case state == "!!" && isVendorFolder(filepath.Join(e.root, path)):
 			e.tree.Notes = append(e.tree.Notes, fmt.Sprintf("Neither side has the ignored folder %s, which holds only the head's dependencies.", path))
 		case state == "!!", state == "??" && isWorkspaceFile(path):

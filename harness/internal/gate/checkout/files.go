@@ -19,7 +19,7 @@ func (t *Tree) copyPath(dest *os.Root, from, path string) error {
 			return err
 		}
 		name, _ := within(from, source)
-		if entry.IsDir() && isScratch(name) {
+		if entry.IsDir() && t.isScratch(name) {
 			return fs.SkipDir
 		}
 		if entry.IsDir() {

@@ -8,9 +8,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/shufflebench/shufflebench/internal/folder"
 	"github.com/shufflebench/shufflebench/internal/scratchdir"
 )
 
@@ -29,33 +30,44 @@ type Tree struct {
 	// LayoutSeed chooses the orders in which programs are linked. It starts at random.
 	LayoutSeed int
 
-	origin   string   // the repository that Root is a copy of
-	differs  []string // from the working tree: paths from Root
-	ignored  []string // the files and folders that were copied, not linked
+	folder   *scratchdir.Folder // at Scratch
+	origin   string             // the repository that Root is a copy of
+	differs  []string           // from the working tree: paths from Root
+	ignored  []string           // the files and folders that were copied, not linked
 	programs int
 }
 
-const scratchPrefix = "bench-gate-"
+// numbered is a [scratchdir.FS] that takes the first free name, not a random one. Go's
+// build cache knows a package by its folder, so the next run need not compile it again.
+type numbered struct{}
 
-// isScratch spots a tree's own files, in case TMPDIR lies in the repository.
-var isScratch = regexp.MustCompile(`(^|/)` + scratchPrefix + `\d{4}(/|$)`).MatchString
+func (numbered) RemoveAll(dir string) error { return os.RemoveAll(dir) }
 
-// newTree takes the first free name, not a random one: Go's build cache knows
-// a package by its folder, so the next run need not compile it again.
-func newTree(name string) (*Tree, error) {
-	temp, err := filepath.Abs(scratchdir.Default())
-	if err == nil {
-		temp, err = filepath.EvalSymlinks(temp)
-	}
-	for n := 0; err == nil; n++ {
-		scratch := filepath.Join(temp, fmt.Sprintf("%s%04d", scratchPrefix, n))
-		if err = os.Mkdir(scratch, 0o700); err == nil {
-			return &Tree{Name: name, Scratch: scratch, LayoutSeed: rand.IntN(1 << 30)}, nil
-		} else if errors.Is(err, fs.ErrExist) {
-			err = nil
+func (numbered) MkdirTemp(dir, prefix string) (string, error) {
+	for n := 0; ; n++ {
+		path := filepath.Join(dir, fmt.Sprintf("%s%04d", prefix, n))
+		if err := os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
+			return path, err
 		}
 	}
-	return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
+}
+
+// newTree also removes the trees that killed runs left.
+func newTree(name string) (*Tree, error) {
+	var scratch *scratchdir.Folder
+	temp, err := folder.Resolve(scratchdir.Default())
+	if err == nil {
+		scratch, err = scratchdir.New(numbered{}, temp)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
+	}
+	return &Tree{Name: name, Scratch: scratch.Path, folder: scratch, LayoutSeed: rand.IntN(1 << 30)}, nil
+}
+
+// isScratch spots the files of any tree, in case TMPDIR lies in the repository.
+func (t *Tree) isScratch(path string) bool {
+	return strings.Contains("/"+path, "/"+strings.TrimRight(filepath.Base(t.Scratch), "0123456789"))
 }
 
 const workingTree = "the working tree"
@@ -74,7 +86,7 @@ func InPlace() (*Tree, error) {
 }
 
 // Close removes the copy and the binaries.
-func (t *Tree) Close() error { return os.RemoveAll(t.Scratch) }
+func (t *Tree) Close() error { return t.folder.Remove() }
 
 // Changed lists the files that differ between two copies, as paths from their roots.
 func Changed(a, b *Tree) []string {
