@@ -81,14 +81,16 @@ func savedCases(file *benchfile.File) map[string]savedCase {
 	return byName
 }
 
-// changedSettings walks the fields of Case, so that a new setting needs no edit here.
+// changedSettings walks the fields of Case, so that a new setting needs no edit here. A setting that
+// either case ignores is no change.
 func changedSettings(was, now harness.Case) (changes []string) {
 	// The digest stands for the input, whose paths may differ. The others follow from other fields.
-	derived := []string{"Input", "SparkSettings", "MemoryShare"}
+	derived := []string{"Input", "SparkSettings", "MemoryShare", "Ignored", "Points"}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[harness.Case]()) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		key := strings.ReplaceAll(strings.TrimSuffix(name, "_ns"), "_", "-") // as its flag is spelled
 		before, after := fmt.Sprint(reflect.ValueOf(was).FieldByIndex(field.Index)), fmt.Sprint(reflect.ValueOf(now).FieldByIndex(field.Index))
-		if before != after && !field.Anonymous && !slices.Contains(derived, field.Name) {
-			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if before != after && !field.Anonymous && !slices.Contains(derived, field.Name) && !was.Ignores(key) && !now.Ignores(key) {
 			changes = append(changes, fmt.Sprintf("%s changed from %s to %s", name, cmp.Or(before, "none"), cmp.Or(after, "none")))
 		}
 	}
