@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 )
 
 func (a *app) completionCommand() *cobra.Command {
@@ -44,58 +45,48 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		_ = cmd.RegisterFlagCompletionFunc(flag.Name, a.completerOf(flag)) // fails only for an unknown flag, or a second time
+		// This fails only for an unknown flag, or a second time.
+		_ = cmd.RegisterFlagCompletionFunc(flag.Name, func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return a.complete(cmd, flag, typed)
+		})
 	})
 }
 
-func (a *app) completerOf(flag *pflag.Flag) cobra.CompletionFunc {
+func (a *app) complete(cmd *cobra.Command, flag *pflag.Flag, typed string) ([]string, cobra.ShellCompDirective) {
 	placeholder, _ := pflag.UnquoteUsage(flag)
 	format, isFormat := flag.Value.(*formatValue)
+	// In a list that is joined with commas, only the last name is completed.
+	at := strings.LastIndex(typed, ",") + 1
+	var choices []string
 	switch {
-	case flag.Name == "suite":
-		return a.completeSuite
-	case flag.Name == "impl":
-		return listOf(a.implChoices)
-	case flag.Name == "workload":
-		return listOf(func(*cobra.Command, string) []string { return append(a.namesOf("workload"), "all") })
-	case flag.Name == "group":
-		return listOf(a.groupChoices)
+	case flag.Name == "suite": // the shell offers files if no built-in one matches
+		return startingWith(typed, a.namesOf("suite")), cobra.ShellCompDirectiveDefault
 	case isFormat:
-		return cobra.FixedCompletions(format.names, cobra.ShellCompDirectiveNoFileComp)
-	case strings.Contains(placeholder, "|"):
-		return listOf(func(*cobra.Command, string) []string { return strings.Split(placeholder, "|") })
+		return format.names, cobra.ShellCompDirectiveNoFileComp
 	case placeholder == "DIR":
-		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+		return nil, cobra.ShellCompDirectiveFilterDirs
 	case slices.Contains([]string{"FILE", "CMD", "PKG", "PKGS"}, placeholder):
-		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
-	}
-	return cobra.NoFileCompletions
-}
-
-// listOf completes the last name of a list that is joined with commas.
-func listOf(choices func(cmd *cobra.Command, last string) []string) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		at := strings.LastIndex(typed, ",") + 1
-		return matching(typed, typed[:at], choices(cmd, typed[at:])), cobra.ShellCompDirectiveNoFileComp
-	}
-}
-
-func matching(typed, before string, choices []string) (matches []string) {
-	for _, choice := range choices {
-		if strings.HasPrefix(before+choice, typed) {
-			matches = append(matches, before+choice)
+		return nil, cobra.ShellCompDirectiveDefault
+	case flag.Name == "impl":
+		choices = a.implChoices(typed[at:])
+	case flag.Name == "workload":
+		choices = append(a.namesOf("workload"), "all")
+	case flag.Name == "group":
+		if s, err := suite.Load(cmd.Flag("suite").Value.String()); err == nil { // running the command reports an error
+			choices = s.Groups()
 		}
+	case strings.Contains(placeholder, "|"):
+		choices = strings.Split(placeholder, "|")
 	}
-	return matches
+	return startingWith(typed, slicex.Map(choices, func(last string) string { return typed[:at] + last })), cobra.ShellCompDirectiveNoFileComp
 }
 
-// completeSuite offers the built-in suites. The shell offers files if none matches.
-func (a *app) completeSuite(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return matching(typed, "", a.namesOf("suite")), cobra.ShellCompDirectiveDefault
+func startingWith(typed string, choices []string) []string {
+	return slicex.Where(choices, func(choice string) bool { return strings.HasPrefix(choice, typed) })
 }
 
 // implChoices offers each writer+fetcher+aggregator once a writer and a plus are typed.
-func (a *app) implChoices(_ *cobra.Command, typed string) (choices []string) {
+func (a *app) implChoices(typed string) (choices []string) {
 	writer, _, isMix := strings.Cut(typed, "+")
 	if !isMix {
 		return append(a.namesOf("implementation", "peer", "limit"), "all", "own")
@@ -108,19 +99,11 @@ func (a *app) implChoices(_ *cobra.Command, typed string) (choices []string) {
 	return choices
 }
 
-func (a *app) groupChoices(cmd *cobra.Command, _ string) (groups []string) {
-	s, err := suite.Load(cmd.Flag("suite").Value.String())
-	if err != nil {
-		return nil // running the command reports it
-	}
-	return s.Groups()
-}
-
 // namesOf returns what bench list shows of these kinds.
 func (a *app) namesOf(kinds ...string) (names []string) {
 	all, _ := a.listItems() // running the command reports a bad catalog
 	for _, item := range all {
-		if slices.Contains(kinds, item.kind) {
+		if slices.Contains(kinds, item.Kind) {
 			names = append(names, cobra.CompletionWithDesc(item.Name, item.Summary))
 		}
 	}

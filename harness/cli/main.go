@@ -21,6 +21,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -28,6 +29,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/console"
+	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/workloads"
@@ -86,16 +88,35 @@ func Execute(ctx context.Context, catalog Catalog, args []string, stdout, stderr
 	return exitUsage
 }
 
+const helpWidth = 100
+
 func (a *app) rootCommand() *cobra.Command {
+	build := measure.ThisBuild()
 	root := &cobra.Command{
-		Use:           "bench",
-		Short:         "Measure shuffle implementations, check their output, and keep them fast",
+		Use: "bench",
+		Long: `Measure shuffle implementations, check their output, and keep them fast.
+
+Start with bench run, which needs no input, and bench list. Results go to standard output, and
+progress and messages to standard error.
+
+Exit status: 0 done, 1 a regression, wrong output or failed implementation, 2 bad usage or could
+not measure, 3 inconclusive.`,
+		Example: `  bench run
+  bench run --impl hash,sort,tuned --workload sum-zipf --out sum.txt
+  bench report sum.txt --out report
+  bench gate --base main`,
+		Version:       fmt.Sprintf("%s (commit %s, %s, %s/%s)", measure.Version(), build.Commit, build.Go, runtime.GOOS, runtime.GOARCH),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.listCommand(), a.runCommand(), a.reportCommand(), a.shapeCommand(), a.workerCommand(), a.executorCommand())
+	root.Flags().Bool("version", false, "print the version, commit and Go version")
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", fmt.Sprint(".FlagUsagesWrapped ", helpWidth)))
+
+	root.AddCommand(a.listCommand(), a.runCommand(), a.reportCommand(), a.shapeCommand(), a.completionCommand(), a.workerCommand(), a.executorCommand())
 	root.AddCommand(a.verdictCommands()...)
-	a.addHelp(root)
+	for _, cmd := range root.Commands() {
+		a.addCompletions(cmd)
+	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

@@ -7,26 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/benchrun"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/suite"
 	"github.com/shufflebench/shufflebench/harness/internal/output"
-	"github.com/shufflebench/shufflebench/harness/internal/peer"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report"
 )
 
-type runOptions struct {
-	suite                   string
-	settings                suite.Layer
-	cluster                 clusterOptions
-	out, emit, dir, profile string
-	format                  *render.Format
-}
-
 func (a *app) runCommand() *cobra.Command {
-	var o runOptions
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Measure implementations on workloads, and check their output",
@@ -44,45 +33,46 @@ Defaults are in parentheses.`,
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context(), o) },
 	}
+	o := benchrun.Options{Catalog: a.catalog, Stdout: a.stdout, Stderr: a.stderr}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&o.suite, "suite", suite.Builtin[0], "a built-in suite's `NAME`, or a TOML file")
-	o.settings = suite.AddFlags(flags)
-	o.cluster.addFlags(flags)
-	o.format = formatFlag(cmd, render.Go)
-	flags.StringVar(&o.out, "out", "", "also save the samples to `FILE`, in Go's benchmark format; - is standard output")
-	flags.StringVar(&o.emit, "emit", "", "write one case's output to `FILE`, untimed, as JSON Lines; - is standard output")
-	flags.StringVar(&o.dir, "dir", "", "keep scratch files in `DIR` ($TMPDIR, or else a temporary folder on a disk)")
-	flags.StringVar(&o.profile, "profile", "", "write each case's CPU and heap profiles, Go trace and task timeline to `DIR`")
+	suiteName := flags.String("suite", suite.Builtin[0], "a built-in suite's `NAME`, or a TOML file")
+	settings := suite.AddFlags(flags)
+	flags.StringVar(&o.Cluster.Master, "spark", "", "run the executors on the cluster of this `MASTER`, such as spark://host:7077")
+	flags.StringArrayVar(&o.SparkConf, "spark-conf", nil, "with --spark, a setting of the Spark application as `KEY=VALUE`; may be repeated")
+	flags.BoolVar(&o.Cluster.PlainText, "plain-text", false, "with --spark, send blocks between executors unencrypted")
+	format := formatFlag(cmd, render.Go)
+	flags.StringVar(&o.Out, "out", "", "also save the samples to `FILE`, in Go's benchmark format; - is standard output")
+	flags.StringVar(&o.Emit, "emit", "", "write one case's output to `FILE`, untimed, as JSON Lines; - is standard output")
+	flags.StringVar(&o.Dir, "dir", "", "keep scratch files in `DIR` ($TMPDIR, or else a temporary folder on a disk)")
+	flags.StringVar(&o.Profile, "profile", "", "write each case's CPU and heap profiles, Go trace and task timeline to `DIR`")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		plan, err := suite.Plan(a.catalog, *suiteName, settings)
+		if err != nil {
+			return err
+		}
+		return a.run(cmd.Context(), plan, o, *format)
+	}
 	return cmd
 }
 
-func (a *app) run(ctx context.Context, o runOptions) error {
-	plan, err := suite.Plan(a.catalog, o.suite, o.settings)
-	if err != nil {
+func (a *app) run(ctx context.Context, plan *measure.Plan, o benchrun.Options, format render.Format) error {
+	if err := o.CheckOutputs(plan); err != nil {
 		return err
 	}
-	options := benchrun.Options{Catalog: a.catalog, Stdout: a.stdout, Stderr: a.stderr, Dir: o.dir, Out: o.out, Emit: o.emit, Profile: o.profile}
-	options.UseCluster = func(peers *peer.Manager, binary string, progress measure.Progress) (*harness.Cluster, error) {
-		return o.cluster.record(), a.useCluster(ctx, o, plan, peers, binary, progress)
-	}
-	if err := options.CheckOutputs(plan, o.suite); err != nil {
-		return err
-	}
-	run, err := options.Measure(ctx, plan)
+	run, err := o.Measure(ctx, plan)
 	if run == nil {
 		return err
 	}
 	w := a.stdout
-	if output.IsStdout(o.out) || output.IsStdout(o.emit) {
+	if output.IsStdout(o.Out) || output.IsStdout(o.Emit) {
 		w = a.stderr
 	}
-	if err = errors.Join(err, report.Print(w, run, *o.format)); err != nil {
+	if err = errors.Join(err, report.Print(w, run, format)); err != nil {
 		return err
 	}
-	if *o.format == render.Go || *o.format == render.JSON { // the tables list the problems themselves
+	if format == render.Go || format == render.JSON { // the tables list the problems themselves
 		for _, problem := range report.Problems(run.Results) {
 			a.logf("%s", problem)
 		}

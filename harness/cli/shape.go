@@ -13,6 +13,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness/internal/output"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/harness/internal/spark/eventlog"
 	"github.com/shufflebench/shufflebench/harness/internal/spark/shape"
 )
@@ -70,10 +71,7 @@ func (a *app) shape(ctx context.Context, path string, o shapeOptions) error {
 		return err
 	}
 	chosen, err := shape.Choose(log, o.stages)
-	models := make([]shape.Model, len(chosen))
-	for i, s := range chosen {
-		models[i] = shape.Fit(s, size)
-	}
+	models := slicex.Map(chosen, func(s *eventlog.Shuffle) shape.Model { return shape.Fit(s, size) })
 	switch {
 	case err != nil:
 		err = fmt.Errorf("%s: %w", path, err)
@@ -113,10 +111,7 @@ func (o shapeOptions) save(text string) error {
 			return fmt.Errorf("%[1]s holds another suite, and is left as it is: name a new file with --out, or replace it with --out %[1]s", defaultShapeFile)
 		}
 	}
-	return output.Write(o.file(), func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
+	return output.WriteBytes(o.file(), []byte(text))
 }
 
 func (a *app) printShape(log *eventlog.Log, models []shape.Model, o shapeOptions) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/worker"
+	"github.com/shufflebench/shufflebench/harness/internal/spark/cluster"
 )
 
 func (a *app) workerCommand() *cobra.Command {
@@ -15,6 +16,18 @@ func (a *app) workerCommand() *cobra.Command {
 		Args:   cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return worker.Serve(cmd.Context(), a.catalog, args[0], cmd.InOrStdin(), a.stdout)
+		},
+	}
+}
+
+func (a *app) executorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    cluster.ExecutorCommand,
+		Short:  "Run one executor inside a Spark task",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return cluster.Serve(cmd.Context(), a.catalog, cmd.InOrStdin(), a.stdout)
 		},
 	}
 }

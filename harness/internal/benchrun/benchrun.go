@@ -18,14 +18,15 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
 )
 
-// Options say where a run's output goes. An empty path asks for nothing.
+// Options say where a run takes place, and where its output goes. An empty path asks for nothing.
 type Options struct {
 	Catalog        harness.Catalog
 	Stdout, Stderr io.Writer
 	// These are the values of the flags of the same names.
 	Dir, Out, Emit, Profile string
-	// UseCluster may move the cases to a cluster before any is measured, and describes that cluster.
-	UseCluster func(peers *peer.Manager, binary string, progress measure.Progress) (*harness.Cluster, error)
+	SparkConf               []string
+	// Cluster has no master for a run on this machine.
+	Cluster harness.Cluster
 }
 
 // Measure takes the samples by running this process's binary again. It returns a run,
@@ -42,11 +43,8 @@ func (o Options) Measure(ctx context.Context, plan *measure.Plan) (run *harness.
 	if err != nil {
 		return nil, err
 	}
-	var cluster *harness.Cluster
-	if o.UseCluster != nil {
-		if cluster, err = o.UseCluster(peers, binary, progress); err != nil {
-			return nil, err
-		}
+	if err := o.useCluster(ctx, plan, peers, worker, progress); err != nil {
+		return nil, err
 	}
 	runner, err := measure.NewRunner(plan, peers, o.Dir, progress)
 	if err != nil {
@@ -57,7 +55,10 @@ func (o Options) Measure(ctx context.Context, plan *measure.Plan) (run *harness.
 	if run, err = runner.Measure(ctx); err == nil {
 		err = runner.Audit(ctx, o.Catalog.Catalog, worker)
 	}
-	run.Cluster, err = cluster, cmp.Or(context.Cause(ctx), err)
+	err = cmp.Or(context.Cause(ctx), err)
+	if o.Cluster.Master != "" {
+		run.Cluster = &o.Cluster
+	}
 	if !slices.ContainsFunc(run.Results, func(r *harness.Result) bool { return r.Status != harness.NotRun }) {
 		return nil, err
 	}

@@ -19,10 +19,10 @@ import (
 
 // CheckOutputs refuses paths that cannot be written, or that would harm an input or the
 // suite's file. It makes the folder for profiles.
-func (o Options) CheckOutputs(plan *measure.Plan, suiteName string) error {
+func (o Options) CheckOutputs(plan *measure.Plan) error {
 	var inputs []string
-	if !slices.Contains(suite.Builtin, suiteName) {
-		inputs = append(inputs, suiteName)
+	if !slices.Contains(suite.Builtin, plan.Suite) {
+		inputs = append(inputs, plan.Suite)
 	}
 	for _, c := range plan.Cases {
 		if o.Emit != "" && c.Entry.Input != plan.Cases[0].Entry.Input {

@@ -1,7 +1,16 @@
-// Package slicex filters and groups slices, and leaves its arguments unchanged.
+// Package slicex maps, filters and groups slices, and leaves its arguments unchanged.
 package slicex
 
 import "slices"
+
+// Map returns what f makes of each item.
+func Map[T, U any](items []T, f func(T) U) []U {
+	mapped := make([]U, len(items))
+	for i, item := range items {
+		mapped[i] = f(item)
+	}
+	return mapped
+}
 
 // Where returns a copy with only the items that keep accepts.
 func Where[S ~[]T, T any](items S, keep func(T) bool) S {
@@ -23,9 +32,6 @@ func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 }
 
 // Distinct lists the items' keys, each once, in the order of first appearance.
-func Distinct[T any, K comparable](items []T, key func(T) K) (keys []K) {
-	for _, group := range GroupBy(items, key) {
-		keys = append(keys, key(group[0]))
-	}
-	return keys
+func Distinct[T any, K comparable](items []T, key func(T) K) []K {
+	return Map(GroupBy(items, key), func(group []T) K { return key(group[0]) })
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -49,13 +50,9 @@ func choose(catalog harness.Catalog, s *Suite, flags Layer) (blocks []block, err
 }
 
 func blocksOf(catalog harness.Catalog, layer Layer) ([]block, error) {
-	g, ok := layer[keyImpl]
-	if !ok {
-		g.texts = []string{"all"}
-	}
-	names, implErr := implNames(catalog, g)
+	names, implErr := implNames(catalog, layer[keyImpl])
 	chosen, err := findWorkloads(catalog, layer[keyWorkload])
-	return mapSlice(chosen, func(w workloads.Workload) block { return block{w, names, layer} }), cmp.Or(implErr, err)
+	return slicex.Map(chosen, func(w workloads.Workload) block { return block{w, names, layer} }), cmp.Or(implErr, err)
 }
 
 func wantedGroups(known []string, g given) ([]string, error) {
@@ -75,7 +72,7 @@ func wantedGroups(known []string, g given) ([]string, error) {
 func narrowWorkloads(catalog harness.Catalog, blocks []block, wanted Layer) (kept []block, err error) {
 	fresh, err := blocksOf(catalog, wanted)
 	for _, f := range fresh {
-		own := slices.DeleteFunc(slices.Clone(blocks), func(b block) bool { return b.workload.Name != f.workload.Name })
+		own := slicex.Where(blocks, func(b block) bool { return b.workload.Name == f.workload.Name })
 		if len(own) == 0 {
 			own = []block{f}
 		}
@@ -87,44 +84,31 @@ func narrowWorkloads(catalog harness.Catalog, blocks []block, wanted Layer) (kep
 // narrowImpls runs an implementation where the suite has it, or in every block if the suite lacks it.
 func narrowImpls(catalog harness.Catalog, blocks []block, g given) error {
 	wanted, err := implNames(catalog, g)
-	inSuite := map[string]bool{}
-	if !slices.Contains(g.split(), "all") {
-		for _, b := range blocks {
-			for _, name := range b.impls {
-				inSuite[name] = true
-			}
-		}
-	}
+	everywhere := slicex.Where(wanted, func(name string) bool {
+		inSuite := slices.ContainsFunc(blocks, func(b block) bool { return slices.Contains(b.impls, name) })
+		return !inSuite || slices.Contains(g.split(), "all")
+	})
 	for i, b := range blocks {
-		blocks[i].impls = slices.DeleteFunc(slices.Clone(wanted), func(name string) bool {
-			return inSuite[name] && !slices.Contains(b.impls, name)
-		})
+		blocks[i].impls = slicex.Where(wanted, func(name string) bool { return slices.Contains(b.impls, name) || slices.Contains(everywhere, name) })
 	}
 	return err
 }
 
-func mapSlice[T, U any](items []T, f func(T) U) []U {
-	mapped := make([]U, len(items))
-	for i, item := range items {
-		mapped[i] = f(item)
-	}
-	return mapped
-}
-
 func implName(i shuffle.Implementation) string { return i.Name }
-func workloadName(w workloads.Workload) string { return w.Name }
 
 func implNames(catalog harness.Catalog, g given) ([]string, error) {
-	all := mapSlice(catalog.Implementations, implName)
+	all := slicex.Map(catalog.Implementations, implName)
 	var names []string
 	for _, name := range g.split(all...) {
-		switch name {
-		case "all":
+		switch {
+		case name == "all":
 			names = append(names, all...)
-		case "own":
-			names = append(names, ownImpls(catalog.Catalog)...)
+		case name == "own":
+			names = append(names, ownImpls(catalog)...)
+		case peer.Is(strings.ToLower(name)):
+			names = append(names, strings.ToLower(name))
 		default:
-			impl, err := lookup(catalog, name)
+			impl, err := catalog.Lookup(name)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", g.origin, err)
 			}
@@ -134,16 +118,8 @@ func implNames(catalog harness.Catalog, g given) ([]string, error) {
 	return names, nil
 }
 
-// lookup also finds a peer, as an implementation that has only a name.
-func lookup(catalog harness.Catalog, name string) (shuffle.Implementation, error) {
-	if lower := strings.ToLower(name); peer.Is(lower) {
-		return shuffle.Implementation{Name: lower}, nil
-	}
-	return catalog.Lookup(name)
-}
-
 func findWorkloads(catalog harness.Catalog, g given) ([]workloads.Workload, error) {
-	known := mapSlice(catalog.Workloads, workloadName)
+	known := slicex.Map(catalog.Workloads, func(w workloads.Workload) string { return w.Name })
 	var found []workloads.Workload
 	for _, name := range g.split(known...) {
 		at := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, name) })
@@ -151,7 +127,7 @@ func findWorkloads(catalog harness.Catalog, g given) ([]workloads.Workload, erro
 		case at >= 0:
 			found = append(found, catalog.Workloads[at])
 		case name == "all":
-			found = append(found, slices.DeleteFunc(slices.Clone(catalog.Workloads), readsFiles)...)
+			found = append(found, slicex.Where(catalog.Workloads, generates)...)
 		default:
 			return nil, g.fail(name, fmt.Errorf("no such workload; did you mean %q? See bench list", nearest(name, append(known, "all"))))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/internal/dataset"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
@@ -21,14 +22,14 @@ type draft struct {
 	harness.Case
 	workload workloads.Workload
 	// Unless overlap was given, it will be set to the implementation's default.
-	overlapGiven, overlapDefault bool
+	overlapGiven bool
 }
 
 var errTooMany = fmt.Errorf("the sweeps make more than %d cases: shorten the lists", maxCases)
 
 // expand makes a case for each implementation at each point of the sweeps, up to limit
 // cases. The layer's values have been checked.
-func (b block) expand(catalog harness.Catalog, layer Layer, limit int) (drafts []draft, err error) {
+func (b block) expand(layer Layer, limit int) (drafts []*draft, err error) {
 	points := []harness.Case{defaultCase(b.workload)}
 	for _, s := range settings() {
 		if !layer.has(s.key) || !s.appliesTo(b.workload) {
@@ -45,12 +46,8 @@ func (b block) expand(catalog harness.Catalog, layer Layer, limit int) (drafts [
 	}
 	for _, c := range points {
 		for _, name := range b.impls {
-			impl, err := lookup(catalog, name)
-			if err != nil {
-				return nil, err
-			}
 			c.Group, c.Impl, c.Ignored = b.layer.group(), name, ignoredBy(name, b.workload, layer)
-			drafts = append(drafts, draft{c, b.workload, layer.has(keyOverlap), impl.Overlaps})
+			drafts = append(drafts, &draft{c, b.workload, layer.has(keyOverlap)})
 		}
 	}
 	if len(drafts) > limit {
@@ -74,14 +71,16 @@ func sweep(points []harness.Case, s *setting, values []string, perCase int) (nex
 }
 
 // finish names and checks the cases, and drops repeats.
-func finish(drafts []draft) ([]measure.Planned, error) {
+func finish(catalog harness.Catalog, drafts []*draft) ([]measure.Planned, error) {
 	label(drafts)
 	var planned []measure.Planned
 	estimates := map[string]dataset.Estimate{}
 	for _, d := range merge(drafts) {
 		c := d.Case
 		c.Memory = cmp.Or(c.Memory, int64(c.Cores)*shuffle.DefaultSlotMemory)
-		c.Overlap = c.Overlap || !d.overlapGiven && d.overlapDefault
+		if impl, err := catalog.Lookup(c.Impl); err == nil && !d.overlapGiven { // a peer is in no catalog
+			c.Overlap = impl.Overlaps
+		}
 		if err := check(c, d.workload); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Workload, err)
 		}
@@ -112,13 +111,8 @@ func finish(drafts []draft) ([]measure.Planned, error) {
 }
 
 // label gives each case a label for every setting that differs among the cases of its group and workload.
-func label(drafts []draft) {
-	families := map[[2]string][]*draft{}
-	for i, d := range drafts {
-		key := [2]string{d.Group, d.Workload}
-		families[key] = append(families[key], &drafts[i])
-	}
-	for _, family := range families {
+func label(drafts []*draft) {
+	for _, family := range slicex.GroupBy(drafts, func(d *draft) [2]string { return [2]string{d.Group, d.Workload} }) {
 		for _, s := range settings() {
 			differs := func(d *draft) bool { return d.labelValue(s) != family[0].labelValue(s) }
 			if !s.appliesTo(family[0].workload) || !slices.ContainsFunc(family, differs) {

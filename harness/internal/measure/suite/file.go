@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"bytes"
 	"embed"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/internal/textio"
 )
 
@@ -43,19 +45,14 @@ func (s *Suite) caseLayers() []Layer {
 	if len(s.cases) == 0 {
 		return []Layer{s.top}
 	}
-	return mapSlice(s.cases, func(l Layer) Layer { return l.over(s.top) })
+	return slicex.Map(s.cases, func(l Layer) Layer { return l.over(s.top) })
 }
 
 func (l Layer) group() string { return strings.Join(l[keyGroup].texts, ",") }
 
 // Groups lists the names that the suite gives to its cases, each once.
-func (s *Suite) Groups() (groups []string) {
-	for _, layer := range s.caseLayers() {
-		if name := layer.group(); name != "" && !slices.Contains(groups, name) {
-			groups = append(groups, name)
-		}
-	}
-	return groups
+func (s *Suite) Groups() []string {
+	return slicex.Where(slicex.Distinct(s.caseLayers(), Layer.group), func(name string) bool { return name != "" })
 }
 
 // Load reads a built-in suite, or else a file.
@@ -92,44 +89,40 @@ func parse(name string, text []byte) (*Suite, error) {
 		return nil, fmt.Errorf(`%s: not valid TOML (%s); a line is key = value, with text such as "2M" in straight quotes`,
 			name, strings.TrimPrefix(err.Error(), "toml: "))
 	}
-	r := reader{suite: &Suite{Name: name, top: Layer{}}, line: 1}
-	r.parser.Reset(text)
-	for r.parser.NextExpression() {
-		if err := r.read(r.parser.Expression()); err != nil {
+	suite := &Suite{Name: name, top: Layer{keyImpl: {texts: []string{"all"}}}}
+	var parser unstable.Parser
+	parser.Reset(text)
+	line, counted := 1, 0
+	for parser.NextExpression() {
+		key, offset := keyOf(parser.Expression())
+		line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
+		if err := suite.add(parser.Expression(), key, fmt.Sprintf("%s:%d", name, line)); err != nil {
 			return nil, err
 		}
 	}
-	if !r.versioned {
+	if !suite.top.has(keyVersion) {
 		return nil, fmt.Errorf("%s: start the file with the line: version = %s", name, formatVersion)
 	}
-	return r.suite, r.parser.Error()
+	return suite, parser.Error()
 }
 
-type reader struct {
-	parser    unstable.Parser
-	suite     *Suite
-	versioned bool
-	// line is that of the byte at offset.
-	line, offset int
-}
-
-func (r *reader) read(node *unstable.Node) error {
-	key, place := r.keyOf(node)
+// add takes in one expression of the file. place begins a message.
+func (s *Suite) add(node *unstable.Node, key, place string) error {
 	if node.Kind != unstable.KeyValue || key == tableCase {
 		if node.Kind != unstable.ArrayTable || key != tableCase {
 			return fmt.Errorf("%s: %q cannot start a table here; begin each case with the line [[case]]", place, key)
 		}
-		r.suite.cases = append(r.suite.cases, Layer{})
+		s.cases = append(s.cases, Layer{})
 		return nil
 	}
-	s := findSetting(key)
-	if s == nil && key != keyVersion && key != keySummary {
-		keys := append([]string{keyVersion, keySummary}, mapSlice(settings(), func(s *setting) string { return s.key })...)
+	row := findSetting(key)
+	if row == nil && key != keyVersion && key != keySummary {
+		keys := append([]string{keyVersion, keySummary}, slicex.Map(settings(), func(s *setting) string { return s.key })...)
 		return fmt.Errorf("%s: unknown key %.80q; did you mean %q?", place, key, nearest(key, keys))
 	}
-	layer := r.suite.top
-	if n := len(r.suite.cases); n > 0 {
-		if layer = r.suite.cases[n-1]; s == nil || key == keyCount || key == keyTimeout {
+	layer := s.top
+	if n := len(s.cases); n > 0 {
+		if layer = s.cases[n-1]; row == nil || key == keyCount || key == keyTimeout {
 			return fmt.Errorf("%s: %s belongs to the whole suite; move it above the first [[case]]", place, key)
 		}
 	}
@@ -138,35 +131,33 @@ func (r *reader) read(node *unstable.Node) error {
 	if g.texts, ok = textsOf(node.Value()); !ok {
 		return fmt.Errorf("%s takes text, a number, true or false, or a list of those", g.origin)
 	}
+	layer[key] = g
 	switch text := strings.Join(g.texts, " "); key {
 	case keyVersion:
-		if r.versioned = true; text != formatVersion {
+		if text != formatVersion {
 			return g.fail(text, errors.New("this bench reads version "+formatVersion))
 		}
 		return nil
 	case keySummary:
-		r.suite.Summary = text
+		s.Summary = text
 		return nil
 	case keyInput:
 		for i, path := range g.texts {
 			if path != "" && !filepath.IsAbs(path) {
-				g.texts[i] = filepath.Join(filepath.Dir(r.suite.Name), path)
+				g.texts[i] = filepath.Join(filepath.Dir(s.Name), path)
 			}
 		}
 	}
-	layer[key] = g
-	return g.check(s)
+	return g.check(row)
 }
 
-func (r *reader) keyOf(node *unstable.Node) (key, place string) {
+// keyOf also gives the key's offset in the file.
+func keyOf(node *unstable.Node) (key string, offset int) {
 	var parts []string
 	for it := node.Key(); it.Next(); {
-		parts = append(parts, string(it.Node().Data))
-		at := int(it.Node().Raw.Offset)
-		r.line += strings.Count(string(r.parser.Data()[r.offset:at]), "\n")
-		r.offset = at
+		parts, offset = append(parts, string(it.Node().Data)), int(it.Node().Raw.Offset)
 	}
-	return strings.Join(parts, "."), fmt.Sprintf("%s:%d", r.suite.Name, r.line)
+	return strings.Join(parts, "."), offset
 }
 
 // textsOf gives a value, or each one in a list, as a flag would spell it.

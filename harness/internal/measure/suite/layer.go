@@ -29,8 +29,7 @@ func (g given) fail(text string, err error) error {
 
 // over returns a layer in which l's settings hide those of below.
 func (l Layer) over(below Layer) Layer {
-	merged := Layer{}
-	maps.Copy(merged, below)
+	merged := maps.Clone(below)
 	maps.Copy(merged, l)
 	return merged
 }

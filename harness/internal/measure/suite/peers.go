@@ -8,6 +8,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/peer"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -29,23 +30,20 @@ func ignoredBy(impl string, w workloads.Workload, layer Layer) (keys []string) {
 
 // merge drops repeated cases. A peer's cases that differ only in settings which it ignores
 // become one, whose Points list the labels of each.
-func merge(drafts []draft) (merged []draft) {
-	index := map[string]int{}
+func merge(drafts []*draft) (merged []*draft) {
+	byName := map[string]*draft{}
 	for _, d := range drafts {
-		point := d.Labels
-		d.Labels = slices.Clone(point)
+		point := slices.Clone(d.Labels)
 		for i, label := range point {
 			if d.Ignores(label.Key) {
 				d.Labels[i].Value = "any"
 			}
 		}
-		at, seen := index[d.Name()]
-		if !seen {
-			at, merged = len(merged), append(merged, d)
-			index[d.Name()] = at
+		if byName[d.Name()] == nil {
+			byName[d.Name()], merged = d, append(merged, d)
 		}
 		isPoint := func(labels []harness.Label) bool { return slices.Equal(labels, point) }
-		if first := &merged[at]; !isPoint(first.Labels) && !slices.ContainsFunc(first.Points, isPoint) {
+		if first := byName[d.Name()]; !isPoint(first.Labels) && !slices.ContainsFunc(first.Points, isPoint) {
 			first.Points = append(first.Points, point)
 		}
 	}
@@ -55,7 +53,7 @@ func merge(drafts []draft) (merged []draft) {
 // ignoredFlags has a note for each peer that was given flags which it ignores.
 func ignoredFlags(cases []measure.Planned, flags Layer) (notes []string) {
 	for _, p := range cases {
-		given := slices.DeleteFunc(slices.Clone(p.Case.Ignored), func(key string) bool { return !flags.has(key) })
+		given := slicex.Where(p.Case.Ignored, flags.has)
 		if note := fmt.Sprintf("%s has no use for --%s", p.Case.Impl, strings.Join(given, ", --")); len(given) > 0 && !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}

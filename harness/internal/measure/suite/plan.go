@@ -41,9 +41,9 @@ func Plan(catalog harness.Catalog, name string, flags Layer) (*measure.Plan, err
 	if blocks, err = matchInputs(plan, blocks, flags); err != nil {
 		return nil, err
 	}
-	var drafts []draft
+	var drafts []*draft
 	for _, b := range blocks {
-		more, err := b.expand(catalog, flags.over(b.layer), maxCases-len(drafts))
+		more, err := b.expand(flags.over(b.layer), maxCases-len(drafts))
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +53,7 @@ func Plan(catalog harness.Catalog, name string, flags Layer) (*measure.Plan, err
 		return nil, errors.New("no case is left to measure: choose other implementations with --impl")
 	}
 	plan.Seed = drafts[0].Input.Seed
-	plan.Cases, err = finish(drafts)
+	plan.Cases, err = finish(catalog, drafts)
 	plan.Notes = append(plan.Notes, ignoredFlags(plan.Cases, flags)...)
 	return plan, err
 }

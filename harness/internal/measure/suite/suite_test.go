@@ -13,6 +13,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/harness/internal/stats"
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -42,7 +43,7 @@ func mustPlan(t *testing.T, suite string, args ...string) []measure.Planned {
 }
 
 func names(cases []measure.Planned) string {
-	return strings.Join(mapSlice(cases, func(p measure.Planned) string { return p.Case.String() }), "; ")
+	return strings.Join(slicex.Map(cases, func(p measure.Planned) string { return p.Case.String() }), "; ")
 }
 
 func write(t *testing.T, name, text string) string {
@@ -110,7 +111,7 @@ func TestCICoversEveryImplementationAndAUsersOwn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range append(mapSlice(c.Implementations, implName), "sort+stream+external", "mine+netty+external") {
+	for _, name := range append(slicex.Map(c.Implementations, implName), "sort+stream+external", "mine+netty+external") {
 		if !slices.ContainsFunc(p.Cases, func(p measure.Planned) bool { return p.Case.Impl == name && p.Case.Cores == 2 }) {
 			t.Errorf("ci lacks %s", name)
 		}

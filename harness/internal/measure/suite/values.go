@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
 )
 
@@ -181,9 +182,5 @@ var proportions = valueType[[]int64]{"A:B:C", func(text string) ([]int64, error)
 	}
 	return parts, nil
 }, func(parts []int64) string {
-	var text []byte
-	for _, n := range parts {
-		text = append(strconv.AppendInt(text, n, 10), ':')
-	}
-	return strings.TrimSuffix(string(text), ":")
+	return strings.Join(slicex.Map(parts, func(n int64) string { return strconv.FormatInt(n, 10) }), ":")
 }}
