@@ -7,7 +7,6 @@ import (
 	"net/rpc"
 	"time"
 
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
@@ -17,68 +16,60 @@ const cancelGrace = 10 * time.Second
 
 // Connect returns the worker that is served at the other end. Its Close closes
 // the connection. Cancelling any call cancels the worker's whole job.
-func Connect(conn io.ReadWriteCloser) message.Worker { return client{rpc.NewClient(conn)} }
+func Connect(conn io.ReadWriteCloser) engine.Worker { return client{rpc.NewClient(conn)} }
 
 type client struct{ rpc *rpc.Client }
 
-func (c client) call(ctx context.Context, method string, args any) (r reply, err error) {
-	answered, cancelled := make(chan struct{}), make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		defer close(cancelled)
+func call[T any](ctx context.Context, c client, method string, args any) (T, error) {
+	answered := make(chan struct{})
+	defer close(answered)
+	defer context.AfterFunc(ctx, func() {
 		// A connection that fails here also fails the call, which reports it.
 		defer time.AfterFunc(cancelGrace, func() { _ = c.rpc.Close() }).Stop()
-		c.rpc.Go("Worker.Cancel", nothing{}, new(reply), nil)
+		c.rpc.Go("Worker.Cancel", nothing{}, new(nothing), nil)
 		<-answered
-	})
-	err = c.rpc.Call("Worker."+method, args, &r)
-	close(answered)
-	if !stop() {
-		<-cancelled
+	})()
+	var r reply[T]
+	if err := c.rpc.Call("Worker."+method, args, &r); err != nil {
+		return r.Result, engine.Permanent(fmt.Errorf("lost the connection to a worker: %w", err))
 	}
-	switch {
-	case err != nil:
-		return reply{}, engine.Permanent(fmt.Errorf("lost the connection to a worker: %w", err))
-	case r.Failure != nil:
-		return r, r.Failure
+	if r.Failure != nil {
+		return r.Result, r.Failure
 	}
-	return r, nil
+	return r.Result, nil
 }
 
-func (c client) Open(ctx context.Context, setup message.Setup) (string, error) {
-	r, err := c.call(ctx, "Open", setup)
-	return r.Addr, err
+func (c client) Open(ctx context.Context, setup engine.Setup) (string, error) {
+	return call[string](ctx, c, "Open", setup)
 }
 
-func (c client) Sample(ctx context.Context, task message.SampleTask) (message.KeySample, error) {
-	r, err := c.call(ctx, "Sample", task)
-	return r.Sample, err
+func (c client) Sample(ctx context.Context, task engine.SampleTask) (engine.KeySample, error) {
+	return call[engine.KeySample](ctx, c, "Sample", task)
 }
 
-func (c client) Start(ctx context.Context, launch message.Launch) error {
-	_, err := c.call(ctx, "Start", launch)
+func (c client) Start(ctx context.Context, launch engine.Launch) error {
+	_, err := call[nothing](ctx, c, "Start", launch)
 	return err
 }
 
 func (c client) Map(ctx context.Context, task shuffle.MapTask) (shuffle.MapStatus, error) {
-	r, err := c.call(ctx, "Map", task)
+	status, err := call[shuffle.MapStatus](ctx, c, "Map", task)
 	if err == nil {
-		r.Status.Blocks, err = shuffle.ParseIndex(r.Status.Blocks)
+		status.Blocks, err = shuffle.ParseIndex(status.Blocks)
 	}
-	return r.Status, err
+	return status, err
 }
 
 func (c client) Publish(ctx context.Context, statuses []shuffle.MapStatus) error {
-	_, err := c.call(ctx, "Publish", statuses)
+	_, err := call[nothing](ctx, c, "Publish", statuses)
 	return err
 }
 
-func (c client) Reduce(ctx context.Context, task shuffle.ReduceTask) (message.Reduced, error) {
-	r, err := c.call(ctx, "Reduce", task)
-	return r.Reduced, err
+func (c client) Reduce(ctx context.Context, task shuffle.ReduceTask) (engine.Reduced, error) {
+	return call[engine.Reduced](ctx, c, "Reduce", task)
 }
 
-func (c client) Close() (message.Counts, error) {
-	r, err := c.call(context.Background(), "Close", nothing{})
-	_ = c.rpc.Close() // the worker has answered, or err says why not
-	return r.Counts, err
+func (c client) Close() (engine.Metrics, error) {
+	defer c.rpc.Close() //nolint:errcheck // the worker has answered, or the call's error says why not
+	return call[engine.Metrics](context.Background(), c, "Close", nothing{})
 }

@@ -14,27 +14,20 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
-// These are aliases because net/rpc takes no unexported named type.
-type (
-	nothing = struct{ Nothing bool }
+// A reply is an alias because net/rpc takes no unexported named type.
+type reply[T any] = struct {
+	Result  T
+	Failure *failure
+}
 
-	// A reply has Failure set, or the field that its call returns.
-	reply = struct {
-		Addr    string
-		Sample  message.KeySample
-		Status  shuffle.MapStatus
-		Reduced message.Reduced
-		Counts  message.Counts
-		Failure *failure
-	}
-)
+// nothing stands for an argument or a result that a call does not have.
+type nothing = struct{}
 
 // causes are the errors that errors.Is can still find after they have been sent.
 var causes = []error{

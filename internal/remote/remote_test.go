@@ -18,7 +18,6 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/shufflebench/shufflebench/impls"
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/internal/remote"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
@@ -114,7 +113,7 @@ func TestExecutorsInSeparateProcesses(t *testing.T) {
 			impl, cfg, inputs := job(builtin.Name, dir)
 			clear(inputs[0].Splits)
 			var processes []*exec.Cmd
-			var workers []message.Worker
+			var workers []engine.Worker
 			for range cfg.Executors {
 				cmd, conn := spawn(t, impl.Name, dir)
 				processes, workers = append(processes, cmd), append(workers, remote.Connect(conn))
@@ -144,13 +143,13 @@ func TestExecutorsInSeparateProcesses(t *testing.T) {
 
 // A saboteur injects a fault just before its worker's first reduce task.
 type saboteur struct {
-	message.Worker
+	engine.Worker
 	inject func() error
 }
 
-func (s saboteur) Reduce(ctx context.Context, task shuffle.ReduceTask) (message.Reduced, error) {
+func (s saboteur) Reduce(ctx context.Context, task shuffle.ReduceTask) (engine.Reduced, error) {
 	if err := s.inject(); err != nil {
-		return message.Reduced{}, err
+		return engine.Reduced{}, err
 	}
 	return s.Worker.Reduce(ctx, task)
 }
@@ -159,7 +158,7 @@ func TestWorkerCleansUpWhenItsInputCloses(t *testing.T) {
 	dir := t.TempDir()
 	impl, cfg, inputs := job("hash", dir)
 	cmd, conn := spawn(t, impl.Name, dir)
-	workers := []message.Worker{
+	workers := []engine.Worker{
 		saboteur{remote.Connect(conn), conn.Close},
 		engine.NewWorker(impl, cfg, inputs, echo{}),
 		engine.NewWorker(impl, cfg, inputs, echo{}),
@@ -184,7 +183,7 @@ func driveSplit(ctx context.Context, t *testing.T, split splitFunc) error {
 	near, far := net.Pipe()
 	served := make(chan error)
 	go func() { served <- remote.Serve(t.Context(), far, engine.NewWorker(impl, cfg, inputs, echo{})) }()
-	_, err := engine.Drive(ctx, impl, cfg, inputs, []message.Worker{remote.Connect(near)})
+	_, err := engine.Drive(ctx, impl, cfg, inputs, []engine.Worker{remote.Connect(near)})
 	must(t, <-served)
 	return err
 }

@@ -7,8 +7,8 @@ import (
 	"net/rpc"
 	"sync"
 
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
+	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
 
 // ErrAbandoned says that a worker's connection ended before its job did.
@@ -17,7 +17,7 @@ var ErrAbandoned = errors.New("the driver went away before the job ended")
 // Serve runs a worker for the driver at the other end, until the connection or
 // the context ends. It then stops the worker's tasks and closes both. Closing
 // the connection must interrupt a Read, or the context cannot end Serve.
-func Serve(ctx context.Context, conn io.ReadWriteCloser, w message.Worker) error {
+func Serve(ctx context.Context, conn io.ReadWriteCloser, w engine.Worker) error {
 	s := &service{worker: w}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	defer s.cancel()
@@ -52,7 +52,7 @@ func (c watched) Read(p []byte) (int, error) {
 }
 
 type service struct {
-	worker message.Worker
+	worker engine.Worker
 	ctx    context.Context
 	cancel context.CancelFunc
 
@@ -61,62 +61,50 @@ type service struct {
 	closed bool
 }
 
-func (s *service) do(lock sync.Locker, r *reply, call func() error) error {
+func answer[T any](s *service, lock sync.Locker, r *reply[T], call func() (T, error)) error {
 	lock.Lock()
 	defer lock.Unlock()
 	if s.closed {
 		return errors.New("the worker is closed")
 	}
-	r.Failure = failureOf(call())
+	result, err := call()
+	*r = reply[T]{result, failureOf(err)}
 	return nil
 }
 
-func (s *service) Open(setup message.Setup, r *reply) error {
-	return s.do(&s.mu, r, func() (err error) {
-		r.Addr, err = s.worker.Open(s.ctx, setup)
-		return err
-	})
+func (s *service) Open(setup engine.Setup, r *reply[string]) error {
+	return answer(s, &s.mu, r, func() (string, error) { return s.worker.Open(s.ctx, setup) })
 }
 
-func (s *service) Sample(task message.SampleTask, r *reply) error {
-	return s.do(s.mu.RLocker(), r, func() (err error) {
-		r.Sample, err = s.worker.Sample(s.ctx, task)
-		return err
-	})
+func (s *service) Sample(task engine.SampleTask, r *reply[engine.KeySample]) error {
+	return answer(s, s.mu.RLocker(), r, func() (engine.KeySample, error) { return s.worker.Sample(s.ctx, task) })
 }
 
-func (s *service) Start(launch message.Launch, r *reply) error {
-	return s.do(&s.mu, r, func() error { return s.worker.Start(s.ctx, launch) })
+func (s *service) Start(launch engine.Launch, r *reply[nothing]) error {
+	return answer(s, &s.mu, r, func() (nothing, error) { return nothing{}, s.worker.Start(s.ctx, launch) })
 }
 
-func (s *service) Map(task shuffle.MapTask, r *reply) error {
-	return s.do(s.mu.RLocker(), r, func() (err error) {
-		r.Status, err = s.worker.Map(s.ctx, task)
-		return err
-	})
+func (s *service) Map(task shuffle.MapTask, r *reply[shuffle.MapStatus]) error {
+	return answer(s, s.mu.RLocker(), r, func() (shuffle.MapStatus, error) { return s.worker.Map(s.ctx, task) })
 }
 
-func (s *service) Publish(statuses []shuffle.MapStatus, r *reply) error {
-	return s.do(s.mu.RLocker(), r, func() error { return s.worker.Publish(s.ctx, statuses) })
+func (s *service) Publish(statuses []shuffle.MapStatus, r *reply[nothing]) error {
+	return answer(s, s.mu.RLocker(), r, func() (nothing, error) { return nothing{}, s.worker.Publish(s.ctx, statuses) })
 }
 
-func (s *service) Reduce(task shuffle.ReduceTask, r *reply) error {
-	return s.do(s.mu.RLocker(), r, func() (err error) {
-		r.Reduced, err = s.worker.Reduce(s.ctx, task)
-		return err
-	})
+func (s *service) Reduce(task shuffle.ReduceTask, r *reply[engine.Reduced]) error {
+	return answer(s, s.mu.RLocker(), r, func() (engine.Reduced, error) { return s.worker.Reduce(s.ctx, task) })
 }
 
-func (s *service) Cancel(nothing, *reply) error {
+func (s *service) Cancel(nothing, *nothing) error {
 	s.cancel()
 	return nil
 }
 
-func (s *service) Close(_ nothing, r *reply) error {
+func (s *service) Close(_ nothing, r *reply[engine.Metrics]) error {
 	s.cancel()
-	return s.do(&s.mu, r, func() (err error) {
+	return answer(s, &s.mu, r, func() (engine.Metrics, error) {
 		s.closed = true
-		r.Counts, err = s.worker.Close()
-		return err
+		return s.worker.Close()
 	})
 }

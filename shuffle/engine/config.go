@@ -60,18 +60,11 @@ type Config struct {
 
 // Validate reports the first setting that must change.
 func (c Config) Validate() error {
-	switch {
+	switch fold := c.Combiner; {
 	case c.Attempts < 0 || c.Attempts > maxAttempts:
 		return fmt.Errorf("attempts must be from 1 to %d, not %d", maxAttempts, c.Attempts)
 	case c.Patience < 0:
 		return errors.New("the time to wait on a quiet peer cannot be negative")
-	}
-	return cmp.Or(c.validateOp(), c.Settings.Validate())
-}
-
-func (c Config) validateOp() error {
-	fold := c.Combiner
-	switch {
 	case c.Op > shuffle.Cogroup:
 		return fmt.Errorf("there is no operator %d", c.Op)
 	case c.Combine && fold.IsZero():
@@ -83,7 +76,7 @@ func (c Config) validateOp() error {
 	case fold.Sum && fold.Word != nil, fold.Bytes != nil && (fold.Sum || fold.Word != nil):
 		return errors.New("a combiner has one fold: set only one of Sum, Word and Bytes")
 	}
-	return nil
+	return c.Settings.Validate()
 }
 
 // validateInputs reports inputs that do not suit the operator.

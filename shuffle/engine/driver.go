@@ -9,27 +9,22 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
 // Drive runs one job on a worker for each executor, and closes them. It counts
 // the splits of the inputs and never reads them, so they may be nil. It is for
-// `bench`, which runs workers on a cluster; other programs call [Run].
-func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, workers []message.Worker) (Result, error) {
+// workers in other processes; most programs call [Run].
+func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, workers []Worker) (Result, error) {
 	d := &driver{workers: workers, caller: ctx}
 	d.ctx, d.cancel = context.WithCancelCause(ctx)
 	defer d.cancel(nil)
 
-	var err error
-	if d.jobSpec, err = newJobSpec(impl, cfg, inputs); err == nil {
-		err = d.run()
-	}
-	if err != nil {
+	if err := d.run(impl, cfg, inputs); err != nil {
 		d.fail(err)
 	}
-	if err = cmp.Or(d.err, d.close()); err != nil {
+	if err := cmp.Or(d.err, d.close()); err != nil {
 		return Result{}, err
 	}
 	d.result.Metrics.Wall, d.result.Metrics.Retries = time.Since(d.began), d.retries.Load()
@@ -38,7 +33,7 @@ func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs 
 
 type driver struct {
 	*jobSpec
-	workers []message.Worker
+	workers []Worker
 	began   time.Time
 	result  Result
 
@@ -69,8 +64,11 @@ func (d *driver) fail(err error) {
 	d.cancel(d.err)
 }
 
-func (d *driver) run() (err error) {
+func (d *driver) run(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input) (err error) {
 	defer recoverPanic(&err)
+	if d.jobSpec, err = newJobSpec(impl, cfg, inputs); err != nil {
+		return err
+	}
 	if len(d.workers) != d.cfg.Executors {
 		return fmt.Errorf("%d executors need as many workers, not %d", d.cfg.Executors, len(d.workers))
 	}
@@ -95,8 +93,8 @@ func (d *driver) start() error {
 		secret = transport.NewSecret()
 	}
 	peers, shape := make([]string, len(d.workers)), d.shape()
-	err := d.eachWorker(func(id int, w message.Worker) (err error) {
-		peers[id], err = w.Open(d.ctx, message.Setup{ID: id, Slots: d.cfg.slotsOf(id), Memory: d.cfg.memoryOf(id), Secret: secret, Shape: shape})
+	err := d.eachWorker(func(id int, w Worker) (err error) {
+		peers[id], err = w.Open(d.ctx, Setup{ID: id, Slots: d.cfg.slotsOf(id), Memory: d.cfg.memoryOf(id), Secret: secret, Shape: shape})
 		return err
 	})
 	if err != nil {
@@ -109,8 +107,8 @@ func (d *driver) start() error {
 			return err
 		}
 	}
-	return d.eachWorker(func(_ int, w message.Worker) error {
-		return w.Start(d.ctx, message.Launch{Peers: peers, Partitioning: d.job.Partitioning})
+	return d.eachWorker(func(_ int, w Worker) error {
+		return w.Start(d.ctx, Launch{Peers: peers, Partitioning: d.job.Partitioning})
 	})
 }
 
@@ -153,15 +151,15 @@ func (d *driver) runMaps(maps []int) error {
 }
 
 func (d *driver) publish(statuses []shuffle.MapStatus) error {
-	return d.eachWorker(func(_ int, w message.Worker) error { return w.Publish(d.ctx, statuses) })
+	return d.eachWorker(func(_ int, w Worker) error { return w.Publish(d.ctx, statuses) })
 }
 
 func (d *driver) reduceAll() error {
-	tasks, err := d.plan(d.statuses)
+	tasks, err := d.plan()
 	if err != nil {
 		return err
 	}
-	stage := reduceStage{driver: d, tasks: tasks, outcomes: make([]message.Reduced, len(tasks)), tries: make([]tries, len(tasks))}
+	stage := reduceStage{driver: d, tasks: tasks, outcomes: make([]Reduced, len(tasks)), tries: make([]tries, len(tasks))}
 	if err := stage.run(); err != nil {
 		return err
 	}
@@ -170,7 +168,6 @@ func (d *driver) reduceAll() error {
 	m.Received, d.result.Summaries = make([]int64, d.cfg.Reducers), make([][]byte, len(tasks))
 	for i, o := range stage.outcomes {
 		d.result.Summaries[i] = o.Summary
-		m.Rows += o.Rows
 		for at, n := range o.Received {
 			m.Received[tasks[i].First+at] += n
 		}
@@ -180,24 +177,23 @@ func (d *driver) reduceAll() error {
 }
 
 func (d *driver) close() error {
-	counts := make([]message.Counts, len(d.workers))
-	err := d.eachWorker(func(id int, w message.Worker) (err error) {
-		counts[id], err = w.Close()
+	d.result.Shares = make([]Metrics, len(d.workers))
+	err := d.eachWorker(func(id int, w Worker) (err error) {
+		d.result.Shares[id], err = w.Close()
 		return err
 	})
 	m := &d.result.Metrics
-	for _, c := range counts {
-		m.Add(&c.Counters)
-		m.LargestBatch = max(m.LargestBatch, c.LargestBatch)
-		if c.Timeline != nil {
-			m.Timelines = append(m.Timelines, c.Timeline)
-		}
+	for _, share := range d.result.Shares {
+		m.Add(&share.Counters)
+		m.LargestBatch = max(m.LargestBatch, share.LargestBatch)
+		m.Rows += share.Rows
+		m.Timelines = append(m.Timelines, share.Timelines...)
 	}
 	return err
 }
 
 // eachWorker calls all workers at once, and waits for all of them.
-func (d *driver) eachWorker(call func(id int, w message.Worker) error) error {
+func (d *driver) eachWorker(call func(id int, w Worker) error) error {
 	if len(d.workers) == 1 {
 		return call(0, d.workers[0])
 	}

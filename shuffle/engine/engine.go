@@ -9,14 +9,13 @@
 // run again: see [Config.Attempts] and [ErrPermanent].
 //
 // Run is [Drive] over one [NewWorker] for each executor. The driver and its
-// workers exchange only messages, which is how `bench` runs them in separate
-// processes on a cluster.
+// workers exchange only plain data, so a [Worker] may forward its calls to another
+// process. That is how `bench` runs on a cluster.
 package engine
 
 import (
 	"context"
 
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
@@ -44,6 +43,8 @@ type Result struct {
 	// For a Sort, that is the order of their keys.
 	Summaries [][]byte
 	Metrics   Metrics
+	// Shares has each executor's part of the Counters, LargestBatch, Rows and Timelines.
+	Shares []Metrics
 }
 
 // Run runs one job with all its executors in this process. However it ends, it
@@ -53,7 +54,7 @@ func Run(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs []
 	if err := cfg.Validate(); err != nil {
 		return Result{}, err
 	}
-	workers := make([]message.Worker, cfg.Executors)
+	workers := make([]Worker, cfg.Executors)
 	for i := range workers {
 		workers[i] = NewWorker(impl, cfg, inputs, out)
 	}

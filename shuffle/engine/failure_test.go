@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -156,6 +155,6 @@ func TestAWorkerRefusesAnotherJob(t *testing.T) {
 		return stubExecutor{}, nil
 	}}
 	worker := engine.NewWorker(impl, config(1, 1, 1), []shuffle.Input{input(2)}, stub{})
-	_, err := engine.Drive(t.Context(), impl, config(1, 1, 1), []shuffle.Input{input(3)}, []message.Worker{worker})
+	_, err := engine.Drive(t.Context(), impl, config(1, 1, 1), []shuffle.Input{input(3)}, []engine.Worker{worker})
 	wantError(t, err, "this worker was made for")
 }

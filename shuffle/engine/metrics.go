@@ -38,12 +38,12 @@ type Metrics struct {
 }
 
 func skewOf(received []int64) float64 {
-	var total int64
-	for _, n := range received {
+	return float64(slices.Max(received)) * float64(len(received)) / float64(max(sum(received), 1))
+}
+
+func sum(counts []int64) (total int64) {
+	for _, n := range counts {
 		total += n
 	}
-	if total == 0 {
-		return 0
-	}
-	return float64(slices.Max(received)) * float64(len(received)) / float64(total)
+	return total
 }

@@ -6,11 +6,11 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-func (d *driver) plan(statuses []shuffle.MapStatus) ([]shuffle.ReduceTask, error) {
+func (d *driver) plan() ([]shuffle.ReduceTask, error) {
 	if d.impl.Plan == nil {
-		return d.taskPerPartition(statuses)
+		return d.taskPerPartition()
 	}
-	tasks := d.impl.Plan(&d.job, statuses)
+	tasks := d.impl.Plan(&d.job, d.statuses)
 	for i, t := range tasks {
 		if t.First < 0 || t.Last < t.First || t.Last >= d.cfg.Reducers || t.Executor < shuffle.AnyExecutor || t.Executor >= d.cfg.Executors {
 			return nil, fmt.Errorf("task %d of the plan has partitions %d to %d on executor %d, in a job of %d partitions and %d executors",
@@ -20,12 +20,12 @@ func (d *driver) plan(statuses []shuffle.MapStatus) ([]shuffle.ReduceTask, error
 	return tasks, nil
 }
 
-func (d *driver) taskPerPartition(statuses []shuffle.MapStatus) ([]shuffle.ReduceTask, error) {
+func (d *driver) taskPerPartition() ([]shuffle.ReduceTask, error) {
 	tasks := make([]shuffle.ReduceTask, d.job.Reducers())
 	for p := range tasks {
 		tasks[p] = shuffle.ReduceTask{First: p, Last: p, Executor: d.job.Home(p)}
 	}
-	for _, status := range statuses {
+	for _, status := range d.statuses {
 		for block := range status.Blocks.All() {
 			if block.Number >= len(tasks) {
 				return nil, fmt.Errorf("map %d lists block %d, in a job of %d partitions", status.Map, block.Number, len(tasks))

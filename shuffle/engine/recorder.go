@@ -8,10 +8,13 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
 
+// A job's timeline holds at most this many tasks, and this many steps in them.
+const timelineTasks, timelineSteps = 1 << 17, 1 << 17
+
 // spanLimits bound a recorder's memory. Steps never take the room of tasks.
 type spanLimits struct{ tasks, steps, stepsPerTask int }
 
-// A recorder keeps the timeline of one executor. Goroutines may share it.
+// A recorder keeps the timeline of one executor. Goroutines may share it. A nil one keeps nothing.
 type recorder struct {
 	mu   sync.Mutex
 	room spanLimits
@@ -22,9 +25,21 @@ func newRecorder(limits spanLimits) *recorder {
 	return &recorder{room: limits, log: timeline.Log{Origin: time.Now()}}
 }
 
-// run records a call as a task. The call's context carries the task's track.
-func (r *recorder) run(ctx context.Context, kind timeline.Kind, task timeline.Task, call func(context.Context) error) error {
+// background returns a context that carries the track of work outside tasks.
+func (r *recorder) background(ctx context.Context) context.Context {
+	if r == nil {
+		return ctx
+	}
+	return timeline.With(ctx, &track{recorder: r, task: timeline.Task{Slot: timeline.Background}, room: r.room.steps / 4})
+}
+
+// begin opens a task's span, and returns a context that carries its track. Defer end with the task's error.
+func (r *recorder) begin(ctx context.Context, kind timeline.Kind, task timeline.Task) (_ context.Context, end func(*error)) {
+	if r == nil {
+		return ctx, func(*error) {}
+	}
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	t := &track{recorder: r, task: task}
 	kept := r.room.tasks > 0
 	if kept {
@@ -32,16 +47,22 @@ func (r *recorder) run(ctx context.Context, kind timeline.Kind, task timeline.Ta
 		t.room = r.room.stepsPerTask
 	}
 	t.push(kind, kept)
-	r.mu.Unlock()
+	return timeline.With(ctx, t), func(err *error) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		t.open[0].Failed, t.open[0].Omitted = *err != nil, t.omitted
+		t.popTo(0)
+		t.room = 0 // a goroutine that outlives the task must not add spans to the next one's slot
+	}
+}
 
-	err := call(timeline.With(ctx, t))
-
+func (r *recorder) logs() []*timeline.Log {
+	if r == nil {
+		return nil
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t.open[0].Failed, t.open[0].Omitted = err != nil, t.omitted
-	t.popTo(0)
-	t.room = 0 // a goroutine that outlives the task must not add spans to the next one's slot
-	return err
+	return []*timeline.Log{new(r.log)}
 }
 
 // A track is a [timeline.Track] that writes to a recorder.

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"testing"
@@ -12,16 +11,13 @@ import (
 func TestLimitsKeepTasksAndTheirTotals(t *testing.T) {
 	r := newRecorder(spanLimits{tasks: 3, steps: 3, stepsPerTask: 2})
 	for number := range 4 {
-		if err := r.run(t.Context(), timeline.Reduce, timeline.Task{Number: number}, func(ctx context.Context) error {
-			for range 10 {
-				step := timeline.Of(ctx).Begin(timeline.Fetch)
-				timeline.Of(ctx).Add(7, 1)
-				step.End()
-			}
-			return nil
-		}); err != nil {
-			t.Fatal(err)
+		ctx, end := r.begin(t.Context(), timeline.Reduce, timeline.Task{Number: number})
+		for range 10 {
+			step := timeline.Of(ctx).Begin(timeline.Fetch)
+			timeline.Of(ctx).Add(7, 1)
+			step.End()
 		}
+		end(new(error))
 	}
 	log := r.log
 	var omitted []int
@@ -37,14 +33,12 @@ func TestLimitsKeepTasksAndTheirTotals(t *testing.T) {
 
 func TestATaskClosesItsSteps(t *testing.T) {
 	r, failure := newRecorder(spanLimits{9, 9, 9}), errors.New("disk full")
-	var track timeline.Track
-	err := r.run(t.Context(), timeline.Map, timeline.Task{}, func(ctx context.Context) error {
-		track = timeline.Of(ctx)
-		track.Begin(timeline.Merge)
-		track.Begin(timeline.Merge).End()
-		track.Add(5, 0)
-		return failure
-	})
+	ctx, end := r.begin(t.Context(), timeline.Map, timeline.Task{})
+	track, err := timeline.Of(ctx), failure
+	track.Begin(timeline.Merge)
+	track.Begin(timeline.Merge).End()
+	track.Add(5, 0)
+	end(&err)
 	track.Begin(timeline.Spill).End()
 	s := r.log.Spans
 	if !errors.Is(err, failure) || len(s) != 2 || !s[0].Failed || s[1].Bytes != 5 || s[1].End != s[0].End {

@@ -6,11 +6,10 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-func (w *worker) Sample(ctx context.Context, task message.SampleTask) (sample message.KeySample, err error) {
+func (w *worker) Sample(ctx context.Context, task SampleTask) (sample KeySample, err error) {
 	defer recoverPanic(&err)
 	split := w.checkedSplit(task.Map)
 	if sampler, ok := split.split.(shuffle.KeySampler); ok {
@@ -23,7 +22,7 @@ func (w *worker) Sample(ctx context.Context, task message.SampleTask) (sample me
 	} else {
 		r := &reservoir{size: task.Keys, room: task.Bytes, random: rand.New(rand.NewPCG(1, uint64(task.Map))), threshold: 1}
 		err = split.Read(ctx, r.add)
-		sample = message.KeySample{Keys: r.keys, Records: r.seen}
+		sample = KeySample{Keys: r.keys, Records: r.seen}
 	}
 	sample.Keys = thinToFit(sample.Keys, task.Bytes)
 	return sample, Permanent(err)

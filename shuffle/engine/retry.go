@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -58,23 +57,16 @@ func (d *driver) runMap(t queuedTask) error {
 			d.retries.Add(1)
 		}
 		status, err := d.workers[t.executor].Map(d.ctx, task)
-		if err == nil {
-			return d.accept(t.task, status)
-		}
-		if task.Attempt+1 == d.cfg.attempts() || !d.retryable(err) {
+		switch first := d.statuses[t.task]; {
+		case err == nil && d.rerunning && first.Records != status.Records: // some reducers have read the first run's
+			return fmt.Errorf("map %d was made again, and its split gave %d records where it first gave %d", t.task, status.Records, first.Records)
+		case err == nil:
+			d.statuses[t.task] = status
+			return nil
+		case task.Attempt+1 == d.cfg.attempts() || !d.retryable(err):
 			return finalError("map", t.task, task.Attempt+1, err)
 		}
 	}
-}
-
-// accept records a map's status. A rerun must have as many records as the first
-// run, since some reducers have already read that one's.
-func (d *driver) accept(mapID int, status shuffle.MapStatus) error {
-	if first := d.statuses[mapID]; d.rerunning && first.Records != status.Records {
-		return fmt.Errorf("map %d was made again, and its split gave %d records where it first gave %d", mapID, status.Records, first.Records)
-	}
-	d.statuses[mapID] = status
-	return nil
 }
 
 // A reduceStage runs the reduce tasks. When a map's output is lost, running tasks
@@ -83,7 +75,7 @@ func (d *driver) accept(mapID int, status shuffle.MapStatus) error {
 type reduceStage struct {
 	*driver
 	tasks    []shuffle.ReduceTask
-	outcomes []message.Reduced
+	outcomes []Reduced
 	tries    []tries
 
 	mu   sync.Mutex

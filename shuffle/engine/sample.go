@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/shufflebench/shufflebench/internal/keys"
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
@@ -34,7 +33,7 @@ func (p *jobSpec) sampleSize() (count, size int) {
 // those that hold much more than their share of the records.
 func (d *driver) sample() ([][]byte, error) {
 	count, size := d.sampleSize()
-	samples := make([]message.KeySample, d.job.Maps)
+	samples := make([]KeySample, d.job.Maps)
 	even := 1 / float64(len(samples))
 	draw := func(shareOf func(mapID int) float64) error {
 		s, shares := newScheduler(d.cfg), make([]float64, len(samples))
@@ -45,7 +44,7 @@ func (d *driver) sample() ([][]byte, error) {
 		}
 		return s.run(d.ctx, d.fail, func(t queuedTask) (err error) {
 			share := shares[t.task]
-			task := message.SampleTask{Map: t.task, Keys: int(share*float64(count)) + 1, Bytes: int(share * float64(size))}
+			task := SampleTask{Map: t.task, Keys: int(share*float64(count)) + 1, Bytes: int(share * float64(size))}
 			if samples[t.task], err = d.workers[t.executor].Sample(d.ctx, task); err != nil {
 				return fmt.Errorf("sampling map %d: %w", t.task, err)
 			}
@@ -69,7 +68,7 @@ func (d *driver) sample() ([][]byte, error) {
 }
 
 // quantiles returns at most count sorted keys that each stand for equally many records.
-func quantiles(samples []message.KeySample, count int) [][]byte {
+func quantiles(samples []KeySample, count int) [][]byte {
 	type drawn struct {
 		word       uint64
 		split, key int32

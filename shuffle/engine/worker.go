@@ -9,20 +9,20 @@ import (
 	"unsafe"
 
 	"github.com/shufflebench/shufflebench/internal/group"
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/internal/scratchdir"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
+	"github.com/shufflebench/shufflebench/shuffle/timeline"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 // NewWorker returns an executor in this process. Its arguments are those that
 // [Run] would be given; only Dir, FS, Listen and Dial may differ from the
 // driver's. It holds nothing until it is opened.
-func NewWorker(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, out Output) message.Worker {
+func NewWorker(impl shuffle.Implementation, cfg Config, inputs []shuffle.Input, out Output) Worker {
 	p, err := newJobSpec(impl, cfg, inputs)
-	return withTimeline(&worker{jobSpec: p, invalid: err, out: out})
+	return &worker{jobSpec: p, invalid: err, out: out}
 }
 
 type worker struct {
@@ -35,12 +35,13 @@ type worker struct {
 	endpoint *transport.Endpoint
 	executor shuffle.Executor
 	stop     context.CancelFunc
+	recorder *recorder // is nil unless the job asks for a timeline
 
-	mu           sync.Mutex
-	largestBatch int
+	mu    sync.Mutex
+	share Metrics
 }
 
-func (w *worker) Open(_ context.Context, setup message.Setup) (addr string, err error) {
+func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
 	defer recoverPanic(&err)
 	if w.invalid != nil {
 		return "", w.invalid
@@ -66,6 +67,12 @@ func (w *worker) Open(_ context.Context, setup message.Setup) (addr string, err 
 		PeerTimeout: cfg.Patience,
 	}
 	w.tracked = w.env.Memory.Reserve(setup.Memory)
+	if cfg.Timeline {
+		w.recorder = newRecorder(spanLimits{
+			tasks: timelineTasks / cfg.Executors, steps: timelineSteps / cfg.Executors,
+			stepsPerTask: max(timelineSteps/(cfg.Maps+cfg.Reducers), 1),
+		})
+	}
 	if cfg.Executors == 1 {
 		return "", nil
 	}
@@ -80,14 +87,14 @@ func (w *worker) Open(_ context.Context, setup message.Setup) (addr string, err 
 	return w.endpoint.Addr(), nil
 }
 
-func (w *worker) Start(ctx context.Context, launch message.Launch) (err error) {
+func (w *worker) Start(ctx context.Context, launch Launch) (err error) {
 	defer recoverPanic(&err)
 	if w.endpoint != nil {
 		w.endpoint.SetPeers(launch.Peers)
 	}
 	w.job.Partitioning = launch.Partitioning
 	w.tracked.Charge(int64(sizeOfKeys(launch.Partitioning.Sample)))
-	ctx, w.stop = context.WithCancel(ctx)
+	ctx, w.stop = context.WithCancel(w.recorder.background(ctx))
 	executor, err := w.impl.Start(ctx, w.env, &w.job)
 	if err == nil {
 		w.executor = executor
@@ -101,6 +108,8 @@ func (w *worker) checkedSplit(mapID int) *checkedSplit {
 }
 
 func (w *worker) Map(ctx context.Context, task shuffle.MapTask) (status shuffle.MapStatus, err error) {
+	ctx, end := w.recorder.begin(ctx, timeline.Map, timeline.Task{Number: task.Map, Attempt: task.Attempt, Slot: task.Slot})
+	defer end(&err)
 	defer recoverPanic(&err)
 	mem := w.env.Memory.Task(ctx)
 	defer mem.Close()
@@ -122,12 +131,14 @@ func (w *worker) Map(ctx context.Context, task shuffle.MapTask) (status shuffle.
 		return shuffle.MapStatus{}, err
 	}
 	w.mu.Lock()
-	w.largestBatch = max(w.largestBatch, checked.largest)
+	w.share.LargestBatch = max(w.share.LargestBatch, int64(checked.largest))
 	w.mu.Unlock()
 	status.Records = checked.records
 	status.Map, status.Attempt, status.Input, status.Executor = task.Map, task.Attempt, task.Input, w.env.ID
 	w.env.Counters.Segments.Add(int64(status.Blocks.Len()))
-	w.env.Counters.ShuffleBytes.Add(status.Blocks.Bytes())
+	size := status.Blocks.Bytes()
+	w.env.Counters.ShuffleBytes.Add(size)
+	timeline.Of(ctx).Add(size, int(status.Records))
 	return status, nil
 }
 
@@ -141,11 +152,13 @@ func (w *worker) Publish(_ context.Context, statuses []shuffle.MapStatus) error 
 	return nil
 }
 
-func (w *worker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result message.Reduced, err error) {
+func (w *worker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result Reduced, err error) {
+	ctx, end := w.recorder.begin(ctx, timeline.Reduce, timeline.Task{Number: task.Index, Attempt: task.Attempt, Slot: task.Slot})
+	defer end(&err)
 	defer recoverPanic(&err)
 	attempt, err := w.out.Open(task)
 	if err != nil {
-		return message.Reduced{}, Permanent(err)
+		return Reduced{}, Permanent(err)
 	}
 	committing := false
 	defer func() {
@@ -156,14 +169,18 @@ func (w *worker) Reduce(ctx context.Context, task shuffle.ReduceTask) (result me
 	sink := &checkedSink{ctx: ctx, out: attempt, layout: OutputLayout(w.cfg.Op, w.layouts...), first: task.First, last: task.Last}
 	received, err := w.reduce(ctx, task, sink)
 	if err = cmp.Or(Permanent(sink.err), err); err != nil {
-		return message.Reduced{}, err
+		return Reduced{}, err
 	}
 	if partitions := task.Last - task.First + 1; len(received) > partitions {
-		return message.Reduced{}, Permanent(fmt.Errorf("it counted the records of %d partitions, and has %d", len(received), partitions))
+		return Reduced{}, Permanent(fmt.Errorf("it counted the records of %d partitions, and has %d", len(received), partitions))
 	}
 	committing = true
+	w.mu.Lock()
+	w.share.Rows += sink.rows
+	w.mu.Unlock()
 	summary, err := attempt.Commit()
-	return message.Reduced{Summary: summary, Rows: sink.rows, Received: received}, Permanent(err)
+	timeline.Of(ctx).Add(0, int(sum(received)))
+	return Reduced{Summary: summary, Received: received}, Permanent(err)
 }
 
 func (w *worker) reduce(ctx context.Context, task shuffle.ReduceTask, sink *checkedSink) (received []int64, err error) {
@@ -185,9 +202,9 @@ func (w *worker) reduce(ctx context.Context, task shuffle.ReduceTask, sink *chec
 }
 
 // Close unmaps the pool last, since everything else may point into it.
-func (w *worker) Close() (message.Counts, error) {
+func (w *worker) Close() (Metrics, error) {
 	if w.env == nil {
-		return message.Counts{}, nil
+		return Metrics{}, nil
 	}
 	err := w.closeExecutor()
 	if w.endpoint != nil {
@@ -195,10 +212,10 @@ func (w *worker) Close() (message.Counts, error) {
 	}
 	err = cmp.Or(err, w.env.Scratch.Close())
 	w.tracked.Close()
-	counts := message.Counts{LargestBatch: int64(w.largestBatch)}
-	counts.Add(w.env.Counters)
-	counts.PeakBytes = shuffle.Counter(w.env.Memory.Peak())
-	return counts, cmp.Or(err, w.env.Memory.Close())
+	w.share.Add(w.env.Counters)
+	w.share.PeakBytes = shuffle.Counter(w.env.Memory.Peak())
+	w.share.Timelines = w.recorder.logs()
+	return w.share, cmp.Or(err, w.env.Memory.Close())
 }
 
 func (w *worker) closeExecutor() (err error) {

@@ -4,14 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/measure/worker"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
 	"github.com/shufflebench/shufflebench/internal/dataset"
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/internal/remote"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -60,10 +58,9 @@ func (a *attempt) runJob(ctx context.Context, r worker.ResolvedCase) (err error)
 	defer context.AfterFunc(ctx, func() { disconnect(a.executors) })()
 	var inputs []shuffle.Input
 	inputs, r.Config.Placement = a.input.Placement(r.Config.Maps, len(a.executors))
-	var workers []message.Worker
+	var workers []engine.Worker
 	for _, e := range a.executors {
-		e.worker.Worker = remote.Connect(e.conn)
-		workers = append(workers, &e.worker)
+		workers = append(workers, remote.Connect(e.conn))
 	}
 	a.result, err = engine.Drive(ctx, r.Impl, r.Config, inputs, workers)
 	return err
@@ -86,8 +83,8 @@ func (a *attempt) judge(r worker.ResolvedCase) (measure.Sample, error) {
 	}
 	var total unit.Usage
 	var shares []harness.Share
-	for _, e := range a.executors {
-		observed := unit.Observed{Metrics: engine.Metrics{Counters: e.worker.counts.Counters}, CheckedRows: e.worker.rows.Load()}
+	for number, e := range a.executors {
+		observed := unit.Observed{Metrics: a.result.Shares[number], CheckedRows: a.result.Shares[number].Rows}
 		if err := json.Unmarshal([]byte(e.exit.Line), &observed.Usage); err != nil {
 			return measure.Sample{}, fmt.Errorf("the executor on %s ended without its report: %w", e.Host, err)
 		}
@@ -105,22 +102,4 @@ func (a *attempt) judge(r worker.ResolvedCase) (measure.Sample, error) {
 		sample.Shares = shares
 	}
 	return sample, nil
-}
-
-// A countingWorker keeps one executor's counts, of which the engine keeps only the sums.
-type countingWorker struct {
-	message.Worker
-	rows   atomic.Int64
-	counts message.Counts
-}
-
-func (w *countingWorker) Reduce(ctx context.Context, task shuffle.ReduceTask) (message.Reduced, error) {
-	reduced, err := w.Worker.Reduce(ctx, task)
-	w.rows.Add(reduced.Rows)
-	return reduced, err
-}
-
-func (w *countingWorker) Close() (_ message.Counts, err error) {
-	w.counts, err = w.Worker.Close()
-	return w.counts, err
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/internal/dataset"
-	"github.com/shufflebench/shufflebench/internal/message"
 	"github.com/shufflebench/shufflebench/internal/remote"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -140,17 +139,17 @@ func coresOfEach(c harness.Case) int { return (c.Cores + c.Executors - 1) / c.Ex
 
 // A meteredWorker prints what the process used between Open and Close.
 type meteredWorker struct {
-	message.Worker
+	engine.Worker
 	meter *worker.Meter
 	out   io.Writer
 }
 
-func (r *meteredWorker) Open(ctx context.Context, setup message.Setup) (string, error) {
+func (r *meteredWorker) Open(ctx context.Context, setup engine.Setup) (string, error) {
 	r.meter.Start()
 	return r.Worker.Open(ctx, setup)
 }
 
-func (r *meteredWorker) Close() (message.Counts, error) {
+func (r *meteredWorker) Close() (engine.Metrics, error) {
 	counts, err := r.Worker.Close()
 	usage, usageErr := r.meter.Usage()
 	fmt.Fprintln(r.out) // ends any line that an implementation has printed

@@ -17,7 +17,6 @@ type registered struct {
 
 	// These are filled in as its attempt goes on.
 	inputBytes int64
-	worker     countingWorker
 	exit       spark.Exit
 }
 

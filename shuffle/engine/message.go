@@ -1,12 +1,9 @@
-// Package message is what the engine's driver and its executors say to each
-// other. Package remote carries it between processes.
-package message
+package engine
 
 import (
 	"context"
 
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/timeline"
 )
 
 // A Worker is one executor, as the driver sees it. Arguments and results are
@@ -26,8 +23,8 @@ type Worker interface {
 	// Publish gives accepted statuses to the executor's tracker.
 	Publish(ctx context.Context, statuses []shuffle.MapStatus) error
 	Reduce(ctx context.Context, task shuffle.ReduceTask) (Reduced, error)
-	// Close frees all that the executor holds.
-	Close() (Counts, error)
+	// Close frees all that the executor holds, and returns its entry for [Result.Shares].
+	Close() (Metrics, error)
 }
 
 // A Setup is an executor's part of a job.
@@ -61,16 +58,6 @@ type KeySample struct {
 // Reduced is the outcome of a committed reduce task.
 type Reduced struct {
 	Summary []byte
-	Rows    int64
 	// Received counts the records that reached each of the task's partitions.
 	Received []int64
-}
-
-// Counts are what an executor reports as it closes.
-type Counts struct {
-	shuffle.Counters
-	// LargestBatch is the size of the largest that one of its splits gave.
-	LargestBatch int64
-	// Timeline is nil unless the job asked for one.
-	Timeline *timeline.Log
 }
