@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/shufflebench/shufflebench/internal/transport"
@@ -27,7 +26,7 @@ func Drive(ctx context.Context, impl shuffle.Implementation, cfg Config, inputs 
 	if err := cmp.Or(d.err, d.close()); err != nil {
 		return Result{}, err
 	}
-	d.result.Metrics.Wall, d.result.Metrics.Retries = time.Since(d.began), d.retries.Load()
+	d.result.Metrics.Wall = time.Since(d.began)
 	return d.result, nil
 }
 
@@ -42,7 +41,6 @@ type driver struct {
 	mapAttempts []int
 
 	rerunning bool // whether every map has succeeded once
-	retries   atomic.Int64
 
 	caller, ctx context.Context
 	cancel      context.CancelCauseFunc
@@ -166,8 +164,10 @@ func (d *driver) reduceAll() error {
 
 	m := &d.result.Metrics
 	m.Received, d.result.Summaries = make([]int64, d.cfg.Reducers), make([][]byte, len(tasks))
+	m.Retries = int64(sum(d.mapAttempts) - d.job.Maps)
 	for i, o := range stage.outcomes {
 		d.result.Summaries[i] = o.Summary
+		m.Retries += int64(stage.tries[i].attempts - 1)
 		for at, n := range o.Received {
 			m.Received[tasks[i].First+at] += n
 		}

@@ -41,7 +41,7 @@ func skewOf(received []int64) float64 {
 	return float64(slices.Max(received)) * float64(len(received)) / float64(max(sum(received), 1))
 }
 
-func sum(counts []int64) (total int64) {
+func sum[T int | int64](counts []T) (total T) {
 	for _, n := range counts {
 		total += n
 	}

@@ -53,9 +53,6 @@ func (d *driver) runMap(t queuedTask) error {
 	for {
 		task := shuffle.MapTask{Map: t.task, Attempt: d.mapAttempts[t.task], Input: d.inputOf(t.task), Slot: t.slot}
 		d.mapAttempts[t.task]++
-		if task.Attempt > 0 {
-			d.retries.Add(1)
-		}
 		status, err := d.workers[t.executor].Map(d.ctx, task)
 		switch first := d.statuses[t.task]; {
 		case err == nil && d.rerunning && first.Records != status.Records: // some reducers have read the first run's
@@ -114,9 +111,7 @@ func (r *reduceStage) runTask(t queuedTask) (err error) {
 	var previous *shuffle.FetchError
 	for {
 		task.Index, task.Attempt, task.Slot = t.task, tries.attempts, t.slot
-		if tries.attempts++; task.Attempt > 0 {
-			r.retries.Add(1)
-		}
+		tries.attempts++
 		if r.outcomes[t.task], err = r.workers[t.executor].Reduce(r.ctx, task); err == nil {
 			return nil
 		}

@@ -50,9 +50,6 @@ func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
 		return "", fmt.Errorf("the driver runs %s, but this worker was made for %s", setup.Shape, w.shape())
 	}
 	cfg := w.cfg
-	if cfg.FS == nil {
-		cfg.FS = vfs.OS{}
-	}
 	inProcess := cfg.Executors
 	if cfg.OwnProcess {
 		inProcess = 1
@@ -61,7 +58,7 @@ func (w *worker) Open(_ context.Context, setup Setup) (addr string, err error) {
 		ID:          setup.ID,
 		Slots:       setup.Slots,
 		Memory:      memory.NewPool(setup.Memory, cfg.MemoryPolicy, setup.Slots),
-		Scratch:     vfs.NewScratch(cfg.FS, cfg.Dir, scratchdir.DescriptorShare(inProcess)),
+		Scratch:     vfs.NewScratch(cmp.Or[vfs.FS](cfg.FS, vfs.OS{}), cfg.Dir, scratchdir.DescriptorShare(inProcess)),
 		Tracker:     new(shuffle.Tracker),
 		Counters:    new(shuffle.Counters),
 		PeerTimeout: cfg.Patience,
