@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,11 +54,10 @@ func (g *Group) Close() error {
 
 // A Process is a running program.
 type Process struct {
-	cmd     *exec.Cmd
-	input   io.Writer
-	output  *os.File
-	lines   *bufio.Reader
-	stopped bool
+	cmd    *exec.Cmd
+	input  io.Writer
+	output *os.File
+	lines  *bufio.Reader
 }
 
 // Start runs a command in the group's folder. Its standard input is for [Process.Ask],
@@ -92,13 +92,10 @@ func (p *Process) Ask(ctx context.Context, request, marker string) (before []str
 	for {
 		line, err := p.lines.ReadString('\n')
 		line = strings.TrimRight(line, "\r\n")
-		if ctx.Err() != nil {
+		if err != nil || ctx.Err() != nil {
 			p.Stop()
-			return nil, "", context.Cause(ctx)
-		}
-		if err != nil {
-			p.Stop()
-			return nil, "", fmt.Errorf("%s ended (%v): %.300s", p.cmd.Path, p.cmd.ProcessState, lastMessage(append(before, line)))
+			ended := fmt.Errorf("%s ended (%v): %.300s", p.cmd.Path, p.cmd.ProcessState, lastMessage(append(before, line)))
+			return nil, "", cmp.Or(context.Cause(ctx), ended)
 		}
 		if rest, ok := strings.CutPrefix(line, marker); ok {
 			return before, rest, nil
@@ -120,11 +117,8 @@ func lastMessage(lines []string) string {
 
 // Stop kills the process and waits for it. It may be called again.
 func (p *Process) Stop() {
-	if !p.stopped {
-		p.stopped = true
-		_, _, _ = p.cmd.Process.Kill(), p.cmd.Wait(), p.output.Close() // each fails only if its work is done
-	}
+	_, _, _ = p.cmd.Process.Kill(), p.cmd.Wait(), p.output.Close() // each fails only if its work is done
 }
 
 // Running reports whether the process may be asked.
-func (p *Process) Running() bool { return p != nil && !p.stopped }
+func (p *Process) Running() bool { return p.cmd.ProcessState == nil }

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"errors"
+	"io"
 	"os"
 	"runtime"
 	"runtime/pprof"
@@ -10,40 +11,34 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 )
 
-// startProfiles starts those that the request names. stop completes their files.
-func startProfiles(request measure.SampleRequest) (stop func() error, err error) {
-	var stops []func() error
-	stop = func() (err error) {
-		for _, s := range stops {
-			err = errors.Join(err, s())
-		}
-		return err
-	}
+// withProfiles calls work under the profiles that the request names, and writes their files.
+func withProfiles(request measure.SampleRequest, work func() error) (err error) {
+	// They stop in reverse order, so that writing the heap's does not show in the others.
 	for _, p := range []struct {
 		path        string
-		start, stop func(*os.File) error
+		start, stop func(io.Writer) error
 	}{
-		{request.CPUProfile, func(f *os.File) error { return pprof.StartCPUProfile(f) }, func(*os.File) error { pprof.StopCPUProfile(); return nil }},
-		{request.Trace, func(f *os.File) error { return trace.Start(f) }, func(*os.File) error { trace.Stop(); return nil }},
-		{request.HeapProfile, func(*os.File) error { return nil }, writeHeapProfile},
+		{request.HeapProfile, func(io.Writer) error { return nil }, writeHeapProfile},
+		{request.Trace, trace.Start, func(io.Writer) error { trace.Stop(); return nil }},
+		{request.CPUProfile, pprof.StartCPUProfile, func(io.Writer) error { pprof.StopCPUProfile(); return nil }},
 	} {
 		if p.path == "" {
 			continue
 		}
-		f, err := os.Create(p.path)
-		if err == nil {
-			stops = append(stops, func() error { return errors.Join(p.stop(f), f.Close()) })
-			err = p.start(f)
+		file, createErr := os.Create(p.path)
+		if createErr != nil {
+			return createErr
 		}
-		if err != nil {
-			return nil, errors.Join(err, stop())
+		defer func() { err = errors.Join(err, p.stop(file), file.Close()) }()
+		if err := p.start(file); err != nil {
+			return err
 		}
 	}
-	return stop, nil
+	return work()
 }
 
 // writeHeapProfile shows what the job allocated, since it holds nothing once it has ended.
-func writeHeapProfile(f *os.File) error {
+func writeHeapProfile(w io.Writer) error {
 	runtime.GC()
-	return pprof.Lookup("allocs").WriteTo(f, 0)
+	return pprof.Lookup("allocs").WriteTo(w, 0)
 }

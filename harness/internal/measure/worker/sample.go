@@ -41,12 +41,11 @@ func (s server) sample(ctx context.Context, request measure.SampleRequest) (samp
 	if request.Emit != "" {
 		return r.emit(ctx, data, inputs, request.Emit)
 	}
-	stopProfiles, err := startProfiles(request)
-	if err != nil {
-		return sample, err
-	}
-	sample, err = r.measure(ctx, data, inputs, request.Timeline)
-	return sample, errors.Join(err, stopProfiles())
+	err = withProfiles(request, func() (err error) {
+		sample, err = r.measure(ctx, data, inputs, request.Timeline)
+		return err
+	})
+	return sample, err
 }
 
 // FitRuntime sets up this process for a case before the clock starts, as a long-lived executor would already be.
@@ -64,8 +63,8 @@ func FitRuntime(c harness.Case) {
 }
 
 func (r ResolvedCase) measure(ctx context.Context, data *dataset.Dataset, inputs []shuffle.Input, timelinePath string) (measure.Sample, error) {
-	r.Config.Timeline = timelinePath != ""
-	meter, checker := NewMeter(&r.Config), data.Checker(r.Config.Reducers)
+	meter, checker := new(Meter), data.Checker(r.Config.Reducers)
+	r.Config.FS, r.Config.Timeline = meter, timelinePath != ""
 	impl, config, injected := r.Faults.Inject(r.Impl, r.Config)
 	meter.Start()
 	result, err := engine.Run(ctx, impl, config, inputs, checker)

@@ -1,9 +1,8 @@
 package worker
 
 import (
-	"bufio"
+	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -26,26 +25,14 @@ type traceEvent struct {
 
 const phaseComplete, phaseMetadata = "X", "M"
 
-// saveTimeline writes the executors' logs, an event to a line.
+// saveTimeline writes the executors' logs, an event to a line. It gives no two
+// processes or threads the same number, and none 0, as on Linux.
 func saveTimeline(path string, logs []*timeline.Log) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
+	var lines [][]byte
+	emit := func(e traceEvent) {
+		line, _ := json.Marshal(e) // it holds only strings, integers and booleans
+		lines = append(lines, line)
 	}
-	w, separator := bufio.NewWriter(file), "\n"
-	fmt.Fprint(w, `{"traceEvents":[`)
-	traceEvents(logs, func(e traceEvent) {
-		text, failure := json.Marshal(e)
-		err = errors.Join(err, failure)
-		fmt.Fprintf(w, "%s%s", separator, text)
-		separator = ",\n"
-	})
-	fmt.Fprint(w, "\n]}\n")
-	return errors.Join(err, w.Flush(), file.Close())
-}
-
-// traceEvents gives no two processes or threads the same number, and none 0, as on Linux.
-func traceEvents(logs []*timeline.Log, emit func(traceEvent)) {
 	origin := slices.MinFunc(logs, func(a, b *timeline.Log) int { return a.Origin.Compare(b.Origin) }).Origin
 	lastThread := len(logs)
 	for executor, log := range logs {
@@ -66,6 +53,7 @@ func traceEvents(logs []*timeline.Log, emit func(traceEvent)) {
 			emit(e)
 		}
 	}
+	return os.WriteFile(path, fmt.Appendf(nil, "{\"traceEvents\":[\n%s\n]}\n", bytes.Join(lines, []byte(",\n"))), 0o666)
 }
 
 func slotName(slot int) string {

@@ -33,18 +33,13 @@ type Peer struct {
 	program  string
 	group    *proc.Group
 	version  string
-	loaded   map[*sqlpeer.Input]database
+	sizes    map[*sqlpeer.Input]int64 // of the databases that have been loaded
 	sessions map[string]*session
 }
 
 // New returns a peer whose processes end with the group.
 func New(program string, group *proc.Group) *Peer {
-	return &Peer{program: program, group: group, loaded: map[*sqlpeer.Input]database{}, sessions: map[string]*session{}}
-}
-
-type database struct {
-	file string
-	size int64
+	return &Peer{program: program, group: group, sizes: map[*sqlpeer.Input]int64{}, sessions: map[string]*session{}}
 }
 
 // A session is the process of one case.
@@ -63,7 +58,8 @@ func (p *Peer) Ready(ctx context.Context, c harness.Case, in *sqlpeer.Input) err
 	if s := p.sessions[c.Name()]; s != nil && s.Running() {
 		return nil
 	}
-	db, err := p.load(ctx, in)
+	database := in.Tables[0].Name + ".duckdb"
+	size, err := p.load(ctx, in, database)
 	if err != nil {
 		return err
 	}
@@ -71,9 +67,9 @@ func (p *Peer) Ready(ctx context.Context, c harness.Case, in *sqlpeer.Input) err
 	if c.Memory >= in.Bytes {
 		// An input larger than the budget gets no extra room, because DuckDB would evict it and
 		// use the room for work. It is then read from the page cache, as ours always is.
-		s.resident = db.size
+		s.resident = size
 	}
-	if s.shell, err = startShell(p.group, p.program, "-readonly", db.file); err != nil {
+	if s.shell, err = startShell(p.group, p.program, "-readonly", database); err != nil {
 		return err
 	}
 	setup, options := fmt.Sprintf("SET temp_directory = 'duckdb-spill-%d';", len(p.sessions)), settings(c)
@@ -98,40 +94,39 @@ func (p *Peer) Ready(ctx context.Context, c harness.Case, in *sqlpeer.Input) err
 	return context.Cause(ctx)
 }
 
-func (p *Peer) load(ctx context.Context, in *sqlpeer.Input) (database, error) {
-	if db, ok := p.loaded[in]; ok {
-		return db, nil
+// load makes the input's database, once, and returns its size.
+func (p *Peer) load(ctx context.Context, in *sqlpeer.Input, database string) (int64, error) {
+	if size, ok := p.sizes[in]; ok {
+		return size, nil
 	}
-	db := database{file: in.Tables[0].Name + ".duckdb"}
-	loader, err := startShell(p.group, p.program, "-storage-version", "latest", db.file)
+	loader, err := startShell(p.group, p.program, "-storage-version", "latest", database)
 	if err != nil {
-		return db, err
+		return 0, err
 	}
 	defer loader.Stop()
 	var hash uint64
 	const key, value = "12345678", "a value of odd size"
 	const keyAsNumber int64 = 0x3132333435363738 - 1<<63
 	if _, err := loader.scan(ctx, fmt.Sprintf("SELECT hash(%d, '%s'::BLOB), version()", keyAsNumber, value), &hash, &p.version); err != nil {
-		return db, err
+		return 0, err
 	}
 	if hash != sqlpeer.Hash(shuffle.Layout{Key: 8, Value: shuffle.Variable}, []byte(key), []byte(value)) {
-		return db, fmt.Errorf("the hash() of DuckDB %s is not that of 1.5, so its output cannot be checked: %s", p.version, sqlpeer.InstallAdvice)
+		return 0, fmt.Errorf("the hash() of DuckDB %s is not that of 1.5, so its output cannot be checked: %s", p.version, sqlpeer.InstallAdvice)
 	}
 	if _, err := loader.run(ctx, loadScript(in)); err != nil {
-		return db, err
+		return 0, err
 	}
-	info, err := os.Stat(filepath.Join(p.group.Dir, db.file))
+	info, err := os.Stat(filepath.Join(p.group.Dir, database))
 	if err != nil {
-		return db, err
+		return 0, err
 	}
-	db.size = info.Size()
-	p.loaded[in] = db
-	return db, nil
+	p.sizes[in] = info.Size()
+	return info.Size(), nil
 }
 
-func (s *session) query(ctx context.Context, memory int64, sql string, columns ...any) (timing, error) {
+func (s *session) query(ctx context.Context, memory int64, sql string, columns ...any) (harness.Metrics, error) {
 	if _, err := s.run(ctx, fmt.Sprintf("SET memory_limit = '%dB'", memory+s.resident)); err != nil {
-		return timing{}, err
+		return nil, err
 	}
 	return s.scan(ctx, sql, columns...)
 }
@@ -142,7 +137,7 @@ func (p *Peer) Measure(ctx context.Context, c harness.Case, in *sqlpeer.Input) (
 	if s.checkErr != nil {
 		return sqlpeer.Measurement{}, s.checkErr
 	}
-	var took timing
+	var took harness.Metrics
 	var rows int64
 	var xor uint64
 	var err error
@@ -155,8 +150,5 @@ func (p *Peer) Measure(ctx context.Context, c harness.Case, in *sqlpeer.Input) (
 	used := settings(c)
 	used["version"], used["query"] = p.version, timedQuery(in)
 	used["memory_limit"] = fmt.Sprintf("%dB", s.memory+s.resident)
-	return sqlpeer.Measurement{
-		Metrics: harness.Metrics{harness.WallNs: float64(took.wall), harness.CPUNs: float64(took.cpu)},
-		Memory:  s.memory, Settings: used, Plan: s.plan,
-	}, in.CheckXor(rows, xor)
+	return sqlpeer.Measurement{Metrics: took, Memory: s.memory, Settings: used, Plan: s.plan}, in.CheckXor(rows, xor)
 }

@@ -3,9 +3,11 @@ package duckdb
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
+	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
@@ -34,15 +36,13 @@ func (s shell) run(ctx context.Context, sql string) ([]string, error) {
 	return lines, err
 }
 
-type timing struct{ wall, cpu time.Duration }
-
 // scan times a query of one row, and parses its columns.
-func (s shell) scan(ctx context.Context, sql string, columns ...any) (timing, error) {
+func (s shell) scan(ctx context.Context, sql string, columns ...any) (harness.Metrics, error) {
 	start := time.Now()
 	lines, err := s.run(ctx, sql)
 	wall := time.Since(start) // the CLI's own figure has only milliseconds
 	if err != nil {
-		return timing{}, err
+		return nil, err
 	}
 	var elapsed, user, system float64
 	reply := strings.NewReader(strings.Join(lines, "\n"))
@@ -50,7 +50,7 @@ func (s shell) scan(ctx context.Context, sql string, columns ...any) (timing, er
 		_, err = fmt.Fscanf(reply, "Run Time (s): real %f user %f sys %f", &elapsed, &user, &system)
 	}
 	if err != nil {
-		return timing{}, fmt.Errorf("duckdb printed %.300q: %w", lines, err)
+		return nil, fmt.Errorf("duckdb printed %.300q: %w", lines, err)
 	}
-	return timing{wall, time.Duration((user + system) * float64(time.Second))}, nil
+	return harness.Metrics{harness.WallNs: float64(wall), harness.CPUNs: math.Trunc((user + system) * 1e9)}, nil
 }

@@ -64,12 +64,11 @@ func (e *executor) run(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("it cannot reach the driver at %s; set spark.driver.host with --spark-conf: %w", e.launch.Driver, err)
 	}
-	defer dialled.Close() //nolint:errcheck // every message has been answered, or has failed
-	defer context.AfterFunc(ctx, func() { _ = dialled.Close() })()
+	defer transport.CloseWith(ctx, dialled)()
 	fmt.Fprintln(e.out, spark.Started)
 
 	conn := readAhead(dialled, e.stop)
-	defer conn.Close() //nolint:errcheck // as above
+	defer conn.Close() //nolint:errcheck // closing a pipe cannot fail
 	defer func() {
 		if ctx.Err() != nil {
 			err = nil
@@ -130,7 +129,8 @@ func (e *executor) work(ctx context.Context, conn io.ReadWriteCloser, part *data
 	config.Listen = func() (net.Listener, error) { return net.Listen("tcp", net.JoinHostPort(e.task.Host, "0")) }
 	c.Cores, c.Memory = coresOfEach(c), c.Memory/int64(c.Executors)
 	worker.FitRuntime(c)
-	meter := worker.NewMeter(&config)
+	meter := new(worker.Meter)
+	config.FS = meter
 	impl, config, _ := r.Faults.Inject(r.Impl, config)
 	return remote.Serve(ctx, conn, &meteredWorker{engine.NewWorker(impl, config, inputs, part.Whole.Checker(c.Reducers)), meter, e.out})
 }

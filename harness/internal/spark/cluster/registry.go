@@ -1,13 +1,13 @@
 package cluster
 
 import (
-	"context"
 	"net"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/shufflebench/shufflebench/harness/internal/peer/spark"
+	"github.com/shufflebench/shufflebench/internal/transport"
 )
 
 // A registered is the driver's record of an executor that has connected.
@@ -25,30 +25,18 @@ type registered struct {
 type registry struct {
 	// complete yields the executors of an attempt, in order of task, once all have registered.
 	complete chan []*registered
-	// close stops listening, and closes every connection.
-	close func()
 
 	mu      sync.Mutex
 	attempt int
 	byTask  []*registered
 }
 
-func newRegistry(listener net.Listener, tasks int) *registry {
-	var running sync.WaitGroup
-	open, cancel := context.WithCancel(context.Background())
-	r := &registry{complete: make(chan []*registered, 1), byTask: make([]*registered, tasks), close: func() {
-		_ = listener.Close() // it cannot fail
-		cancel()
-		running.Wait()
-	}}
-	running.Go(func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			context.AfterFunc(open, func() { _ = conn.Close() }) // it may be closed already
-			running.Go(func() {
-				if !r.register(conn) {
-					_ = conn.Close() // the executor sees that, and exits
-				}
-			})
+// newRegistry serves the listener until the group is closed, which closes every connection.
+func newRegistry(group *transport.Group, listener net.Listener, tasks int) *registry {
+	r := &registry{complete: make(chan []*registered, 1), byTask: make([]*registered, tasks)}
+	group.Serve(listener, func(conn net.Conn) {
+		if r.register(conn) { // an executor that is refused sees its connection close, and exits
+			<-group.Context().Done()
 		}
 	})
 	return r

@@ -43,11 +43,12 @@ func (d *Driver) stage(ctx context.Context, dir string, c harness.Case, job func
 		return nil, err
 	}
 
-	registry, ended := newRegistry(endpoint.Listen(driverService), c.Executors), make(chan struct{})
+	group, ended := transport.NewGroup(), make(chan struct{})
+	registry := newRegistry(group, endpoint.Listen(driverService), c.Executors)
 	var exits []spark.Exit
 	go func() {
 		defer close(ended)
-		defer registry.close()
+		defer group.Close()
 		exits, err = d.Spark.RunStage(ctx, dir, spark.Stage{
 			Binary: d.Binary, OS: runtime.GOOS, Arch: runtime.GOARCH, Args: []string{ExecutorCommand},
 			Input: input, Tasks: c.Executors, CPUs: coresOfEach(c),
