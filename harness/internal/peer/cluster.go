@@ -44,5 +44,5 @@ func (m *Manager) RunStage(ctx context.Context, dir string, stage spark.Stage) (
 	if err := m.open(dir); err != nil {
 		return nil, err
 	}
-	return m.engines[Spark].(*spark.Peer).RunStage(ctx, stage)
+	return m.spark.RunStage(ctx, stage)
 }

@@ -41,7 +41,7 @@ type Manager struct {
 	measure.Sampler
 
 	workloads  []workloads.Workload
-	spark      spark.Config
+	spark      spark.Peer
 	duckdbPath string
 
 	// These are made for the first sample of a peer.
@@ -181,7 +181,8 @@ func (m *Manager) open(dir string) (err error) {
 	if m.group, err = proc.NewGroup(dir); err != nil {
 		return err
 	}
-	m.engines = map[string]sqlEngine{Spark: spark.New(m.spark, m.group), DuckDB: duckdb.New(m.duckdbPath, m.group)}
+	m.spark.Group = m.group
+	m.engines = map[string]sqlEngine{Spark: &m.spark, DuckDB: duckdb.New(m.duckdbPath, m.group)}
 	m.inputs = map[string]*sqlpeer.Input{}
 	return nil
 }

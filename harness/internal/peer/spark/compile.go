@@ -20,15 +20,12 @@ var sources embed.FS
 
 const driverJar, driverClass = "driver.jar", "shufflebench.Driver"
 
-// compile builds the driver against this Spark, once, into the group's folder.
+// compile builds the driver against this Spark, into the group's folder.
 // It is a jar so that Spark can ship it to executors in other JVMs.
 func (p *Peer) compile(ctx context.Context) error {
-	if p.compiled {
-		return nil
-	}
 	files, err := fs.Glob(sources, "driver/*.java")
 	if err == nil {
-		err = os.CopyFS(p.group.Dir, sources)
+		err = os.CopyFS(p.Group.Dir, sources)
 	}
 	if err != nil {
 		return err
@@ -46,15 +43,13 @@ func (p *Peer) compile(ctx context.Context) error {
 		"--release", strconv.Itoa(oldestJava), // a cluster's workers may have an older Java than this machine
 		"-proc:none", "-nowarn", "-d", "classes", "-cp", strings.Join(jars, ":"),
 	}
-	if _, err := (proc.Command{Dir: p.group.Dir, Args: append(javac, files...)}).Output(ctx); err != nil {
+	if _, err := (proc.Command{Dir: p.Group.Dir, Args: append(javac, files...)}).Output(ctx); err != nil {
 		return fmt.Errorf("the driver needs Spark 4.1 and a whole JDK, and %s cannot compile it for %s: %w", p.Java, p.Home, err)
 	}
-	jar, err := os.Create(filepath.Join(p.group.Dir, driverJar))
+	jar, err := os.Create(filepath.Join(p.Group.Dir, driverJar))
 	if err != nil {
 		return err
 	}
 	archive := zip.NewWriter(jar)
-	err = errors.Join(archive.AddFS(os.DirFS(filepath.Join(p.group.Dir, "classes"))), archive.Close(), jar.Close())
-	p.compiled = err == nil
-	return err
+	return errors.Join(archive.AddFS(os.DirFS(filepath.Join(p.Group.Dir, "classes"))), archive.Close(), jar.Close())
 }

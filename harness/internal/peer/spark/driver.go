@@ -39,18 +39,21 @@ func (p *Peer) driverFor(ctx context.Context, c harness.Case) (*driver, error) {
 	if p.Master != "" {
 		key = jvmKey{cores: runtime.GOMAXPROCS(0)} // one application serves all cases
 	}
-	if d := p.drivers[key]; d != nil && d.Running() {
-		return d, nil
+	if at := slices.IndexFunc(p.drivers, func(d *driver) bool { return d.key == key && d.Running() }); at >= 0 {
+		return p.drivers[at], nil
 	}
-	if err := p.compile(ctx); err != nil {
-		return nil, err
+	if len(p.drivers) == 0 {
+		if err := p.compile(ctx); err != nil {
+			return nil, err
+		}
 	}
-	process, err := p.group.Start(p.driverCommand(key))
+	process, err := p.Group.Start(p.driverCommand(key))
 	if err != nil {
 		return nil, err
 	}
-	p.drivers[key] = &driver{process, key, map[string]bool{}, map[string]int64{}}
-	return p.drivers[key], nil
+	d := &driver{process, key, map[string]bool{}, map[string]int64{}}
+	p.drivers = append(p.drivers, d)
+	return d, nil
 }
 
 // driverCommand runs Java directly, with the options and environment that Spark's launcher scripts would give it.

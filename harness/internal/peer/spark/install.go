@@ -1,6 +1,6 @@
 // Package spark finds Apache Spark and measures it.
 //
-// [Find] returns an [Install]. [New] takes that in a [Config], and makes a [Peer] that keeps a warm JVM running
+// [Find] returns an [Install]. A [Peer] made with that keeps a warm JVM running
 // the Java program in ./driver. [Peer.Ready] and [Peer.Measure] time SQL queries in it, and
 // on a cluster [Peer.RunStage] starts our own executors as the tasks of a [Stage].
 package spark

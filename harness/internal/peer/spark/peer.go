@@ -12,9 +12,11 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/proc"
 )
 
-// A Config says which Spark to run, and where.
-type Config struct {
+// A Peer runs cases in Spark. It keeps a JVM for each number of cores and each codec.
+type Peer struct {
 	Install
+	// Group holds the JVMs and their files.
+	Group *proc.Group
 	// MaxBudget is the largest budget of any case, which the JVMs' heaps must hold.
 	MaxBudget int64
 	// Master, if set, replaces local[C]. Its executors must see the group's
@@ -22,19 +24,8 @@ type Config struct {
 	Master string
 	// Conf overrides the settings that a JVM starts with.
 	Conf map[string]string
-}
 
-// A Peer runs cases in Spark. It keeps a JVM for each number of cores and each codec.
-type Peer struct {
-	Config
-	group    *proc.Group
-	compiled bool
-	drivers  map[jvmKey]*driver
-}
-
-// New returns a peer whose JVMs end with the group.
-func New(config Config, group *proc.Group) *Peer {
-	return &Peer{Config: config, group: group, drivers: map[jvmKey]*driver{}}
+	drivers []*driver
 }
 
 // These mirror the records of the same names in Driver.java.

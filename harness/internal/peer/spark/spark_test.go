@@ -59,7 +59,7 @@ func TestJVMsAreBuiltFor17AndStartedWithTheCodec(t *testing.T) {
 	group, err := proc.NewGroup(t.TempDir())
 	check(t, err)
 	defer func() { check(t, group.Close()) }()
-	p := New(Config{Install: Install{Home: t.TempDir(), Java: java}, MaxBudget: 1 << 20}, group)
+	p := &Peer{Install: Install{Home: t.TempDir(), Java: java}, Group: group, MaxBudget: 1 << 20}
 	for _, codec := range []shuffle.Codec{shuffle.NoCompression, shuffle.LZ4, shuffle.Zstd, shuffle.LZ4} {
 		check(t, p.Ready(t.Context(), harness.Case{Settings: shuffle.Settings{Cores: 1, Memory: 1 << 20, Codec: codec}}, &sqlpeer.Input{Tables: make([]sqlpeer.Table, 1)}))
 	}
