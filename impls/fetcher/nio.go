@@ -53,10 +53,7 @@ func startNIO(_ context.Context, host part.Host) (part.Fetcher, error) {
 	if f.accepted, err = eventloop.Start(); err != nil {
 		return nil, errors.Join(err, f.dialled.Close())
 	}
-	f.Group.Serve(host.Network.Listen(nioName), func(conn net.Conn) {
-		// After an error the client sees the connection close, and reports that.
-		_, _ = f.accepted.Adopt(conn, &nioServer{f, wire.NewSession(host.Store)})
-	})
+	f.Group.Serve(host.Network.Listen(nioName), f.serve)
 	return f, nil
 }
 
@@ -65,63 +62,55 @@ func (f *nioFetcher) Close() error {
 	return errors.Join(f.dialled.Close(), f.accepted.Close())
 }
 
-// A nioServer handles one accepted socket.
-type nioServer struct {
-	*nioFetcher
-	session *wire.Session
+// serve gives an accepted connection to its loop. After an error the client sees the
+// connection close, and reports that.
+func (f *nioFetcher) serve(conn net.Conn) {
+	session := wire.NewSession(f.Host.Store)
+	takeTurn := func(s *eventloop.Socket, readable bool) (bool, error) {
+		if readable {
+			n, err := s.Read(f.requests, nil)
+			if err == nil {
+				err = session.Receive(f.requests[:n])
+			}
+			if err != nil && !errors.Is(err, wire.ErrWouldBlock) {
+				return false, err
+			}
+		}
+		for range turnLength {
+			if s.Backlogged() || !session.Next(f.chunk, chunkSize, false) {
+				return false, nil
+			}
+			if err := s.Write(f.chunk.Buffers...); err != nil {
+				return false, err
+			}
+		}
+		return true, nil
+	}
+	_, _ = f.accepted.Adopt(conn, takeTurn, func(error) {})
 }
 
-func (h *nioServer) Ready(s *eventloop.Socket, readable bool) (bool, error) {
-	if readable {
-		n, err := s.Read(h.requests, nil)
-		if err == nil {
-			err = h.session.Receive(h.requests[:n])
+// drive is a [wire.Client]'s Drive. It sends the requests that were queued during the
+// dial and then only waits, while the loop does the I/O.
+func (f *nioFetcher) drive(conn net.Conn, mux *wire.Mux) error {
+	takeTurn := func(s *eventloop.Socket, readable bool) (more bool, err error) {
+		for i := 0; readable && err == nil && i < turnLength; i++ {
+			err = mux.Step(s.Read, true)
 		}
-		if err != nil && !errors.Is(err, wire.ErrWouldBlock) {
-			return false, err
-		}
-	}
-	for range turnLength {
-		if s.Backlogged() || !h.session.Next(h.chunk, chunkSize, false) {
+		if errors.Is(err, wire.ErrWouldBlock) {
 			return false, nil
 		}
-		if err := s.Write(h.chunk.Buffers...); err != nil {
-			return false, err
-		}
+		return false, err
 	}
-	return true, nil
-}
-
-func (h *nioServer) Closed(error) {}
-
-// drive is a [wire.Client]'s Drive. It only waits, while the loop does the I/O.
-func (f *nioFetcher) drive(ctx context.Context, conn net.Conn, mux *wire.Mux) error {
-	socket, err := f.dialled.Adopt(conn, nioClient{mux})
+	socket, err := f.dialled.Adopt(conn, takeTurn, mux.Fail)
 	if err != nil {
 		return err
 	}
 	defer socket.Shutdown()
-	mux.Connected(func(message []byte) {
-		if socket.Write(message) != nil {
+	write := func(p []byte) (int, error) {
+		if socket.Write(p) != nil {
 			socket.Shutdown() // the loop reads what came before the break, then reports it
 		}
-	})
-	<-ctx.Done()
-	return net.ErrClosed
-}
-
-// A nioClient handles one dialled socket.
-type nioClient struct{ mux *wire.Mux }
-
-func (h nioClient) Ready(s *eventloop.Socket, readable bool) (bool, error) {
-	var err error
-	for i := 0; readable && err == nil && i < turnLength; i++ {
-		err = h.mux.Step(s.Read, true)
+		return len(p), nil
 	}
-	if errors.Is(err, wire.ErrWouldBlock) {
-		return false, nil
-	}
-	return false, err
+	return mux.Send(write, write)
 }
-
-func (h nioClient) Closed(cause error) { h.mux.Fail(cause) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/shufflebench/shufflebench/impls/internal/blocking"
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
@@ -32,15 +33,12 @@ func startOIO(_ context.Context, host part.Host) (part.Fetcher, error) {
 	// Under a low limit on open files there are fewer copiers: each of them may
 	// come to hold a connection, with two ends, to every peer.
 	copiers := min(maxCopiers, scratchdir.DescriptorShare(4*host.Job.Executors*host.Slots))
-	f := &oioFetcher{Node: blocking.Start(host, oioName, copiers*(host.Slots+1)), copiers: copiers}
-	f.prefetcher = wire.Prefetcher{Timeout: f.Timeout, Arrived: &host.Counters.RemoteBytes, Open: f.startCopier}
-	return f, nil
+	return &oioFetcher{blocking.Start(host, oioName, copiers*(host.Slots+1)), copiers}, nil
 }
 
 type oioFetcher struct {
 	*blocking.Node
-	copiers    int
-	prefetcher wire.Prefetcher
+	copiers int
 }
 
 // Fetch gives each block to the copier with the least to do. They start at a
@@ -55,30 +53,30 @@ func (f *oioFetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part
 		work[least] += blocks[index].Size + roundTripCost
 	}
 	spans = slices.DeleteFunc(spans, func(s wire.Span) bool { return s.Size() == 0 })
-	return f.prefetcher.Start(ctx, mem, spans, wire.InFlight(mem), f.copiers)
+	p := wire.Prefetcher{Timeout: f.Timeout, Arrived: &f.Host.Counters.RemoteBytes, Open: f.startCopier}
+	return p.Start(ctx, mem, spans, f.copiers)
 }
 
 // A copier fills one pipe with its blocks.
 type copier struct {
-	node   *blocking.Node
-	pipe   *wire.Pipe
-	more   chan struct{}
-	done   chan struct{}
-	cancel context.CancelFunc
+	node    *blocking.Node
+	pipe    *wire.Pipe
+	more    chan struct{}
+	running sync.WaitGroup
+	cancel  context.CancelFunc
 }
 
 func (f *oioFetcher) startCopier(span wire.Span, pipe *wire.Pipe) wire.Producer {
 	ctx, cancel := context.WithCancel(context.Background())
-	c := &copier{node: f.Node, pipe: pipe, more: make(chan struct{}, 1), done: make(chan struct{}), cancel: cancel}
-	go func() {
-		defer close(c.done)
+	c := &copier{node: f.Node, pipe: pipe, more: make(chan struct{}, 1), cancel: cancel}
+	c.running.Go(func() {
 		for span.Size() > 0 {
 			if err := c.copyFromPeer(ctx, &span); err != nil {
 				pipe.Fail(err)
 				return
 			}
 		}
-	}()
+	})
 	return c
 }
 
@@ -128,6 +126,6 @@ func (c *copier) Stop(error) {
 	if !c.pipe.Complete() {
 		c.cancel()
 	}
-	<-c.done
+	c.running.Wait()
 	c.cancel()
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"net"
+	"sync"
 
 	"github.com/shufflebench/shufflebench/impls/internal/blocking"
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
@@ -40,30 +41,29 @@ var Stream = part.FetcherDesign{
 type streamFetcher struct{ *blocking.Node }
 
 func (f *streamFetcher) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Ref) part.Stream {
-	s := &streamFetch{streamFetcher: f, queued: wire.ByPeer(blocks, math.MaxInt64)}
+	s := &streamFetch{Node: f.Node}
 	s.ctx, s.cancel = context.WithCancel(ctx)
-	most := min(wire.InFlight(mem), maxRead)
-	for i := range s.queued {
-		s.readSize = max(s.readSize, int(min(s.queued[i].Size(), most)))
+	var largest int64
+	for i, span := range wire.ByPeer(blocks, math.MaxInt64) {
+		largest = max(largest, span.Size())
+		s.calls = append(s.calls, &call{span: span})
+		if i < maxCalls {
+			s.ask(s.calls[i])
+		}
 	}
-	s.splitter = block.NewSplitter(mem, s.readSize)
-	s.fill = s.read
-	s.openQueued()
+	s.splitter = block.NewSplitter(mem, int(min(largest, wire.InFlight(mem), maxRead)))
 	return s
 }
 
 // A streamFetch is the [part.Stream] of one fetch.
 type streamFetch struct {
-	*streamFetcher
+	*blocking.Node
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	queued []wire.Span
-	calls  []*call // the first is being read
+	calls []*call // the first is being read, and up to maxCalls have been asked for
 
 	splitter *block.Splitter
-	fill     func([]byte, int) (int, error) // s.read, bound once so that Next does not allocate
-	readSize int
 	ahead    int  // bytes in the splitter
 	outsized bool // the last frame made the splitter grow
 	err      error
@@ -72,18 +72,10 @@ type streamFetch struct {
 // A call is one request.
 type call struct {
 	span wire.Span
-	// While asking is open, another goroutine owns conn and err.
-	asking chan struct{}
+	// Until asking is done, another goroutine owns conn and err.
+	asking sync.WaitGroup
 	conn   *blocking.Conn
 	err    error
-}
-
-func (s *streamFetch) openQueued() {
-	for len(s.queued) > 0 && len(s.calls) < maxCalls {
-		c := &call{span: s.queued[0]}
-		s.queued, s.calls = s.queued[1:], append(s.calls, c)
-		s.ask(c)
-	}
 }
 
 // ask sends a request at once if it can, and otherwise in the background.
@@ -94,25 +86,15 @@ func (s *streamFetch) ask(c *call) {
 			return
 		}
 	}
-	asking := make(chan struct{})
-	c.asking = asking
-	go func() {
-		defer close(asking)
+	c.asking.Go(func() {
 		if c.conn, c.err = s.Get(s.ctx, c.span.Peer()); c.err == nil {
 			c.err = c.conn.Ask(c.span)
 		}
-	}()
-}
-
-func (c *call) await() {
-	if c.asking != nil {
-		<-c.asking
-		c.asking = nil
-	}
+	})
 }
 
 func (c *call) release() {
-	c.await()
+	c.asking.Wait()
 	if c.conn != nil {
 		c.conn.Release()
 		c.conn = nil
@@ -133,18 +115,18 @@ func (s *streamFetch) Next() (int, block.Frame, error) {
 			return 0, nil, io.EOF
 		}
 		c := s.calls[0]
-		c.await()
-		frame, err := s.splitter.Next(c.span.BlockLeft(), s.fill)
+		frame, err := s.splitter.Next(c.span.BlockLeft(), s.read)
 		if err != nil {
 			s.err = s.retry(c, err)
 			continue
 		}
 		s.ahead -= len(frame)
-		s.outsized = len(frame) > max(s.readSize, maxRead) && s.ahead == 0
+		s.outsized = len(frame) > maxRead && s.ahead == 0
 		index := c.span.Advance(int64(len(frame)))
 		if c.span.Size() == 0 {
-			s.calls = s.calls[1:]
-			s.openQueued()
+			if s.calls = s.calls[1:]; len(s.calls) >= maxCalls {
+				s.ask(s.calls[maxCalls-1])
+			}
 		}
 		return index, frame, nil
 	}
@@ -154,9 +136,10 @@ func (s *streamFetch) Next() (int, block.Frame, error) {
 // read fills the splitter from the first call.
 func (s *streamFetch) read(p []byte, need int) (int, error) {
 	c := s.calls[0]
-	if s.ahead+need > max(s.readSize, maxRead) {
+	if s.ahead+need > maxRead {
 		p = p[:need] // with nothing after an outsized frame, its buffer can be freed
 	}
+	c.asking.Wait()
 	if c.err != nil {
 		return 0, c.err
 	}
@@ -189,5 +172,5 @@ func (s *streamFetch) Close() {
 		c.release()
 	}
 	s.splitter.Close()
-	s.calls, s.queued, s.err = nil, nil, net.ErrClosed
+	s.calls, s.err = nil, net.ErrClosed
 }

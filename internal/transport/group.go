@@ -13,7 +13,7 @@ import (
 // report a broken connection in place of the cancellation.
 type Group struct {
 	ctx     context.Context
-	cancel  context.CancelFunc
+	cancel  context.CancelCauseFunc
 	mu      sync.Mutex
 	running sync.WaitGroup
 }
@@ -21,11 +21,11 @@ type Group struct {
 // NewGroup returns an empty group.
 func NewGroup() *Group {
 	g := &Group{}
-	g.ctx, g.cancel = context.WithCancel(context.Background())
+	g.ctx, g.cancel = context.WithCancelCause(context.Background())
 	return g
 }
 
-// Context ends when Close is called.
+// Context ends when Close is called, with [net.ErrClosed] as its cause.
 func (g *Group) Context() context.Context { return g.ctx }
 
 // Go starts f and returns true, unless the group is closed.
@@ -67,7 +67,7 @@ func (g *Group) Serve(listener net.Listener, handle func(net.Conn)) {
 // Close ends the context and waits for the goroutines.
 func (g *Group) Close() {
 	g.mu.Lock()
-	g.cancel()
+	g.cancel(net.ErrClosed)
 	g.mu.Unlock()
 	g.running.Wait()
 }

@@ -74,13 +74,13 @@ type SecureConn struct {
 // Every message has a length, so a cut stream is still noticed.
 func (c *SecureConn) Close() error { return c.recordLayer.Close() }
 
-// Socket is the connection that carries the TLS records.
-func (c *SecureConn) Socket() net.Conn { return c.recordLayer.Conn }
-
-// Divert moves the records from the socket to a caller that drives it itself.
-// A write must be taken whole. A read with nothing to give must return a
-// [net.Error] that is temporary. No call of c may be under way.
-func (c *SecureConn) Divert(records io.ReadWriter) { c.recordLayer.records = records }
+// Divert moves the records from the socket, which it returns, to a caller that drives
+// it itself. A write must be taken whole. A read with nothing to give must return a
+// [net.Error] that is temporary. No read or write of c may be under way.
+func (c *SecureConn) Divert(records io.ReadWriter) (socket net.Conn) {
+	c.recordLayer.records = records
+	return c.recordLayer.Conn
+}
 
 // A recordLayer is the connection under TLS, whose reads and writes can be diverted.
 type recordLayer struct {

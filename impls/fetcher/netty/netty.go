@@ -13,7 +13,10 @@ package netty
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io"
 	"net"
+	"syscall"
 	"time"
 
 	"github.com/shufflebench/shufflebench/impls/internal/wire"
@@ -74,6 +77,46 @@ func (f *fetcher) serve(conn net.Conn) {
 			return
 		}
 		wire.Signal(wake)
+	}
+}
+
+// drive is a [wire.Client]'s Drive. It reads on the calling goroutine, straight into the
+// reducers' pipes if the connection has a descriptor.
+func (f *fetcher) drive(conn net.Conn, mux *wire.Mux) error {
+	raw := wire.Descriptor(conn)
+	if raw == nil {
+		f.Group.Go(func() { mux.Fail(mux.Send(nil, conn.Write)) })
+		return readCopying(conn, mux)
+	}
+	try := func(p []byte) (n int, err error) {
+		controlErr := raw.Control(func(fd uintptr) { n, err = wire.WriteSocket(int(fd), p) })
+		return n, cmp.Or(controlErr, err)
+	}
+	f.Group.Go(func() { mux.Fail(mux.Send(try, conn.Write)) })
+	return readDirect(raw, mux)
+}
+
+// readDirect sleeps in Go's poller whenever the socket is empty.
+func readDirect(raw syscall.RawConn, mux *wire.Mux) (err error) {
+	waitErr := raw.Read(func(fd uintptr) bool {
+		read := func(p, overflow []byte) (int, error) { return wire.ReadSocket(int(fd), p, overflow) }
+		for {
+			if err = mux.Step(read, true); err != nil {
+				return !errors.Is(err, wire.ErrWouldBlock)
+			}
+		}
+	})
+	return cmp.Or(waitErr, err)
+}
+
+// readCopying reads into the mux's own buffer. A read straight into a pipe could
+// block, and the pipe's reducer could not close its fetch until it returned.
+func readCopying(conn net.Conn, mux *wire.Mux) error {
+	read := func(p, _ []byte) (int, error) { return io.ReadAtLeast(conn, p, 1) }
+	for {
+		if err := mux.Step(read, false); err != nil {
+			return err
+		}
 	}
 }
 

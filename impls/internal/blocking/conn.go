@@ -83,7 +83,14 @@ func (c *Conn) nextMessage() error {
 
 // Release gives the connection back, to be used again if its reply has been read.
 func (c *Conn) Release() {
-	c.node.takeBack(c, c.unwatch() && c.left == 0 && c.reader.Buffered() == 0)
+	n := c.node
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if c.unwatch() && c.left == 0 && c.reader.Buffered() == 0 && len(n.idle[c.peer]) < n.maxIdle {
+		n.idle[c.peer] = append(n.idle[c.peer], c)
+	} else {
+		c.close()
+	}
 }
 
 // A timedConn gives each call the whole timeout, so that the time between calls
@@ -93,14 +100,12 @@ type timedConn struct {
 	timeout time.Duration
 }
 
-func (t timedConn) Read(p []byte) (int, error) { return t.call(t.conn.SetReadDeadline, t.conn.Read, p) }
+func (t timedConn) Read(p []byte) (int, error) { return t.call(t.conn.Read, p) }
 
-func (t timedConn) Write(p []byte) (int, error) {
-	return t.call(t.conn.SetWriteDeadline, t.conn.Write, p)
-}
+func (t timedConn) Write(p []byte) (int, error) { return t.call(t.conn.Write, p) }
 
-func (t timedConn) call(setDeadline func(time.Time) error, transfer func([]byte) (int, error), p []byte) (int, error) {
-	if err := setDeadline(time.Now().Add(t.timeout)); err != nil {
+func (t timedConn) call(transfer func([]byte) (int, error), p []byte) (int, error) {
+	if err := t.conn.SetDeadline(time.Now().Add(t.timeout)); err != nil {
 		return 0, err
 	}
 	n, err := transfer(p)

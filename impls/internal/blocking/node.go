@@ -33,7 +33,7 @@ type Node struct {
 	group   *transport.Group
 
 	mu   sync.Mutex
-	idle map[int][]*Conn // by peer; nil once closed
+	idle map[int][]*Conn // by peer
 }
 
 // Start serves the host's store, and keeps up to maxIdle connections to each peer.
@@ -104,26 +104,11 @@ func (n *Node) CloseIdle(peer int) {
 	delete(n.idle, peer)
 }
 
-func (n *Node) takeBack(c *Conn, reusable bool) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if reusable && n.idle != nil && len(n.idle[c.peer]) < n.maxIdle {
-		n.idle[c.peer] = append(n.idle[c.peer], c)
-	} else {
-		c.close()
-	}
-}
-
 // Close stops the server, closes the idle connections, and breaks those in use.
 func (n *Node) Close() error {
 	n.group.Close()
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for _, conns := range n.idle {
-		for _, c := range conns {
-			c.close()
-		}
+	for peer := range n.Host.Job.Executors {
+		n.CloseIdle(peer)
 	}
-	n.idle = nil
 	return nil
 }

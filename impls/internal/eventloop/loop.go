@@ -5,6 +5,7 @@
 package eventloop
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -19,20 +20,10 @@ import (
 
 const maxEvents = 64
 
-// An event says that a socket can be read, or else written. A broken one counts
-// as readable. Events repeat for as long as they are true.
-type event struct {
-	fd       int
-	readable bool
-}
-
-// A Handler is a socket's protocol. Only the loop calls it.
-type Handler interface {
-	// Ready moves some bytes without blocking, and reports whether it has more to write.
-	Ready(s *Socket, readable bool) (more bool, err error)
-	// Closed is called once, after the loop has closed the socket.
-	Closed(cause error)
-}
+// A Handler is a socket's protocol. It moves some bytes without blocking, and reports
+// whether it has more to write. The loop calls it for as long as the socket can be read,
+// or else written; a broken one counts as readable. An error closes the socket.
+type Handler func(s *Socket, readable bool) (more bool, err error)
 
 // A Loop is one goroutine that drives many sockets.
 type Loop struct {
@@ -64,13 +55,9 @@ func Start() (*Loop, error) {
 
 func (l *Loop) run() {
 	defer close(l.done)
-	var events []event
 	var err error
 	for err == nil {
-		events, err = l.poller.wait(events[:0])
-		for _, e := range events {
-			l.dispatch(e)
-		}
+		err = l.poller.wait(l.dispatch)
 	}
 	l.mu.Lock()
 	sockets := l.sockets
@@ -81,51 +68,43 @@ func (l *Loop) run() {
 	}
 }
 
-func (l *Loop) dispatch(e event) {
+func (l *Loop) dispatch(fd int, readable bool) {
 	l.mu.Lock()
-	s := l.sockets[e.fd]
+	s := l.sockets[fd]
 	l.mu.Unlock()
 	if s == nil {
 		return
 	}
-	if err := s.handle(e.readable); err != nil {
+	if err := s.handle(readable); err != nil {
 		l.mu.Lock()
-		delete(l.sockets, e.fd)
+		delete(l.sockets, fd)
 		l.mu.Unlock()
 		s.close(err)
 	}
 }
 
 // Adopt moves a connection's socket from Go's poller to the loop, and closes conn.
-func (l *Loop) Adopt(conn net.Conn, h Handler) (*Socket, error) {
-	secure, _ := conn.(*transport.SecureConn)
-	if secure != nil {
-		conn = secure.Socket()
-	}
-	fd, err := duplicate(conn)
-	_ = conn.Close() // the socket lives on in fd
-	if err != nil {
-		return nil, err
+// The loop calls onClose once, after it has closed the socket.
+func (l *Loop) Adopt(conn net.Conn, h Handler, onClose func(cause error)) (_ *Socket, err error) {
+	defer func() { _ = conn.Close() }() // the socket lives on in a second descriptor
+	s := &Socket{poller: l.poller, handler: h, onClose: onClose}
+	if s.secure, _ = conn.(*transport.SecureConn); s.secure != nil {
+		conn = s.secure.Divert(records{s})
+		s.unread = true // the handshake may have read past its own end
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	err = net.ErrClosed
-	if l.sockets != nil {
-		err = l.poller.add(fd)
+	if l.sockets == nil {
+		return nil, net.ErrClosed
 	}
-	if err != nil {
-		return nil, errors.Join(err, unix.Close(fd))
+	if s.fd, err = duplicate(conn); err != nil {
+		return nil, err
 	}
-	s := &Socket{fd: fd, poller: l.poller, handler: h, secure: secure}
-	if secure != nil {
-		secure.Divert(records{s})
-		s.unread = true // the handshake may have read past its own end
+	if err := cmp.Or(l.poller.add(s.fd), s.watch(s.unread)); err != nil {
+		s.close(err)
+		return nil, err
 	}
-	if err := s.watch(s.unread); err != nil {
-		l.poller.remove(fd)
-		return nil, errors.Join(err, unix.Close(fd))
-	}
-	l.sockets[fd] = s
+	l.sockets[s.fd] = s
 	return s, nil
 }
 

@@ -51,20 +51,20 @@ func (p *poller) change(change unix.Kevent_t) error {
 	}
 }
 
-// wait appends the next events. After interrupt it returns [net.ErrClosed].
-func (p *poller) wait(events []event) ([]event, error) {
+// wait dispatches the next events. After interrupt it returns [net.ErrClosed].
+func (p *poller) wait(dispatch func(fd int, readable bool)) error {
 	runtime.Gosched() // a reducer that this loop has woken should not wait behind a sleeping thread
 	n, err := unix.Kevent(p.fd, nil, p.events[:], nil)
 	if err != nil && !errors.Is(err, unix.EINTR) {
-		return events, os.NewSyscallError("kevent", err)
+		return os.NewSyscallError("kevent", err)
 	}
 	for _, e := range p.events[:max(n, 0)] {
 		if e.Filter == unix.EVFILT_USER {
-			return events, net.ErrClosed
+			return net.ErrClosed
 		}
-		events = append(events, event{int(e.Ident), e.Filter == unix.EVFILT_READ})
+		dispatch(int(e.Ident), e.Filter == unix.EVFILT_READ)
 	}
-	return events, nil
+	return nil
 }
 
 func (p *poller) interrupt() error {

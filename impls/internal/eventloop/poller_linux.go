@@ -55,8 +55,8 @@ func (p *poller) control(op, fd int, events uint32) error {
 	return os.NewSyscallError("epoll_ctl", unix.EpollCtl(p.fd, op, fd, &unix.EpollEvent{Events: events, Fd: int32(fd)}))
 }
 
-// wait appends the next events. After interrupt it returns [net.ErrClosed].
-func (p *poller) wait(events []event) ([]event, error) {
+// wait dispatches the next events. After interrupt it returns [net.ErrClosed].
+func (p *poller) wait(dispatch func(fd int, readable bool)) error {
 	var n int
 	var err error
 	interrupted := p.raw.Read(func(uintptr) bool {
@@ -64,15 +64,15 @@ func (p *poller) wait(events []event) ([]event, error) {
 		return n != 0
 	})
 	if interrupted != nil {
-		return events, net.ErrClosed
+		return net.ErrClosed
 	}
 	if err != nil && !errors.Is(err, unix.EINTR) {
-		return events, os.NewSyscallError("epoll_wait", err)
+		return os.NewSyscallError("epoll_wait", err)
 	}
 	for _, e := range p.events[:max(n, 0)] {
-		events = append(events, event{int(e.Fd), e.Events&^unix.EPOLLOUT != 0})
+		dispatch(int(e.Fd), e.Events&^unix.EPOLLOUT != 0)
 	}
-	return events, nil
+	return nil
 }
 
 func (p *poller) interrupt() error { return p.file.SetReadDeadline(time.Unix(1, 0)) }

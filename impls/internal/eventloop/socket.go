@@ -1,6 +1,8 @@
 package eventloop
 
 import (
+	"cmp"
+	"errors"
 	"net"
 	"sync"
 
@@ -17,6 +19,7 @@ type Socket struct {
 	fd      int
 	poller  *poller
 	handler Handler
+	onClose func(cause error)
 	secure  *transport.SecureConn // nil in plain text
 	// unread says that TLS may have buffered bytes, which the poller cannot see.
 	unread bool
@@ -28,10 +31,10 @@ type Socket struct {
 }
 
 func (s *Socket) handle(readable bool) error {
-	if err := s.flush(); err != nil {
+	if err := s.Write(); err != nil {
 		return err
 	}
-	more, err := s.handler.Ready(s, readable || s.unread)
+	more, err := s.handler(s, readable || s.unread)
 	if err != nil {
 		return err
 	}
@@ -43,51 +46,46 @@ func (s *Socket) handle(readable bool) error {
 
 // Read is a [wire.ReadFunc].
 func (s *Socket) Read(p, overflow []byte) (int, error) {
-	if s.secure != nil {
-		return s.readTLS(p)
+	if s.secure == nil {
+		return wire.ReadSocket(s.fd, p, overflow)
 	}
-	return wire.ReadSocket(s.fd, p, overflow)
+	n, err := s.secure.Read(p)
+	s.unread = !errors.Is(err, wire.ErrWouldBlock)
+	if n > 0 {
+		return n, nil // TLS returns a lasting error again at the next read
+	}
+	return 0, err
 }
 
-// Write takes all of the buffers, and keeps a copy of what the kernel has no room for.
-func (s *Socket) Write(buffers ...[]byte) (err error) {
+// Write sends what is pending and then the buffers, and keeps a copy of what the
+// kernel has no room for.
+func (s *Socket) Write(buffers ...[]byte) error {
 	if s.secure != nil {
-		return s.writeTLS(buffers)
+		// TLS takes s.mu, and adds its records to what is pending.
+		for _, p := range buffers {
+			if _, err := s.secure.Write(p); err != nil {
+				return err
+			}
+		}
+		buffers = nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return net.ErrClosed
 	}
-	written := 0
-	if len(s.pending) == 0 {
-		if written, err = wire.WriteSocket(s.fd, buffers...); err != nil {
-			return err
-		}
+	if len(s.pending) > 0 {
+		buffers, s.pending = append([][]byte{s.pending}, buffers...), s.pending[:0]
 	}
+	if len(buffers) == 0 {
+		return nil
+	}
+	written, err := wire.WriteSocket(s.fd, buffers...)
 	for _, p := range buffers {
 		skip := min(written, len(p))
 		s.pending, written = append(s.pending, p[skip:]...), written-skip
 	}
-	return s.watch(s.watched)
-}
-
-// flush writes as much of what is pending as the kernel takes.
-func (s *Socket) flush() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return net.ErrClosed
-	}
-	if len(s.pending) == 0 {
-		return nil
-	}
-	n, err := wire.WriteSocket(s.fd, s.pending)
-	if err != nil {
-		return err
-	}
-	s.pending = append(s.pending[:0], s.pending[n:]...)
-	return s.watch(s.watched)
+	return cmp.Or(err, s.watch(s.watched))
 }
 
 // Backlogged reports whether earlier writes are still waiting for room.
@@ -122,5 +120,18 @@ func (s *Socket) close(cause error) {
 	s.poller.remove(s.fd)
 	_ = unix.Close(s.fd) // the cause is the error to report
 	s.mu.Unlock()
-	s.handler.Closed(cause)
+	s.onClose(cause)
+}
+
+// records is the socket as TLS sees it.
+type records struct{ socket *Socket }
+
+func (r records) Read(p []byte) (int, error) { return wire.ReadSocket(r.socket.fd, p, nil) }
+
+// Write only buffers, because TLS cannot resume a record that was partly written.
+func (r records) Write(p []byte) (int, error) {
+	r.socket.mu.Lock()
+	defer r.socket.mu.Unlock()
+	r.socket.pending = append(r.socket.pending, p...)
+	return len(p), nil
 }

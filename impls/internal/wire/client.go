@@ -25,9 +25,9 @@ type Client struct {
 	PerPeer int
 	// Group runs a goroutine for each connection. Closing it ends them all.
 	Group *transport.Group
-	// Drive does the I/O of a new connection, through [Mux.Connected] and [Mux.Step].
-	// When the context ends or the connection breaks, it closes conn and returns why.
-	Drive func(ctx context.Context, conn net.Conn, mux *Mux) error
+	// Drive does the I/O of a new connection, through [Mux.Send] and [Mux.Step], and
+	// returns why it ended. The client closes conn then, or as soon as the mux fails.
+	Drive func(conn net.Conn, mux *Mux) error
 
 	mu    sync.Mutex
 	muxes map[int][]*Mux
@@ -35,9 +35,8 @@ type Client struct {
 
 // Fetch implements [part.Fetcher].
 func (c *Client) Fetch(ctx context.Context, mem *memory.Grant, blocks []part.Ref) part.Stream {
-	limit := InFlight(mem)
-	p := &Prefetcher{Timeout: c.Timeout, Retries: c.Retries, Arrived: &c.Host.Counters.RemoteBytes, Open: c.open}
-	return p.Start(ctx, mem, ByPeer(blocks, limit/requestsInFlight), limit, requestsInFlight)
+	p := Prefetcher{Timeout: c.Timeout, Retries: c.Retries, Arrived: &c.Host.Counters.RemoteBytes, Open: c.open}
+	return p.Start(ctx, mem, ByPeer(blocks, InFlight(mem)/requestsInFlight), requestsInFlight)
 }
 
 func (c *Client) open(span Span, pipe *Pipe) Producer {
@@ -47,18 +46,15 @@ func (c *Client) open(span Span, pipe *Pipe) Producer {
 
 // connect dials in the background. Until that is done, the mux queues its requests.
 func (c *Client) connect(peer int) *Mux {
-	ctx, hangUp := context.WithCancel(c.Group.Context())
-	mux := newMux(hangUp)
-	started := c.Group.Go(func() {
-		conn, err := c.Host.Network.Dial(ctx, peer, c.Service)
+	mux := newMux(c.Group.Context())
+	c.Group.Go(func() {
+		conn, err := c.Host.Network.Dial(mux.ctx, peer, c.Service)
 		if err == nil {
-			err = c.Drive(ctx, conn, mux)
+			defer transport.CloseWith(mux.ctx, conn)()
+			err = c.Drive(conn, mux)
 		}
 		mux.Fail(err)
 	})
-	if !started {
-		mux.Fail(net.ErrClosed)
-	}
 	return mux
 }
 

@@ -21,6 +21,7 @@ import (
 	"math"
 
 	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
 // Limits of the protocol. A message past one ends its connection.
@@ -56,6 +57,9 @@ const (
 	// byte for the cause, and then text.
 	KindFailure
 )
+
+// maxSizes bounds the Size of each kind. Only that of a cancel is 0.
+var maxSizes = [...]uint32{KindRequest: maxRequest, KindCredit: math.MaxInt32, KindCancel: 0, KindData: MaxData, KindFailure: maxFailure}
 
 // HeaderSize is the size of a [Header] on the wire.
 const HeaderSize = 9 + checksumSize
@@ -104,20 +108,10 @@ func ParseHeader(p []byte) (Header, error) {
 	}
 	size := binary.LittleEndian.Uint32(p[5:])
 	h := Header{Kind: Kind(p[0]), Tag: binary.LittleEndian.Uint32(p[1:]), Size: int(size)}
-	var least, most uint32
-	switch h.Kind {
-	case KindRequest:
-		least, most = 1, maxRequest
-	case KindCredit:
-		least, most = 1, math.MaxInt32
-	case KindCancel:
-	case KindData:
-		least, most = 1, MaxData
-	case KindFailure:
-		least, most = 1, maxFailure
-	default:
+	if h.Kind < KindRequest || h.Kind > KindFailure {
 		return h, h.Unexpected()
 	}
+	least, most := min(1, maxSizes[h.Kind]), maxSizes[h.Kind]
 	if size < least || size > most {
 		return h, fmt.Errorf("%w: a message of kind %d has size %d, outside %d to %d", ErrProtocol, h.Kind, size, least, most)
 	}
@@ -148,17 +142,8 @@ func AppendRequest(dst []byte, tag uint32, span Span, credit int64) []byte {
 	return dst
 }
 
-type request struct {
-	skip, credit int64
-	blocks       []wanted
-}
-
-type wanted struct {
-	id   block.ID
-	size int64
-}
-
-func parseRequest(body []byte) (request, error) {
+// parseRequest returns the reply that a request asks for, with none of it sent.
+func parseRequest(tag uint32, body []byte, store *block.Store) (*reply, error) {
 	body, valid := unseal(body)
 	next := func(most uint64) int64 {
 		v, n := binary.Uvarint(body)
@@ -170,14 +155,14 @@ func parseRequest(body []byte) (request, error) {
 		return int64(v)
 	}
 	const maxBytes = 1 << 60
-	r := request{skip: next(maxBytes), credit: next(maxBytes)}
-	r.blocks = make([]wanted, 0, min(len(body)/4, MaxBlocks))
+	r := &reply{tag: tag, store: store, skip: next(maxBytes), credit: next(maxBytes)}
+	r.blocks = make([]part.Ref, 0, min(len(body)/4, MaxBlocks))
 	for valid && len(body) > 0 && len(r.blocks) < MaxBlocks {
 		id := block.ID{Map: int32(next(math.MaxUint32)), Attempt: int32(next(math.MaxUint32)), Number: int32(next(math.MaxUint32))}
-		r.blocks = append(r.blocks, wanted{id, next(maxBytes)})
+		r.blocks = append(r.blocks, part.Ref{ID: id, Size: next(maxBytes)})
 	}
-	if !valid || len(body) > 0 || len(r.blocks) == 0 || r.skip >= r.blocks[0].size {
-		return request{}, fmt.Errorf("%w: a request is malformed, or names more than %d blocks", ErrProtocol, MaxBlocks)
+	if !valid || len(body) > 0 || len(r.blocks) == 0 || r.skip >= r.blocks[0].Size {
+		return nil, fmt.Errorf("%w: a request is malformed, or names more than %d blocks", ErrProtocol, MaxBlocks)
 	}
 	return r, nil
 }
@@ -203,14 +188,8 @@ func appendFailure(dst []byte, tag uint32, err error) []byte {
 
 // ParseFailure returns the error in the body of a failure message.
 func ParseFailure(body []byte) error {
-	failure := &serverError{text: string(body[1:])}
-	switch body[0] {
-	case causeMissing:
-		failure.cause = block.ErrMissing
-	case causeCorrupt:
-		failure.cause = block.ErrCorrupt
-	}
-	return failure
+	causes := map[byte]error{causeMissing: block.ErrMissing, causeCorrupt: block.ErrCorrupt}
+	return &serverError{cause: causes[body[0]], text: string(body[1:])}
 }
 
 type serverError struct {

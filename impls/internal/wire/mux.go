@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,9 @@ import (
 // A ReadFunc reads some bytes into p and, once that is full, into overflow. It
 // returns their number or an error, never both.
 type ReadFunc func(p, overflow []byte) (int, error)
+
+// A WriteFunc writes some of p, and returns how much.
+type WriteFunc func(p []byte) (int, error)
 
 const (
 	stagingSize = 64 << 10
@@ -22,16 +26,17 @@ const (
 // the I/O. A server never sends past its credit, so reading never has to wait for
 // a reducer, and one that stalls holds up no other.
 type Mux struct {
-	hangUp func() // ends the connection
+	ctx    context.Context // ends with the connection, and its cause says why
+	hangUp context.CancelCauseFunc
 
 	sendMu sync.Mutex
-	write  func(message []byte) // nil until connected
-	unsent []byte
+	try    WriteFunc // nil until connected
+	unsent []byte    // what Send is writing, and what waits behind it
+	wake   chan struct{}
 
 	mu      sync.Mutex
 	pipes   map[uint32]*Pipe
 	lastTag uint32
-	err     error
 
 	// The reading goroutine owns the rest.
 	staging []byte // the start of a header or of a failure message
@@ -39,26 +44,50 @@ type Mux struct {
 	pipe    *Pipe  // where the body goes; if nil, it is dropped
 }
 
-func newMux(hangUp func()) *Mux {
-	return &Mux{hangUp: hangUp, pipes: map[uint32]*Pipe{}, staging: make([]byte, 0, stagingSize)}
+func newMux(ctx context.Context) *Mux {
+	m := &Mux{wake: make(chan struct{}, 1), pipes: map[uint32]*Pipe{}, staging: make([]byte, 0, stagingSize)}
+	m.ctx, m.hangUp = context.WithCancelCause(ctx)
+	return m
 }
 
-// Connected gives the mux a way to send, and sends what it has queued. Write must
-// never block, so it buffers what the socket cannot take. Calls to it do not overlap.
-func (m *Mux) Connected(write func(message []byte)) {
+// Send writes messages until the connection ends, and returns why. A reducer offers
+// its message to try itself, so try must not block; it may be nil. Send passes
+// what try has left to write, which must take it all. The calls never overlap.
+func (m *Mux) Send(try, write WriteFunc) error {
 	m.sendMu.Lock()
-	defer m.sendMu.Unlock()
-	write(m.unsent)
-	m.write, m.unsent = write, nil
+	m.try = try
+	m.sendMu.Unlock()
+	for {
+		select {
+		case <-m.wake:
+		case <-m.ctx.Done():
+			return context.Cause(m.ctx)
+		}
+		m.sendMu.Lock()
+		batch := m.unsent
+		m.sendMu.Unlock()
+		if len(batch) == 0 {
+			continue
+		}
+		if _, err := write(batch); err != nil {
+			return err
+		}
+		m.sendMu.Lock()
+		m.unsent = m.unsent[len(batch):]
+		m.sendMu.Unlock()
+	}
 }
 
 func (m *Mux) send(message []byte) {
 	m.sendMu.Lock()
 	defer m.sendMu.Unlock()
-	if m.write == nil {
+	if m.try != nil && len(m.unsent) == 0 {
+		n, _ := m.try(message) // after an error the message is queued, and Send meets the error again
+		message = message[n:]
+	}
+	if len(message) > 0 {
 		m.unsent = append(m.unsent, message...)
-	} else {
-		m.write(message)
+		Signal(m.wake)
 	}
 }
 
@@ -151,25 +180,20 @@ func (m *Mux) arrived(size int) {
 func (m *Mux) Fail(err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.err == nil {
-		m.err = err
-	}
+	m.hangUp(err)
 	for _, pipe := range m.pipes {
-		pipe.Fail(m.err)
+		pipe.Fail(context.Cause(m.ctx))
 	}
 	clear(m.pipes)
-	m.hangUp()
 }
 
 func (m *Mux) open(span Span, pipe *Pipe) Producer {
 	m.mu.Lock()
 	m.lastTag++
-	tag, err := m.lastTag, m.err
-	if err == nil {
-		m.pipes[tag] = pipe
-	}
+	tag := m.lastTag
+	m.pipes[tag] = pipe
 	m.mu.Unlock()
-	if err != nil {
+	if err := context.Cause(m.ctx); err != nil {
 		pipe.Fail(err)
 	} else {
 		m.send(AppendRequest(nil, tag, span, pipe.granted.Load()))
@@ -201,11 +225,7 @@ func (m *Mux) load() int {
 	return len(m.pipes)
 }
 
-func (m *Mux) failed() bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.err != nil
-}
+func (m *Mux) failed() bool { return m.ctx.Err() != nil }
 
 // An openTag is the [Producer] of one request's reply.
 type openTag struct {

@@ -29,14 +29,16 @@ type Prefetcher struct {
 	Open func(span Span, pipe *Pipe) Producer
 }
 
-// Start opens the spans in order, as many at a time as fit in limit bytes of
-// buffers. It keeps each buffer small enough that at least width of them fit.
-func (p *Prefetcher) Start(ctx context.Context, mem *memory.Grant, spans []Span, limit int64, width int) part.Stream {
+// Start opens the spans in order, as many at a time as their rings fit in the bytes
+// [InFlight]. It keeps each ring small enough that at least width of them fit.
+func (p Prefetcher) Start(ctx context.Context, mem *memory.Grant, spans []Span, width int) part.Stream {
+	limit := InFlight(mem)
 	f := &prefetch{
 		Prefetcher: p, ctx: ctx, mem: mem, queued: spans, limit: limit,
 		window:   limit / int64(max(min(width, len(spans)), 1)),
 		splitter: block.NewSplitter(mem, 0),
 		wake:     make(chan struct{}, 1),
+		timer:    time.NewTimer(p.Timeout),
 	}
 	f.openQueued()
 	return f
@@ -44,22 +46,21 @@ func (p *Prefetcher) Start(ctx context.Context, mem *memory.Grant, spans []Span,
 
 // A prefetch is the [part.Stream] that takes one fetch's frames out of its pipes.
 type prefetch struct {
-	*Prefetcher
+	Prefetcher
 	ctx    context.Context
 	mem    *memory.Grant
 	limit  int64 // on the bytes of all rings
 	window int64 // the limit on one ring
 	held   int64 // the bytes of all rings
 
-	queued    []Span
-	transfers []*transfer
-	current   int             // the transfer to look at first
-	lastRead  *transfer       // holds the frame that the reducer is using
-	splitter  *block.Splitter // assembles a frame that wraps around its ring, or is larger
-	outsized  bool            // the splitter has grown past the limit
-	wake      chan struct{}
-	timer     *time.Timer
-	err       error
+	queued   []Span
+	pipes    []*Pipe
+	current  int             // the pipe to look at first
+	lent     int64           // the size of the frame that the reducer has from that pipe
+	splitter *block.Splitter // assembles a frame that wraps around its ring, or is larger
+	wake     chan struct{}
+	timer    *time.Timer
+	err      error
 }
 
 func (f *prefetch) openQueued() {
@@ -68,22 +69,22 @@ func (f *prefetch) openQueued() {
 		if f.held+size > f.limit {
 			return
 		}
-		t := &transfer{span: f.queued[0], ring: f.mem.Force(int(size))}
-		f.queued, f.transfers, f.held = f.queued[1:], append(f.transfers, t), f.held+size
-		f.open(t)
+		f.pipes = append(f.pipes, f.open(f.queued[0], f.mem.Force(int(size))))
+		f.queued, f.held = f.queued[1:], f.held+size
 	}
 }
 
-func (f *prefetch) open(t *transfer) {
-	t.pipe, t.taken = &Pipe{size: t.span.Size(), ring: t.ring, wake: f.wake, counter: f.Arrived}, 0
-	t.pipe.granted.Store(min(t.pipe.size, int64(len(t.ring))))
-	t.producer = f.Open(t.span, t.pipe)
+func (f *prefetch) open(span Span, ring []byte) *Pipe {
+	p := &Pipe{span: span, size: span.Size(), ring: ring, wake: f.wake, counter: f.Arrived}
+	p.granted.Store(min(p.size, int64(len(ring))))
+	p.producer = f.Open(span, p)
+	return p
 }
 
-func (f *prefetch) finish(t *transfer) {
-	t.stop()
-	f.mem.Free(t.ring)
-	f.held -= int64(len(t.ring))
+func (f *prefetch) finish(p *Pipe) {
+	p.stop()
+	f.mem.Free(p.ring)
+	f.held -= int64(len(p.ring))
 }
 
 // Next implements [part.Stream].
@@ -91,26 +92,26 @@ func (f *prefetch) Next() (int, block.Frame, error) {
 	if f.err == nil {
 		f.err = Cancelled(f.ctx)
 	}
-	if f.err == nil && f.lastRead != nil {
+	if f.err == nil && f.lent > 0 {
 		f.releaseFrame()
 	}
 	for f.err == nil {
-		if len(f.transfers) == 0 {
+		if len(f.pipes) == 0 {
 			return 0, nil, io.EOF
 		}
-		t := f.pick()
-		if t == nil {
-			f.err = f.wait(f.transfers...)
+		p := f.pick()
+		if p == nil {
+			f.err = f.wait(f.pipes...)
 			continue
 		}
-		frame, err := f.nextFrame(t)
+		frame, err := f.nextFrame(p)
 		if err == nil {
-			f.lastRead = t
-			return t.span.Advance(int64(len(frame))), frame, nil
+			f.lent = int64(len(frame))
+			return p.span.Advance(f.lent), frame, nil
 		}
-		t.stop()
-		if f.err = t.span.Retry(f.ctx, err, f.Retries); f.err == nil {
-			f.open(t)
+		p.stop()
+		if f.err = p.span.Retry(f.ctx, err, f.Retries); f.err == nil {
+			f.pipes[f.current] = f.open(p.span, p.ring)
 		}
 	}
 	return 0, nil, f.err
@@ -118,32 +119,31 @@ func (f *prefetch) Next() (int, block.Frame, error) {
 
 // releaseFrame reuses the room of the frame that the reducer has finished with.
 func (f *prefetch) releaseFrame() {
-	t := f.lastRead
-	f.lastRead = nil
-	if f.outsized {
-		f.splitter.Close()
-		f.outsized = false
+	if f.lent > f.limit {
+		f.splitter.Close() // it has grown past the limit
 	}
-	if t.span.Size() > 0 {
-		t.grant()
+	f.lent = 0
+	p := f.pipes[f.current]
+	if p.span.Size() > 0 {
+		p.grant()
 		return
 	}
-	f.finish(t)
-	f.transfers = slices.Delete(f.transfers, f.current, f.current+1)
+	f.finish(p)
+	f.pipes = slices.Delete(f.pipes, f.current, f.current+1)
 	f.openQueued()
 }
 
-// pick returns a transfer whose next frame or error is here. Failing that, it
+// pick returns a pipe whose next frame or error is here. Failing that, it
 // returns one whose ring is full: its frame must be copied out to make room for the rest.
-func (f *prefetch) pick() *transfer {
+func (f *prefetch) pick() *Pipe {
 	full := -1
-	for i := range f.transfers {
-		at := (f.current + i) % len(f.transfers)
-		t := f.transfers[at]
-		isFull := t.pipe.Room() == 0
-		if t.pipe.failure.Load() != nil || t.hasFrame() {
+	for i := range f.pipes {
+		at := (f.current + i) % len(f.pipes)
+		p := f.pipes[at]
+		isFull := p.Room() == 0
+		if p.err() != nil || p.hasFrame() {
 			f.current = at
-			return t
+			return p
 		}
 		if isFull {
 			full = at
@@ -153,60 +153,50 @@ func (f *prefetch) pick() *transfer {
 		return nil
 	}
 	f.current = full
-	return f.transfers[full]
+	return f.pipes[full]
 }
 
-// nextFrame returns the transfer's next frame, in place if it lies in one piece.
-func (f *prefetch) nextFrame(t *transfer) (block.Frame, error) {
-	left := t.span.BlockLeft()
-	if ready := t.ready(); len(ready) >= block.HeaderSize {
+// nextFrame returns the pipe's next frame, in place if it lies in one piece.
+func (f *prefetch) nextFrame(p *Pipe) (block.Frame, error) {
+	left := p.span.BlockLeft()
+	if ready := p.ready(); len(ready) >= block.HeaderSize {
 		if size, err := block.FrameSize(ready, left); err == nil && size <= len(ready) {
-			t.taken += int64(size)
+			p.taken += int64(size)
 			frame := block.Frame(ready[:size:size])
 			return frame, frame.Verify()
 		}
 	}
 	f.splitter.Reset()
-	frame, err := f.splitter.Next(left, func(p []byte, need int) (int, error) { return f.copyOut(t, p[:need]) })
-	f.outsized = f.outsized || int64(len(frame)) > f.limit
-	return frame, err
+	return f.splitter.Next(left, func(buf []byte, need int) (int, error) { return f.copyOut(p, buf[:need]) })
 }
 
-// copyOut fills p from a transfer, waiting as need be.
-func (f *prefetch) copyOut(t *transfer, p []byte) (int, error) {
-	for done := 0; done < len(p); {
-		failure := t.pipe.failure.Load() // read first, or bytes that arrived just before it could be missed
-		n := copy(p[done:], t.ready())
-		done, t.taken = done+n, t.taken+int64(n)
-		switch {
-		case n > 0:
-			t.grant()
-		case failure != nil:
-			return done, *failure
-		default:
-			t.grant()
-			if err := f.wait(t); err != nil {
-				return done, err
-			}
+// copyOut fills buf from a pipe, waiting as need be.
+func (f *prefetch) copyOut(p *Pipe, buf []byte) (done int, err error) {
+	for done < len(buf) && err == nil {
+		failure := p.err() // read first, or bytes that arrived just before it could be missed
+		n := copy(buf[done:], p.ready())
+		if n == 0 && failure != nil {
+			return done, failure
+		}
+		done, p.taken = done+n, p.taken+int64(n)
+		p.grant()
+		if n == 0 {
+			err = f.wait(p)
 		}
 	}
-	return len(p), nil
+	return done, err
 }
 
-// wait sleeps until any pipe changes. If none does in time, the given transfers fail.
+// wait sleeps until any pipe changes. If none does in time, the given pipes fail.
 // Only time spent here counts, so a slow reducer cannot cause a peer timeout.
-func (f *prefetch) wait(transfers ...*transfer) error {
-	if f.timer == nil {
-		f.timer = time.NewTimer(f.Timeout)
-	}
+func (f *prefetch) wait(pipes ...*Pipe) error {
 	f.timer.Reset(f.Timeout)
-	defer f.timer.Stop()
 	select {
 	case <-f.wake:
 	case <-f.ctx.Done():
 	case <-f.timer.C:
-		for _, t := range transfers {
-			t.pipe.Fail(TimeoutError(f.Timeout))
+		for _, p := range pipes {
+			p.Fail(TimeoutError(f.Timeout))
 		}
 	}
 	return Cancelled(f.ctx)
@@ -214,9 +204,9 @@ func (f *prefetch) wait(transfers ...*transfer) error {
 
 // Close implements [part.Stream].
 func (f *prefetch) Close() {
-	for _, t := range f.transfers {
-		f.finish(t)
+	for _, p := range f.pipes {
+		f.finish(p)
 	}
 	f.splitter.Close()
-	f.transfers, f.queued, f.err = nil, nil, net.ErrClosed
+	f.pipes, f.queued, f.err = nil, nil, net.ErrClosed
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/shufflebench/shufflebench/shuffle/block"
+	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
 const (
@@ -32,10 +33,6 @@ var chunks = sync.Pool{New: func() any { return NewChunk() }}
 
 // NewChunk returns a chunk to be filled again and again.
 func NewChunk() *Chunk { return &Chunk{gathered: make([]byte, 0, HeaderSize+gatherSize)} }
-
-func (c *Chunk) reset(tag uint32) {
-	*c = Chunk{tag: tag, Buffers: c.Buffers[:0], gathered: c.gathered[:HeaderSize]}
-}
 
 // listGathered adds the bytes copied since its last call to Buffers.
 func (c *Chunk) listGathered() {
@@ -70,17 +67,18 @@ func (c *Chunk) full() bool {
 // A reply is what is left to send for one request. It looks up a block only on
 // reaching it, so that a failure falls at that block's place in the reply.
 type reply struct {
-	request
-	tag     uint32
-	store   *block.Store
-	extents []block.Extent // of the current block
-	at      int            // the first of them with bytes left
-	err     error
+	tag          uint32
+	store        *block.Store
+	skip, credit int64
+	blocks       []part.Ref     // after the current one
+	extents      []block.Extent // of the current block
+	at           int            // the first of them with bytes left
+	err          error
 }
 
 // fill makes c the reply's next message, and reports whether more will follow.
 func (r *reply) fill(c *Chunk, limit int64, zeroCopy bool) bool {
-	c.reset(r.tag)
+	*c = Chunk{tag: r.tag, Buffers: c.Buffers[:0], gathered: c.gathered[:HeaderSize]}
 	var size int64
 	for size < limit && !c.full() && r.err == nil && !r.sent() {
 		if r.at == len(r.extents) {
@@ -114,7 +112,7 @@ func (r *reply) sent() bool { return len(r.blocks) == 0 && r.at == len(r.extents
 
 func (r *reply) nextBlock() error {
 	want := r.blocks[0]
-	extents, err := r.store.Extents(r.extents[:0], want.id)
+	extents, err := r.store.Extents(r.extents[:0], want.ID)
 	if err != nil {
 		return err
 	}
@@ -122,8 +120,8 @@ func (r *reply) nextBlock() error {
 	for i := range extents {
 		size += extents[i].Size
 	}
-	if size != want.size || size == 0 {
-		return fmt.Errorf("%w: %v has %d bytes, and its status says %d", block.ErrCorrupt, want.id, size, want.size)
+	if size != want.Size || size == 0 {
+		return fmt.Errorf("%w: %v has %d bytes, and its status says %d", block.ErrCorrupt, want.ID, size, want.Size)
 	}
 	r.blocks, r.extents, r.at = r.blocks[1:], extents, 0
 	r.drop(r.skip)

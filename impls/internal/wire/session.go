@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"sync"
@@ -12,7 +13,7 @@ import (
 // goroutine may call Receive while another calls Next.
 type Session struct {
 	store   *block.Store
-	partial []byte // the start of a message
+	partial bytes.Buffer // the start of a message
 
 	mu    sync.Mutex
 	open  map[uint32]*reply
@@ -26,10 +27,9 @@ func NewSession(store *block.Store) *Session {
 
 // Receive takes bytes from the client, cut anywhere. An error ends the connection.
 func (s *Session) Receive(p []byte) error {
-	s.partial = append(s.partial, p...)
-	rest := s.partial
-	for len(rest) >= HeaderSize {
-		h, err := ParseHeader(rest)
+	s.partial.Write(p)
+	for s.partial.Len() >= HeaderSize {
+		h, err := ParseHeader(s.partial.Bytes())
 		if err != nil {
 			return err
 		}
@@ -37,16 +37,12 @@ func (s *Session) Receive(p []byte) error {
 		if h.Kind == KindRequest {
 			end += h.Size
 		}
-		if len(rest) < end {
+		if s.partial.Len() < end {
 			break
 		}
-		if err := s.handle(h, rest[HeaderSize:end]); err != nil {
+		if err := s.handle(h, s.partial.Next(end)[HeaderSize:]); err != nil {
 			return err
 		}
-		rest = rest[end:]
-	}
-	if len(rest) < len(s.partial) {
-		s.partial = append(s.partial[:0], rest...)
 	}
 	return nil
 }
@@ -62,13 +58,12 @@ func (s *Session) handle(h Header, body []byte) error {
 		if r != nil || len(s.open) == maxOpenTags {
 			return fmt.Errorf("%w: tag %d is in use, or %d requests are open", ErrProtocol, h.Tag, maxOpenTags)
 		}
-		req, err := parseRequest(body)
+		added, err := parseRequest(h.Tag, body, s.store)
 		if err != nil {
 			return err
 		}
-		r = &reply{request: req, tag: h.Tag, store: s.store}
-		s.open[h.Tag] = r
-		s.queue(r)
+		s.open[h.Tag] = added
+		s.queue(added)
 	case KindCredit:
 		if r != nil {
 			starved := r.credit == 0

@@ -9,8 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ErrWouldBlock says that a non-blocking socket has nothing to read.
-var ErrWouldBlock = errors.New("the socket is not ready")
+// ErrWouldBlock says that a non-blocking socket has nothing to read. It is a
+// temporary error, so TLS passes it on and keeps the part of a record that it has.
+var ErrWouldBlock error = unix.EAGAIN
 
 // Descriptor gives access to a file's or a connection's descriptor, or nil
 // if it has none.

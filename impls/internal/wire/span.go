@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -98,24 +99,19 @@ func (s *Span) Retry(ctx context.Context, cause error, retries int) error {
 // MaxBlocks and, unless one block is larger, at most maxSize bytes. The peers
 // take turns in a random order, so that reducers do not all start on one.
 func ByPeer(refs []part.Ref, maxSize int64) []Span {
-	var peers [][]Span
-	places := map[int]int{}
+	byPeer := map[int][]Span{}
 	for i := range refs {
 		if refs[i].Size <= 0 {
 			continue
 		}
-		at, known := places[refs[i].Executor]
-		if !known {
-			at, places[refs[i].Executor] = len(peers), len(peers)
-			peers = append(peers, nil)
-		}
-		spans := peers[at]
+		spans := byPeer[refs[i].Executor]
 		if n := len(spans); n == 0 || spans[n-1].Blocks() == MaxBlocks || refs[i].Size > maxSize-spans[n-1].size {
 			spans = append(spans, NewSpan(refs))
-			peers[at] = spans
+			byPeer[refs[i].Executor] = spans
 		}
 		spans[len(spans)-1].Add(i)
 	}
+	peers := slices.Collect(maps.Values(byPeer))
 	rand.Shuffle(len(peers), func(i, j int) { peers[i], peers[j] = peers[j], peers[i] })
 	var turns []Span
 	for len(peers) > 0 {

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -163,7 +164,7 @@ func demux(input []byte, step int, direct bool) (received []byte, failed bool, e
 	_, span := fixture(1)
 	pipe := &Pipe{size: span.Size(), ring: make([]byte, 100), counter: new(shuffle.Counter)}
 	pipe.granted.Store(100)
-	m := newMux(func() {})
+	m := newMux(context.Background())
 	m.open(span, pipe)
 	for err == nil {
 		err = m.Step(func(p, overflow []byte) (int, error) {
