@@ -19,8 +19,8 @@ const (
 // Listen implements [shuffle.Network]. It takes over from an earlier listener
 // for the same service.
 func (e *Endpoint) Listen(name string) net.Listener {
-	s := &service{addr: e.listener.Addr(), conns: make(chan net.Conn)}
-	s.ctx, s.cancel = context.WithCancel(e.ctx)
+	s := &service{Listener: e.listener, conns: make(chan net.Conn)}
+	s.ctx, s.cancel = context.WithCancel(e.group.ctx)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if earlier := e.services[name]; earlier != nil {
@@ -36,7 +36,7 @@ func (e *Endpoint) accept() {
 		if err != nil {
 			// The usual cause is a lack of descriptors, which unverified callers may be holding.
 			e.closeUnverified(0)
-			if errors.Is(err, net.ErrClosed) || !sleep(e.ctx, acceptPause) {
+			if errors.Is(err, net.ErrClosed) || !sleep(e.group.ctx, acceptPause) {
 				return
 			}
 			continue
@@ -46,7 +46,7 @@ func (e *Endpoint) accept() {
 		e.mu.Lock()
 		e.unverified = append(e.unverified, conn)
 		e.mu.Unlock()
-		e.running.Go(func() { e.admit(conn) })
+		e.group.Go(func() { e.admit(conn) })
 	}
 }
 
@@ -63,7 +63,7 @@ func (e *Endpoint) closeUnverified(keep int) {
 // admit hands a caller to its service, or closes the connection. A caller that
 // is turned away is no fault of the job's, so nothing is reported.
 func (e *Endpoint) admit(conn net.Conn) {
-	ctx, cancel := context.WithTimeout(e.ctx, handshakeTimeout)
+	ctx, cancel := context.WithTimeout(e.group.ctx, handshakeTimeout)
 	defer cancel()
 	var wanted *service
 	var from int
@@ -95,10 +95,10 @@ func (e *Endpoint) admit(conn net.Conn) {
 
 // A service is the listener for one name.
 type service struct {
-	addr   net.Addr
-	conns  chan net.Conn
-	ctx    context.Context
-	cancel context.CancelFunc
+	net.Listener // the endpoint's, for its address
+	conns        chan net.Conn
+	ctx          context.Context
+	cancel       context.CancelFunc
 }
 
 func (s *service) Accept() (net.Conn, error) {
@@ -114,5 +114,3 @@ func (s *service) Close() error {
 	s.cancel()
 	return nil
 }
-
-func (s *service) Addr() net.Addr { return s.addr }

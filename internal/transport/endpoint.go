@@ -43,10 +43,8 @@ type Config struct {
 type Endpoint struct {
 	config   Config
 	listener net.Listener
-	tls      *tls.Config     // nil in plain text
-	ctx      context.Context // ends at Close
-	cancel   context.CancelFunc
-	running  sync.WaitGroup
+	tls      *tls.Config // nil in plain text
+	group    *Group
 
 	mu         sync.Mutex
 	peers      []string
@@ -72,14 +70,13 @@ func Listen(config Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, fmt.Errorf("executor %d cannot listen: %w", config.ID, err)
 	}
-	e := &Endpoint{config: config, listener: listener, services: map[string]*service{}, pacers: map[int]*pacer{}}
+	e := &Endpoint{config: config, listener: listener, group: NewGroup(), services: map[string]*service{}, pacers: map[int]*pacer{}}
 	if encrypts(config.Security, listener.Addr()) {
 		if e.tls, err = jobTLS(config.Secret); err != nil {
 			return nil, errors.Join(err, listener.Close())
 		}
 	}
-	e.ctx, e.cancel = context.WithCancel(context.Background())
-	e.running.Go(e.accept)
+	e.group.Go(e.accept)
 	return e, nil
 }
 
@@ -110,23 +107,21 @@ func (e *Endpoint) dial(ctx context.Context, executor int, service string) (net.
 	peers := e.peers
 	e.mu.Unlock()
 	switch {
-	case e.ctx.Err() != nil:
+	case e.group.ctx.Err() != nil:
 		return nil, net.ErrClosed
 	case executor < 0 || executor >= len(peers):
 		return nil, fmt.Errorf("only %d executors are known", len(peers))
 	case len(service) > maxServiceName:
 		return nil, fmt.Errorf("a service's name may have at most %d bytes", maxServiceName)
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(e.ctx, cancel)()
-
 	// TCP's handshake and ours do not pass through the link's relay, so wait a round trip for each.
-	if !sleep(ctx, 2*e.config.Link.RTT) {
+	delay := 2 * e.config.Link.RTT
+	ctx, cancel := context.WithTimeout(ctx, delay+handshakeTimeout)
+	defer cancel()
+	defer context.AfterFunc(e.group.ctx, cancel)()
+	if !sleep(ctx, delay) {
 		return nil, ctx.Err()
 	}
-	ctx, expire := context.WithTimeout(ctx, handshakeTimeout)
-	defer expire()
 	conn, err := e.config.Dial(ctx, peers[executor])
 	if err != nil {
 		return nil, err
@@ -146,11 +141,8 @@ func (e *Endpoint) dial(ctx context.Context, executor int, service string) (net.
 
 // Close stops the listener, its services and the link's relays.
 func (e *Endpoint) Close() error {
-	e.mu.Lock()
-	e.cancel()
-	e.mu.Unlock()
 	err := e.listener.Close()
-	e.running.Wait()
+	e.group.Close()
 	if errors.Is(err, net.ErrClosed) {
 		return nil
 	}

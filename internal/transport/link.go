@@ -77,15 +77,12 @@ func (e *Endpoint) withLink(conn net.Conn, peer int) (net.Conn, error) {
 	if e.config.Link == (Link{}) {
 		return conn, nil
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.ctx.Err() != nil {
-		return nil, errors.Join(net.ErrClosed, conn.Close())
-	}
 	outer, inner, err := socketPair()
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start the link's relay: %w", err), conn.Close())
 	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if e.pacers[peer] == nil {
 		e.pacers[peer] = &pacer{link: e.config.Link}
 	}
@@ -95,14 +92,17 @@ func (e *Endpoint) withLink(conn net.Conn, peer int) (net.Conn, error) {
 		room:    semaphore.NewWeighted(room),
 		packets: make(chan packet, room/int64(e.config.Link.packetSize())+256),
 	}
-	ctx, cancel := context.WithCancel(e.ctx)
-	e.running.Go(func() { r.transmit(ctx) })
-	e.running.Go(func() { r.deliver(ctx); cancel() })
-	e.running.Go(func() { r.receive(); cancel() })
-	e.running.Go(func() {
+	ctx, cancel := context.WithCancel(e.group.ctx)
+	e.group.Go(func() { r.transmit(ctx) })
+	e.group.Go(func() { r.deliver(ctx); cancel() })
+	e.group.Go(func() { r.receive(); cancel() })
+	started := e.group.Go(func() {
 		<-ctx.Done()
 		_, _ = inner.Close(), conn.Close()
 	})
+	if !started {
+		return nil, errors.Join(net.ErrClosed, outer.Close(), inner.Close(), conn.Close())
+	}
 	return outer, nil
 }
 
@@ -169,22 +169,19 @@ func socketPair() (a, b net.Conn, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var conns [2]net.Conn
+	var files [2]*os.File
 	for i, fd := range fds {
 		// macOS starts at 8 KB. A refusal costs only speed.
 		_ = syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_SNDBUF, socketSize)
 		_ = syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_RCVBUF, socketSize)
-		file := os.NewFile(uintptr(fd), "link")
-		conn, connErr := net.FileConn(file)
-		conns[i], err = conn, errors.Join(err, connErr, file.Close())
+		files[i] = os.NewFile(uintptr(fd), "link")
 	}
-	if err == nil {
-		return conns[0], conns[1], nil
+	defer func() { _, _ = files[0].Close(), files[1].Close() }() // the connections are copies
+	if a, err = net.FileConn(files[0]); err != nil {
+		return nil, nil, err
 	}
-	for _, conn := range conns {
-		if conn != nil {
-			_ = conn.Close()
-		}
+	if b, err = net.FileConn(files[1]); err != nil {
+		return nil, nil, errors.Join(err, a.Close())
 	}
-	return nil, nil, err
+	return a, b, nil
 }
