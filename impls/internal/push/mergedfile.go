@@ -23,7 +23,6 @@ type mergedFile struct {
 
 // A claim is a range of a merged file.
 type claim struct {
-	of             *mergedFile
 	file           *vfs.Handle // nil after a failure
 	start, at, end int64
 }
@@ -43,37 +42,40 @@ func (f *mergedFile) appendSmall(labelFrame, frame block.Frame) bool {
 		f.buf = f.buf[:0]
 	}
 	if len(f.buf)+size > cap(f.buf) {
-		f.flushLocked()
+		f.flush()
 	}
 	f.buf = append(append(f.buf, labelFrame...), frame...)
 	return true
 }
 
-func (f *mergedFile) flushLocked() {
-	if len(f.buf) > 0 {
-		c := f.claimLocked(int64(len(f.buf)))
-		c.write(f.buf)
-		c.commitLocked()
-		f.buf = f.buf[:0]
+// flush appends the buffered blocks, or drops them if it cannot. The caller holds f.mu.
+func (f *mergedFile) flush() {
+	if len(f.buf) > 0 && f.create() && f.file.WriteAt(f.buf, f.size) == nil {
+		f.size += int64(len(f.buf))
 	}
+	f.buf = f.buf[:0]
+}
+
+// create makes the file if need be, and reports whether there is one. The caller holds f.mu.
+func (f *mergedFile) create() bool {
+	if f.file == nil {
+		file, err := f.merger.host.Scratch.Create("merged")
+		if err != nil {
+			return false
+		}
+		f.file = file
+		f.merger.host.Counters.Files.Add(1)
+	}
+	return true
 }
 
 func (f *mergedFile) claim(size int64) *claim {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.claimLocked(size)
-}
-
-func (f *mergedFile) claimLocked(size int64) *claim {
-	if f.file == nil {
-		file, err := f.merger.host.Scratch.Create("merged")
-		if err != nil {
-			return &claim{of: f}
-		}
-		f.file = file
-		f.merger.host.Counters.Files.Add(1)
+	if !f.create() {
+		return &claim{}
 	}
-	c := &claim{of: f, file: f.file, start: f.size, at: f.size, end: f.size + size}
+	c := &claim{file: f.file, start: f.size, at: f.size, end: f.size + size}
 	f.size, f.holes = c.end, append(f.holes, c)
 	return c
 }
@@ -82,7 +84,7 @@ func (f *mergedFile) claimLocked(size int64) *claim {
 func (f *mergedFile) extents() (extents []block.Extent) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.flushLocked()
+	f.flush()
 	f.merger.buffers.Free(f.buf)
 	f.buf = nil
 	var at int64
@@ -99,15 +101,11 @@ func (c *claim) write(data []byte) {
 	c.at += int64(len(data))
 }
 
-// commit makes the range visible to readers, if every write to it succeeded.
-func (c *claim) commit() {
-	c.of.mu.Lock()
-	defer c.of.mu.Unlock()
-	c.commitLocked()
-}
-
-func (c *claim) commitLocked() {
+// commit makes a claim visible to readers, if every write to it succeeded.
+func (f *mergedFile) commit(c *claim) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if c.file != nil {
-		c.of.holes = slices.DeleteFunc(c.of.holes, func(hole *claim) bool { return hole == c })
+		f.holes = slices.DeleteFunc(f.holes, func(hole *claim) bool { return hole == c })
 	}
 }

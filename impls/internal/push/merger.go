@@ -60,7 +60,7 @@ func (m *merger) merge(l label, labelFrame block.Frame, next nextFrame) error {
 		return nil
 	})
 	if to != nil && err == nil {
-		to.commit()
+		file.commit(to)
 	}
 	return err
 }

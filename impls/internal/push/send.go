@@ -1,6 +1,7 @@
 package push
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -29,15 +30,12 @@ func (p *pusher) push(ctx context.Context, task shuffle.MapTask, mem *memory.Gra
 	s := sender{pusher: p, ctx: ctx, mem: mem, peers: p.peers[task.Slot]}
 	for e := range written.Blocks.All() {
 		l := label{block.ID{Map: int32(task.Map), Attempt: int32(task.Attempt), Number: int32(e.Number)}, e.Size}
-		if err = s.send(l, next); err != nil {
+		if err = cmp.Or(s.send(l, next), ctx.Err()); err != nil {
 			break
 		}
 	}
 	s.finish(err == nil)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 func firstBlock(blocks shuffle.Index) int {
@@ -58,9 +56,6 @@ type sender struct {
 }
 
 func (s *sender) send(l label, next nextFrame) error {
-	if s.ctx.Err() != nil {
-		return context.Cause(s.ctx)
-	}
 	home := s.host.Job.Home(int(l.Number))
 	labelFrame := l.frame(&s.label)
 	if home == s.host.ID {
