@@ -101,7 +101,7 @@ func (c *copier) copyFromPeer(ctx context.Context, span *wire.Span) error {
 }
 
 func (c *copier) copyReply(ctx context.Context, conn *blocking.Conn) (err error) {
-	for conn.Left() > 0 && err == nil {
+	for conn.Left > 0 && err == nil {
 		if room := c.pipe.Room(); room > 0 {
 			c.pipe.Fill(room, func(p []byte) (n int) {
 				n, err = conn.Read(p)

@@ -146,7 +146,7 @@ func (s *streamFetch) read(p []byte, need int) (int, error) {
 	n, err := io.ReadAtLeast(c.conn, p, need)
 	s.ahead += n
 	s.Host.Counters.RemoteBytes.Add(int64(n))
-	if c.conn.Left() == 0 {
+	if c.conn.Left == 0 {
 		c.release()
 	}
 	return n, err

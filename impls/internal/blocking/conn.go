@@ -18,6 +18,8 @@ const readAhead = 4 << 10
 
 // A Conn is a connection lent to one goroutine at a time.
 type Conn struct {
+	Left int64 // how much of the reply is unread
+
 	node    *Node
 	peer    int
 	socket  timedConn
@@ -25,8 +27,7 @@ type Conn struct {
 	close   func()
 	unwatch func() bool // stops the borrower's context from closing it
 	request []byte
-	left    int64 // of the reply
-	inData  int   // of the current data message
+	inData  int // what is unread of the current data message
 }
 
 func (c *Conn) lend(ctx context.Context) *Conn {
@@ -37,13 +38,10 @@ func (c *Conn) lend(ctx context.Context) *Conn {
 // Ask sends a request. The socket's own back pressure stands in for credit.
 func (c *Conn) Ask(span wire.Span) error {
 	c.node.Host.Counters.Requests.Add(1)
-	c.request, c.left = wire.AppendRequest(c.request[:0], 0, span, span.Size()), span.Size()
+	c.request, c.Left = wire.AppendRequest(c.request[:0], 0, span, span.Size()), span.Size()
 	_, err := c.socket.Write(c.request)
 	return err
 }
-
-// Left is how much of the reply is unread.
-func (c *Conn) Left() int64 { return c.left }
 
 // Read reads some of the reply's blocks. Call it only while some are Left.
 func (c *Conn) Read(p []byte) (int, error) {
@@ -53,7 +51,7 @@ func (c *Conn) Read(p []byte) (int, error) {
 		}
 	}
 	n, err := c.reader.Read(p[:min(len(p), c.inData)])
-	c.inData, c.left = c.inData-n, c.left-int64(n)
+	c.inData, c.Left = c.inData-n, c.Left-int64(n)
 	return n, err
 }
 
@@ -73,7 +71,7 @@ func (c *Conn) nextMessage() error {
 		return wire.ParseFailure(p[wire.HeaderSize:])
 	case h.Kind != wire.KindData:
 		return h.Unexpected()
-	case int64(h.Size) > c.left:
+	case int64(h.Size) > c.Left:
 		return fmt.Errorf("%w: a reply is longer than its blocks", wire.ErrProtocol)
 	}
 	c.inData = h.Size
@@ -86,7 +84,7 @@ func (c *Conn) Release() {
 	n := c.node
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if c.unwatch() && c.left == 0 && c.reader.Buffered() == 0 && len(n.idle[c.peer]) < n.maxIdle {
+	if c.unwatch() && c.Left == 0 && c.reader.Buffered() == 0 && len(n.idle[c.peer]) < n.maxIdle {
 		n.idle[c.peer] = append(n.idle[c.peer], c)
 	} else {
 		c.close()

@@ -21,7 +21,6 @@ import (
 	"math"
 
 	"github.com/shufflebench/shufflebench/shuffle/block"
-	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
 // Limits of the protocol. A message past one ends its connection.
@@ -142,6 +141,11 @@ func AppendRequest(dst []byte, tag uint32, span Span, credit int64) []byte {
 	return dst
 }
 
+type wanted struct {
+	id   block.ID
+	size int64
+}
+
 // parseRequest returns the reply that a request asks for, with none of it sent.
 func parseRequest(tag uint32, body []byte, store *block.Store) (*reply, error) {
 	body, valid := unseal(body)
@@ -156,12 +160,12 @@ func parseRequest(tag uint32, body []byte, store *block.Store) (*reply, error) {
 	}
 	const maxBytes = 1 << 60
 	r := &reply{tag: tag, store: store, skip: next(maxBytes), credit: next(maxBytes)}
-	r.blocks = make([]part.Ref, 0, min(len(body)/4, MaxBlocks))
+	r.blocks = make([]wanted, 0, min(len(body)/4, MaxBlocks))
 	for valid && len(body) > 0 && len(r.blocks) < MaxBlocks {
 		id := block.ID{Map: int32(next(math.MaxUint32)), Attempt: int32(next(math.MaxUint32)), Number: int32(next(math.MaxUint32))}
-		r.blocks = append(r.blocks, part.Ref{ID: id, Size: next(maxBytes)})
+		r.blocks = append(r.blocks, wanted{id, next(maxBytes)})
 	}
-	if !valid || len(body) > 0 || len(r.blocks) == 0 || r.skip >= r.blocks[0].Size {
+	if !valid || len(body) > 0 || len(r.blocks) == 0 || r.skip >= r.blocks[0].size {
 		return nil, fmt.Errorf("%w: a request is malformed, or names more than %d blocks", ErrProtocol, MaxBlocks)
 	}
 	return r, nil

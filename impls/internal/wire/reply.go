@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/shufflebench/shufflebench/shuffle/block"
-	"github.com/shufflebench/shufflebench/shuffle/part"
 )
 
 const (
@@ -70,7 +69,7 @@ type reply struct {
 	tag          uint32
 	store        *block.Store
 	skip, credit int64
-	blocks       []part.Ref     // after the current one
+	blocks       []wanted       // after the current one
 	extents      []block.Extent // of the current block
 	at           int            // the first of them with bytes left
 	err          error
@@ -112,7 +111,7 @@ func (r *reply) sent() bool { return len(r.blocks) == 0 && r.at == len(r.extents
 
 func (r *reply) nextBlock() error {
 	want := r.blocks[0]
-	extents, err := r.store.Extents(r.extents[:0], want.ID)
+	extents, err := r.store.Extents(r.extents[:0], want.id)
 	if err != nil {
 		return err
 	}
@@ -120,8 +119,8 @@ func (r *reply) nextBlock() error {
 	for i := range extents {
 		size += extents[i].Size
 	}
-	if size != want.Size || size == 0 {
-		return fmt.Errorf("%w: %v has %d bytes, and its status says %d", block.ErrCorrupt, want.ID, size, want.Size)
+	if size != want.size || size == 0 {
+		return fmt.Errorf("%w: %v has %d bytes, and its status says %d", block.ErrCorrupt, want.id, size, want.size)
 	}
 	r.blocks, r.extents, r.at = r.blocks[1:], extents, 0
 	r.drop(r.skip)
