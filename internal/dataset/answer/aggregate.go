@@ -43,14 +43,13 @@ func aggregate[State any](ctx context.Context, s *solver, b bucket, update func(
 	return states, nil
 }
 
-func (s *solver) distinct(ctx context.Context, b bucket) error {
+func (s *solver) distinct(ctx context.Context, b bucket) (Answer, error) {
 	keys, err := aggregate(ctx, s, b, func(*struct{}, int, []byte) int { return 0 })
 	var groups Checksum
 	for key := range keys {
 		groups.add(hashKey([]byte(key)))
 	}
-	s.report(Answer{Groups: groups})
-	return err
+	return Answer{Groups: groups}, err
 }
 
 // An int128 cannot overflow where the shuffle's 64-bit sum would wrap.
@@ -59,7 +58,7 @@ type int128 struct {
 	lo uint64
 }
 
-func (s *solver) sum(ctx context.Context, b bucket) error {
+func (s *solver) sum(ctx context.Context, b bucket) (Answer, error) {
 	sums, err := aggregate(ctx, s, b, func(sum *int128, _ int, value []byte) int {
 		var carry uint64
 		sum.lo, carry = bits.Add64(sum.lo, word(value), 0)
@@ -72,14 +71,13 @@ func (s *solver) sum(ctx context.Context, b bucket) error {
 	defer keep()
 	for key, sum := range sums {
 		if sum.hi != int64(sum.lo)>>63 {
-			return s.overflow(key, *sum)
+			return Answer{}, s.overflow(key, *sum)
 		}
 		record = binary.LittleEndian.AppendUint64(append(record[:0], key...), sum.lo)
 		records.add(hashRecord(record, len(key)))
 		visit(record[:len(key)], record[len(key):])
 	}
-	s.report(Answer{Records: records})
-	return err
+	return Answer{Records: records}, err
 }
 
 func (s *solver) overflow(key string, sum int128) error {
@@ -95,7 +93,7 @@ func (s *solver) overflow(key string, sum int128) error {
 }
 
 // fold computes the answer with a workload's own combiner.
-func (s *solver) fold(ctx context.Context, b bucket) error {
+func (s *solver) fold(ctx context.Context, b bucket) (Answer, error) {
 	var scratch []byte
 	values, err := aggregate(ctx, s, b, func(state *[]byte, _ int, value []byte) int {
 		before := cap(*state)
@@ -112,8 +110,7 @@ func (s *solver) fold(ctx context.Context, b bucket) error {
 		scratch = append(append(scratch[:0], key...), *value...)
 		records.add(hashRecord(scratch, len(key)))
 	}
-	s.report(Answer{Records: records})
-	return err
+	return Answer{Records: records}, err
 }
 
 // describe prints a key for a one-line message.

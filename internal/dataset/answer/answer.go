@@ -60,23 +60,24 @@ func Compute(ctx context.Context, request Request) (Answer, error) {
 		request.Visitor = func() (func(_, _ []byte), func()) { return func(_, _ []byte) {}, func() {} }
 	}
 	s := &solver{Request: request}
+	all := bucket{inputs: request.Inputs}
 	var err error
 	switch request.Op {
 	case shuffle.Repartition, shuffle.Sort:
 		err = s.digestInput(ctx)
 	case shuffle.Group, shuffle.Cogroup:
 		if err = s.digestInput(ctx); err == nil {
-			err = s.byKey(ctx, keysOnly, s.distinct)
+			err = pass{solver: s, solve: s.distinct, keysOnly: true}.run(ctx, all)
 		}
 	case shuffle.Combine:
 		if request.Combiner.Sum {
-			err = s.byKey(ctx, wholeRecords, s.sum)
+			err = pass{solver: s, solve: s.sum}.run(ctx, all)
 		} else {
-			err = s.byKey(ctx, wholeRecords, s.fold)
+			err = pass{solver: s, solve: s.fold}.run(ctx, all)
 		}
 	case shuffle.Join:
-		if err = s.refuseHugeJoin(ctx); err == nil {
-			err = s.byKey(ctx, wholeRecords, s.join)
+		if err = s.refuseHugeJoin(ctx, all); err == nil {
+			err = pass{solver: s, solve: s.join}.run(ctx, all)
 		}
 	default:
 		err = fmt.Errorf("there is no op %d", request.Op)

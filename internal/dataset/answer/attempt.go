@@ -30,22 +30,21 @@ func (a *attempt) Write(partition int, b shuffle.Batch) error {
 	if partition < a.first || partition > a.last || partition < a.lastPartition {
 		a.fail("partition %d came out of turn in the task for partitions %d to %d", partition, a.first, a.last)
 	}
-	key := firstKey(b.Layout, b.Data)
 	if before == 0 {
-		a.firstKey, a.firstPartition = bytes.Clone(key), partition
-		a.lastKey = bytes.Clone(key)
+		keyAt, valueAt, _ := b.Layout.Span(b.Data)
+		a.firstKey, a.firstPartition = bytes.Clone(b.Data[keyAt:valueAt]), partition
+		a.lastKey = bytes.Clone(a.firstKey)
 	}
 	switch a.checker.op {
 	case shuffle.Sort:
 		a.checkOrder(b)
 	case shuffle.Group, shuffle.Cogroup:
 		if before == 0 {
-			a.Groups.add(hashKey(key))
+			a.Groups.add(hashKey(a.firstKey))
 		}
 		a.countRuns(b)
+		a.checkPlace(partition, b)
 	default:
-	}
-	if a.checker.op != shuffle.Sort {
 		a.checkPlace(partition, b)
 	}
 	a.lastPartition = partition
@@ -56,11 +55,6 @@ func (a *attempt) fail(format string, args ...any) {
 	if a.problem == "" {
 		a.problem = fmt.Sprintf(format, args...)
 	}
-}
-
-func firstKey(layout shuffle.Layout, data []byte) []byte {
-	keyAt, valueAt, _ := layout.Span(data)
-	return data[keyAt:valueAt]
 }
 
 // checkPlace looks at a few records of each batch, which costs next to nothing.

@@ -25,55 +25,49 @@ type bucket struct {
 	depth  int
 }
 
-// A solveFunc reports a bucket's part of the answer. If the bucket's keys do not fit in
-// memory, it reports nothing and returns errFull.
-type solveFunc func(context.Context, bucket) error
+// A solveFunc gives a bucket's part of the answer, or errFull.
+type solveFunc func(context.Context, bucket) (Answer, error)
 
 var errFull = errors.New("the bucket's keys do not fit in memory")
 
-// A projection says what of each record a bucket needs.
-type projection bool
+// A pass solves the input in buckets whose keys fit in memory.
+type pass struct {
+	*solver
+	solve solveFunc
+	// keysOnly says that solve does not look at values.
+	keysOnly bool
+}
 
-const (
-	keysOnly     projection = true
-	wholeRecords projection = false
-)
-
-// byKey solves the input in buckets whose keys fit in memory.
-func (s *solver) byKey(ctx context.Context, keep projection, solve solveFunc) error {
-	all := bucket{inputs: s.Inputs}
-	if totalBytes(s.Inputs) > s.bucketSize() {
-		// Small maps stay in cache and give every core work, which repays the copy.
-		return s.divide(ctx, all, keep, solve)
+func (p pass) run(ctx context.Context, b bucket) error {
+	// Small maps stay in cache and give every core work, which repays the copy.
+	if b.depth == 0 && totalBytes(b.inputs) > p.bucketSize() {
+		return p.divide(ctx, b)
 	}
-	return s.solveOrDivide(ctx, all, keep, solve)
+	part, err := p.solve(ctx, b)
+	if errors.Is(err, errFull) {
+		return p.divide(ctx, b)
+	}
+	p.report(part)
+	return err
 }
 
 func (s *solver) bucketSize() int64 { return max(s.Memory/64, 1) }
 
-func (s *solver) solveOrDivide(ctx context.Context, b bucket, keep projection, solve solveFunc) error {
-	err := solve(ctx, b)
-	if errors.Is(err, errFull) {
-		return s.divide(ctx, b, keep, solve)
-	}
-	return err
-}
-
 // full says whether a bucket that holds this many bytes should be divided.
 func (s *solver) full(b bucket, held int64) bool { return held > s.Memory && b.depth < maxDepth }
 
-func (s *solver) divide(ctx context.Context, b bucket, keep projection, solve solveFunc) error {
-	file, err := tempfile.Create(s.Dir)
+func (p pass) divide(ctx context.Context, b bucket) error {
+	file, err := tempfile.Create(p.Dir)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	parts := make([]bucket, min(totalBytes(b.inputs)/s.bucketSize()+2, maxBuckets))
+	parts := make([]bucket, min(totalBytes(b.inputs)/p.bucketSize()+2, maxBuckets))
 	for i := range parts {
 		parts[i] = bucket{make([]shuffle.Input, len(b.inputs)), b.depth + 1}
 	}
 	for side := range b.inputs {
-		if err := s.scatter(ctx, b, side, keep, file, parts); err != nil {
+		if err := p.scatter(ctx, b, side, file, parts); err != nil {
 			return err
 		}
 	}
@@ -82,15 +76,15 @@ func (s *solver) divide(ctx context.Context, b bucket, keep projection, solve so
 		group.SetLimit(1) // The other cores have buckets of their own.
 	}
 	for _, part := range parts {
-		group.Go(func() error { return s.solveOrDivide(ctx, part, keep, solve) })
+		group.Go(func() error { return p.run(ctx, part) })
 	}
 	return group.Wait()
 }
 
 // scatter partitions one of the bucket's inputs among parts, by the hash of each key.
-func (s *solver) scatter(ctx context.Context, b bucket, side int, keep projection, file *tempfile.File, parts []bucket) error {
+func (p pass) scatter(ctx context.Context, b bucket, side int, file *tempfile.File, parts []bucket) error {
 	layout := b.inputs[side].Layout
-	if keep == keysOnly && layout.Key != 0 {
+	if p.keysOnly && layout.Key != 0 {
 		layout.Value = 0
 	}
 	lists := make([]*tempfile.List, len(parts))

@@ -18,10 +18,10 @@ const (
 )
 
 // refuseHugeJoin counts the output without making it.
-func (s *solver) refuseHugeJoin(ctx context.Context) error {
+func (s *solver) refuseHugeJoin(ctx context.Context, all bucket) error {
 	var records, rows, most float64
 	var worst string
-	err := s.byKey(ctx, keysOnly, func(ctx context.Context, b bucket) error {
+	measure := func(ctx context.Context, b bucket) (Answer, error) {
 		counts, err := aggregate(ctx, s, b, func(count *[2]float64, side int, _ []byte) int {
 			count[side]++
 			return 0
@@ -35,8 +35,9 @@ func (s *solver) refuseHugeJoin(ctx context.Context) error {
 				most, worst = pairs, key
 			}
 		}
-		return err
-	})
+		return Answer{}, err
+	}
+	err := pass{solver: s, solve: measure, keysOnly: true}.run(ctx, all)
 	if err == nil && rows > maxJoinRows && rows > maxJoinGrowth*records {
 		return fmt.Errorf("the join would give %s rows, %s of them for key %s: choose another --key, or use --sample or cogroup",
 			humanize.Commaf(rows), humanize.Commaf(most), describe(s.Key, []byte(worst)))
@@ -46,7 +47,7 @@ func (s *solver) refuseHugeJoin(ctx context.Context) error {
 
 // join holds the bucket's smaller input in a map, and streams the other past it.
 // One key's rows may pass the budget, and are then held a part at a time.
-func (s *solver) join(ctx context.Context, b bucket) error {
+func (s *solver) join(ctx context.Context, b bucket) (Answer, error) {
 	side := 0
 	if b.inputs[1].Bytes < b.inputs[0].Bytes {
 		side = 1
@@ -78,10 +79,9 @@ func (s *solver) join(ctx context.Context, b bucket) error {
 		err = probe()
 	}
 	if err == nil {
-		s.report(Answer{Records: records})
 		keep()
 	}
-	return err
+	return Answer{Records: records}, err
 }
 
 func (s *solver) probe(ctx context.Context, b bucket, side int, others map[string][][]byte, records *Checksum, visit func(key, value []byte)) error {
