@@ -47,7 +47,7 @@ func (e *Emitter) Finish(ctx context.Context, summaries [][]byte, out io.Writer)
 	if rows, err = e.checker.Verify(summaries); err != nil {
 		return rows, err
 	}
-	w := rowWriter{Dataset: e.data, out: bufio.NewWriterSize(out, 64<<10), right: e.file.Buffer()}
+	w := rowWriter{Dataset: e.data, out: bufio.NewWriterSize(out, 64<<10), spilled: tempfile.List{File: e.file}}
 	for _, index := range slices.Sorted(maps.Keys(e.tasks)) {
 		if err := e.tasks[index].Read(ctx, w.write); err != nil {
 			return rows, err
@@ -86,9 +86,6 @@ func (a *emitAttempt) Write(partition int, b shuffle.Batch) error {
 }
 
 func (a *emitAttempt) flush() error {
-	if a.pending.Len == 0 {
-		return nil
-	}
 	defer a.pending.Reset()
 	return a.rows.Add(a.pending)
 }

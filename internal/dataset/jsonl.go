@@ -3,6 +3,8 @@ package dataset
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"context"
 	"strconv"
 
 	"github.com/shufflebench/shufflebench/internal/dataset/tempfile"
@@ -18,8 +20,12 @@ import (
 type rowWriter struct {
 	*Dataset
 	out *bufio.Writer
-	// right holds a cogroup's values from the second input, until those from the first have all come.
-	right *tempfile.Buffer
+	// err is the first error, after which nothing is printed.
+	err error
+	// A cogroup's values from the second input wait until those from the first have all come:
+	// the last mebibyte of their text in right, and the rest in spilled.
+	right   []byte
+	spilled tempfile.List
 
 	inGroup bool // whether a group is being printed
 	key     []byte
@@ -29,23 +35,19 @@ type rowWriter struct {
 // write prints the next records. A group may run on into the next call.
 func (w *rowWriter) write(b shuffle.Batch) error {
 	for key, value := range b.All() {
-		var err error
 		if w.Op == shuffle.Group || w.Op == shuffle.Cogroup {
-			err = w.member(key, value)
+			w.member(key, value)
 		} else {
-			err = w.record(key, value)
-		}
-		if err != nil {
-			return err
+			w.record(key, value)
 		}
 	}
-	return nil
+	return w.err
 }
 
 // finish ends the last row, and flushes.
 func (w *rowWriter) finish() error {
-	if err := w.endGroup(); err != nil {
-		return err
+	if w.endGroup(); w.err != nil {
+		return w.err
 	}
 	return w.out.Flush()
 }
@@ -54,12 +56,13 @@ func (w *rowWriter) start(key []byte) []byte {
 	return append(w.Files[0].Key.AppendJSON(append(w.out.AvailableBuffer(), `{"key":`...), key), `,"value":`...)
 }
 
-func (w *rowWriter) put(text []byte) error {
-	_, err := w.out.Write(text)
-	return err
+func (w *rowWriter) put(text []byte) {
+	if w.err == nil {
+		_, w.err = w.out.Write(text)
+	}
 }
 
-func (w *rowWriter) record(key, value []byte) error {
+func (w *rowWriter) record(key, value []byte) {
 	line := w.start(key)
 	if w.Op == shuffle.Join {
 		left, right := shuffle.SplitJoined(w.Files[0].Layout, value)
@@ -68,21 +71,19 @@ func (w *rowWriter) record(key, value []byte) error {
 	} else {
 		line = w.Files[0].Value.AppendJSON(line, value)
 	}
-	return w.put(append(line, "}\n"...))
+	w.put(append(line, "}\n"...))
 }
 
-func (w *rowWriter) member(key, value []byte) error {
+func (w *rowWriter) member(key, value []byte) {
 	if !w.inGroup || !bytes.Equal(key, w.key) {
-		if err := w.startGroup(key); err != nil {
-			return err
-		}
+		w.startGroup(key)
 	}
 	side := 0
 	if w.Op == shuffle.Cogroup {
 		side, value = int(value[0]), value[1:]
 	}
 	if w.count[side]++; w.CountGroups {
-		return nil
+		return
 	}
 	text := w.out.AvailableBuffer()
 	if w.count[side] > 1 {
@@ -90,40 +91,42 @@ func (w *rowWriter) member(key, value []byte) error {
 	}
 	text = w.Files[side].Value.AppendJSON(text, value)
 	if side == 0 {
-		return w.put(text)
+		w.put(text)
+	} else if w.right = append(w.right, text...); len(w.right) >= 1<<20 {
+		w.err = cmp.Or(w.err, w.spilled.Add(shuffle.Batch{Data: w.right}))
+		w.right = w.right[:0]
 	}
-	return w.right.Add(text)
 }
 
-func (w *rowWriter) startGroup(key []byte) error {
-	if err := w.endGroup(); err != nil {
-		return err
-	}
+func (w *rowWriter) startGroup(key []byte) {
+	w.endGroup()
 	w.inGroup, w.key, w.count = true, append(w.key[:0], key...), [2]int64{}
 	switch line := w.start(key); {
 	case w.CountGroups:
-		return w.put(line)
+		w.put(line)
 	case w.Op == shuffle.Cogroup:
-		return w.put(append(line, "[["...))
+		w.put(append(line, "[["...))
 	default:
-		return w.put(append(line, '['))
+		w.put(append(line, '['))
 	}
 }
 
-func (w *rowWriter) endGroup() error {
+func (w *rowWriter) endGroup() {
 	switch {
 	case !w.inGroup:
-		return nil
 	case w.CountGroups:
-		return w.put(append(strconv.AppendInt(w.out.AvailableBuffer(), w.count[0]+w.count[1], 10), "}\n"...))
+		w.put(append(strconv.AppendInt(w.out.AvailableBuffer(), w.count[0]+w.count[1], 10), "}\n"...))
 	case w.Op == shuffle.Group:
-		return w.put([]byte("]}\n"))
+		w.put([]byte("]}\n"))
+	default:
+		w.put([]byte("],["))
+		err := w.spilled.Read(context.Background(), func(b shuffle.Batch) error {
+			w.put(b.Data)
+			return w.err
+		})
+		w.err = cmp.Or(w.err, err)
+		w.right = append(w.right, "]]}\n"...)
+		w.put(w.right)
+		w.right, w.spilled = w.right[:0], tempfile.List{File: w.spilled.File}
 	}
-	if err := w.put([]byte("],[")); err != nil {
-		return err
-	}
-	if err := w.right.Drain(w.out); err != nil {
-		return err
-	}
-	return w.put([]byte("]]}\n"))
 }

@@ -1,10 +1,9 @@
 // Package tempfile holds data that may not fit in memory while an answer is computed or
-// printed. One [File] backs any number of [List]s of batches and [Buffer]s of bytes.
+// printed. One [File] backs any number of [List]s of batches.
 package tempfile
 
 import (
 	"context"
-	"io"
 	"os"
 	"slices"
 	"sync"
@@ -80,36 +79,4 @@ func (l *List) Read(ctx context.Context, emit func(shuffle.Batch) error) error {
 		}
 	}
 	return nil
-}
-
-// A Buffer holds bytes in memory, and moves them to its file a mebibyte at a time.
-type Buffer struct {
-	written List
-	tail    []byte
-}
-
-// Buffer returns an empty buffer.
-func (f *File) Buffer() *Buffer { return &Buffer{written: List{File: f}} }
-
-// Add appends p.
-func (b *Buffer) Add(p []byte) error {
-	if b.tail = append(b.tail, p...); len(b.tail) < 1<<20 {
-		return nil
-	}
-	err := b.written.Add(shuffle.Batch{Data: b.tail})
-	b.tail = b.tail[:0]
-	return err
-}
-
-// Drain empties the buffer into w.
-func (b *Buffer) Drain(w io.Writer) error {
-	err := b.written.Read(context.Background(), func(batch shuffle.Batch) error {
-		_, err := w.Write(batch.Data)
-		return err
-	})
-	if err == nil {
-		_, err = w.Write(b.tail)
-	}
-	b.written, b.tail = List{File: b.written.File}, b.tail[:0]
-	return err
 }
