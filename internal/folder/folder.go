@@ -21,53 +21,39 @@ type Entry struct {
 
 // List returns root and all below it, in the order of their names. What several
 // links lead to is listed once, and skipped after that.
-func List(root string) ([]Entry, error) {
-	l := lister{seen: map[string]bool{}}
-	err := l.add(root, "")
-	return l.entries, err
-}
+func List(root string) ([]Entry, error) { return list(root, "", map[string]bool{}) }
 
-type lister struct {
-	entries []Entry
-	// seen holds resolved paths.
-	seen map[string]bool
-}
-
-// add lists path, which is in the folder whose resolved path is parent.
-func (l *lister) add(path, parent string) error {
+// list is List for a path in the folder whose resolved path is parent. seen holds resolved paths.
+func list(path, parent string, seen map[string]bool) ([]Entry, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {
-		l.entries = append(l.entries, Entry{Path: path, Skipped: "a pipe or a device"})
-		return nil
+		return []Entry{{Path: path, Skipped: "a pipe or a device"}}, nil
 	}
 	resolved, err := Resolve(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if l.seen[resolved] || strings.HasPrefix(parent, child(resolved, "")) {
-		l.entries = append(l.entries, Entry{Path: path, Skipped: "a second path to the same data"})
-		return nil
+	if seen[resolved] || strings.HasPrefix(parent, child(resolved, "")) {
+		return []Entry{{Path: path, Skipped: "a second path to the same data"}}, nil
 	}
-	l.seen[resolved] = true
-	l.entries = append(l.entries, Entry{Path: path, Info: info})
+	seen[resolved] = true
+	entries := []Entry{{Path: path, Info: info}}
 	if !info.IsDir() {
-		return nil
+		return entries, nil
 	}
 	children, err := os.ReadDir(path)
-	if err != nil {
-		return err
-	}
-	for _, c := range children {
-		if hidden(c.Name()) {
-			l.entries = append(l.entries, Entry{Path: child(path, c.Name()), Skipped: "a hidden name"})
-		} else if err := l.add(child(path, c.Name()), resolved); err != nil {
-			return err
+	for i := 0; i < len(children) && err == nil; i++ {
+		name := children[i].Name()
+		below := []Entry{{Path: child(path, name), Skipped: "a hidden name"}}
+		if !hidden(name) {
+			below, err = list(child(path, name), resolved, seen)
 		}
+		entries = append(entries, below...)
 	}
-	return nil
+	return entries, err
 }
 
 // hidden matches markers such as _SUCCESS and files that are still being
