@@ -16,22 +16,20 @@ type operator struct {
 	column        delimited.Values
 }
 
-func operators() []operator {
-	return []operator{
-		{"sum", "reduceByKey", shuffle.Combine, generate.Amounts, generate.NoDimension, delimited.Amounts},
-		{"count", "countByKey", shuffle.Combine, generate.Ones, generate.NoDimension, delimited.Ones},
-		{"group", "groupByKey", shuffle.Group, generate.Payload, generate.NoDimension, delimited.Texts},
-		{"sort", "sortByKey", shuffle.Sort, generate.Payload, generate.NoDimension, delimited.Texts},
-		{"join", "inner join", shuffle.Join, generate.Payload, generate.EveryKey, delimited.Texts},
-		{"cogroup", "cogroup", shuffle.Cogroup, generate.Payload, generate.MostKeys, delimited.Texts},
-		{"repartition", "repartition", shuffle.Repartition, generate.Payload, generate.NoDimension, delimited.Texts},
-	}
+var operators = []operator{
+	{"sum", "reduceByKey", shuffle.Combine, generate.Amounts, generate.NoDimension, delimited.Amounts},
+	{"count", "countByKey", shuffle.Combine, generate.Ones, generate.NoDimension, delimited.Ones},
+	{"group", "groupByKey", shuffle.Group, generate.Payload, generate.NoDimension, delimited.Texts},
+	{"sort", "sortByKey", shuffle.Sort, generate.Payload, generate.NoDimension, delimited.Texts},
+	{"join", "inner join", shuffle.Join, generate.Payload, generate.EveryKey, delimited.Texts},
+	{"cogroup", "cogroup", shuffle.Cogroup, generate.Payload, generate.MostKeys, delimited.Texts},
+	{"repartition", "repartition", shuffle.Repartition, generate.Payload, generate.NoDimension, delimited.Texts},
 }
 
 // Builtin lists the workloads that come with shufflebench.
 func Builtin() []Workload {
 	var list []Workload
-	for _, o := range operators() {
+	for _, o := range operators {
 		for _, keys := range []struct {
 			generate.Keys
 			summary string
@@ -46,7 +44,7 @@ func Builtin() []Workload {
 		}
 	}
 
-	for _, o := range operators() {
+	for _, o := range operators {
 		// The keys alone must decide the reducers' sizes. A sort chooses its own ranges, and a second input adds its records.
 		if o.op != shuffle.Sort && o.dimension == generate.NoDimension {
 			w := generated(o.name+"-shaped", o.summary+" on keys that give reducers these sizes (--reducer-sizes)",
@@ -68,7 +66,7 @@ func Builtin() []Workload {
 	initials.CountGroups = true
 
 	list = append(list, terasort, wide, wordcount, initials)
-	for _, o := range operators() {
+	for _, o := range operators {
 		reader := delimited.Reader{Values: o.column, Pair: o.dimension != generate.NoDimension}
 		list = append(list, newWorkload(o.name, o.summary+" on the --key column of --input", o.op, Tables, reader.Sources))
 	}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -28,20 +29,13 @@ func AppendColumn(dst []byte, i int, text string) []byte {
 	return append(dst, text[from:]...)
 }
 
+var escapes = strings.NewReplacer("\x01\x01", "\x00", "\x01\x02", "\x01")
+
 func unescape(packed []byte) []byte {
 	if bytes.IndexByte(packed, escape) < 0 {
 		return packed
 	}
-	var text []byte
-	for at := 0; at < len(packed); at++ {
-		c := packed[at]
-		if c == escape && at+1 < len(packed) {
-			at++
-			c = packed[at] - 1
-		}
-		text = append(text, c)
-	}
-	return text
+	return []byte(escapes.Replace(string(packed)))
 }
 
 func appendColumns(dst, packed []byte, names []string) []byte {

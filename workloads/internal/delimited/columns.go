@@ -9,21 +9,19 @@ import (
 )
 
 // matches lists the columns of this name: as typed, or else in any letter case.
-func matches(names []string, name string) (columns []int) {
-	loosely := func(a, b string) bool {
-		return strings.EqualFold(a, b) || strings.EqualFold(strings.TrimLeft(a, "#% "), b)
-	}
-	for _, equal := range []func(a, b string) bool{func(a, b string) bool { return a == b }, loosely} {
-		for i := range names {
-			if equal(names[i], name) {
-				columns = append(columns, i)
-			}
-		}
-		if len(columns) > 0 {
-			break
+func matches(names []string, name string) []int {
+	var exact, loose []int
+	for i, n := range names {
+		if n == name {
+			exact = append(exact, i)
+		} else if strings.EqualFold(n, name) || strings.EqualFold(strings.TrimLeft(n, "#% "), name) {
+			loose = append(loose, i)
 		}
 	}
-	return columns
+	if len(exact) > 0 {
+		return exact
+	}
+	return loose
 }
 
 // columns resolves names and numbers from 1 to indexes.

@@ -42,10 +42,6 @@ const maxDecimals = 18
 
 // Sources checks the spec against the start of each input's first file.
 func (r Reader) Sources(spec source.Spec) ([]*source.Source, error) {
-	share, err := textfile.Share(spec)
-	if err != nil {
-		return nil, err
-	}
 	if err := r.check(spec); err != nil {
 		return nil, err
 	}
@@ -55,18 +51,21 @@ func (r Reader) Sources(spec source.Spec) ([]*source.Source, error) {
 	}
 	var sources []*source.Source
 	for i := range paths {
-		in := &input{spec: spec, kind: r.Values, paths: paths[i], keys: columnList(spec.Keys, i), values: columnList(spec.Values, i)}
-		if err := in.open(); err != nil {
+		in := &input{spec: spec, kind: r.Values, dialect: dialectOf(spec), keys: columnList(spec.Keys, i), values: columnList(spec.Values, i)}
+		if err := in.open(paths[i]); err != nil {
 			return nil, err
 		}
 		sources = append(sources, &in.Source)
 	}
 	// Sampling both sides would lose most matches, so the smaller stays whole.
-	larger := sources[0]
-	if r.Pair && sources[1].Bytes > larger.Bytes {
-		larger = sources[1]
+	if r.Pair && sources[0].Bytes < sources[1].Bytes {
+		sources[0].Share = 1
+	} else if r.Pair {
+		sources[1].Share = 1
 	}
-	larger.Share, larger.Bytes = share, int64(share*float64(larger.Bytes))
+	for _, s := range sources {
+		s.Bytes = int64(s.Share * float64(s.Bytes))
+	}
 	return sources, nil
 }
 
@@ -88,6 +87,10 @@ func (r Reader) check(spec source.Spec) error {
 		return fmt.Errorf("--decimals must be from 0 to %d, not %d", maxDecimals, *spec.Decimals)
 	case spec.SkipLines < 0:
 		return fmt.Errorf("--skip-lines must be from 0 up, not %d", spec.SkipLines)
+	case !slices.Contains([]string{"", "quote", "backslash"}, spec.Escape):
+		return fmt.Errorf("--escape must be quote or backslash, not %q", spec.Escape)
+	case spec.Comment != "" && spec.Comment != "none" && !isMark(spec.Comment):
+		return fmt.Errorf("--comment must be one ASCII character or none, not %q", spec.Comment)
 	case spec.Separator != "":
 		_, err := parseSeparator(spec.Separator)
 		return err
@@ -109,15 +112,11 @@ func columnList(flags []string, i int) []string {
 
 // An input is the files of one side of a job.
 type input struct {
-	source.Source
+	*textfile.Input
 	spec         source.Spec
 	kind         Values
-	paths        []string
 	keys, values []string
-	files        []textfile.File
-	// listing has the notes about which files were found and skipped.
-	listing []string
-	amounts amounts
+	amounts      amounts
 	// dialect, firstFile and numberFormat are what earlier files pass on to later ones.
 	dialect      dialect
 	firstFile    firstFile
@@ -126,14 +125,11 @@ type input struct {
 	readAll bool
 }
 
-func (in *input) open() (err error) {
-	if in.dialect, err = dialectOf(in.spec); err != nil {
+func (in *input) open(paths []string) (err error) {
+	if in.Input, err = textfile.Open(paths, in.spec); err != nil {
 		return err
 	}
-	if in.files, in.listing, err = textfile.List(in.paths); err != nil {
-		return err
-	}
-	in.Layout, in.Share, in.Read = shuffle.Layout{Key: shuffle.Variable, Value: shuffle.Variable}, 1, in.read
+	in.Layout, in.Read = shuffle.Layout{Key: shuffle.Variable, Value: shuffle.Variable}, in.read
 	if len(in.keys) > 1 {
 		in.Key.Kind = source.Columns
 	}
@@ -147,8 +143,8 @@ func (in *input) open() (err error) {
 	}
 
 	var p *parser
-	for i := 0; i < len(in.files) && in.firstFile.path == ""; i++ {
-		if p, err = in.parser(in.files[i]); err != nil {
+	for i := 0; i < len(in.Files) && in.firstFile.path == ""; i++ {
+		if p, err = in.parser(in.Files[i]); err != nil {
 			return err
 		}
 	}
@@ -159,7 +155,7 @@ func (in *input) open() (err error) {
 		return p.locate(err)
 	}
 	in.amounts.decimals = max(in.amounts.decimals, int(in.amounts.needed.Load()))
-	in.Bytes = p.head.Estimate(in.files, len(text), b)
+	in.Bytes = in.Estimate(p.head, len(text), b)
 	return nil
 }
 

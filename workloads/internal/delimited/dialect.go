@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -32,18 +33,12 @@ type dialect struct {
 }
 
 // dialectOf returns what the flags say of every file.
-func dialectOf(spec source.Spec) (dialect, error) {
+func dialectOf(spec source.Spec) dialect {
 	d := dialect{newline: '\n', quotes: !spec.NoQuotes, backslash: spec.Escape == "backslash", commentChosen: spec.Comment != ""}
-	if spec.Escape != "" && spec.Escape != "quote" && !d.backslash {
-		return d, fmt.Errorf("--escape must be quote or backslash, not %q", spec.Escape)
-	}
-	if d.commentChosen && spec.Comment != "none" {
-		if !isMark(spec.Comment) {
-			return d, fmt.Errorf("--comment must be one ASCII character or none, not %q", spec.Comment)
-		}
+	if isMark(spec.Comment) {
 		d.comment = spec.Comment[0]
 	}
-	return d, nil
+	return d
 }
 
 // isMark reports whether text is one character that may divide fields or start a comment.
@@ -51,14 +46,16 @@ func isMark(text string) bool {
 	return len(text) == 1 && text[0] < 0x80 && !strings.ContainsAny(text, "\x00\"\r\n")
 }
 
+var separatorNames = map[byte]string{'\t': "tab", blanks: "space", noSeparator: "none"}
+
 func parseSeparator(name string) (byte, error) {
-	switch strings.ToLower(name) {
-	case "tab", `\t`:
+	if strings.EqualFold(name, `\t`) {
 		return '\t', nil
-	case "space":
-		return blanks, nil
-	case "none":
-		return noSeparator, nil
+	}
+	for separator, known := range separatorNames {
+		if strings.EqualFold(name, known) {
+			return separator, nil
+		}
 	}
 	if !isMark(name) {
 		return 0, fmt.Errorf("--separator must be one ASCII character, tab, space or none, not %q", name)
@@ -67,15 +64,7 @@ func parseSeparator(name string) (byte, error) {
 }
 
 func separatorName(separator byte) string {
-	switch separator {
-	case '\t':
-		return "tab"
-	case blanks:
-		return "space"
-	case noSeparator:
-		return "none"
-	}
-	return fmt.Sprintf("%q", rune(separator))
+	return cmp.Or(separatorNames[separator], fmt.Sprintf("%q", rune(separator)))
 }
 
 // looksLikeComment reports whether a row starts with # or %, unless --comment says what a comment is.

@@ -61,9 +61,9 @@ func FuzzNoRowIsLost(f *testing.F) {
 		f.Add([]byte(seed), "1", false)
 	}
 	f.Fuzz(func(t *testing.T, text []byte, key string, header bool) {
-		in := &input{spec: source.Spec{Header: header}, kind: Ones, keys: []string{key}}
-		in.dialect, _ = dialectOf(in.spec)
-		p := &parser{in: in, head: textfile.Head{Text: text}}
+		in := &input{Input: new(textfile.Input), spec: source.Spec{Header: header}, kind: Ones, keys: []string{key}}
+		in.dialect = dialectOf(in.spec)
+		p := &parser{in: in, head: textfile.Chunk{Text: text}}
 		b := shuffle.Batch{Layout: shuffle.Layout{Key: shuffle.Variable, Value: 8}}
 		if p.detectFormat() != nil || p.parse(&b, text[p.start:], p.firstLine, 1) != nil {
 			return

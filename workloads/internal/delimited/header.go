@@ -104,6 +104,9 @@ type firstFile struct {
 // findHeader returns the header's place among a file's rows, or -1. Unless the
 // flags say, it must be the same as the firstFile's.
 func (in *input) findHeader(r preview, file textfile.File) (int, error) {
+	if len(r.rows) == 0 {
+		return -1, r.fault
+	}
 	at, top := -1, r.top()
 	var err error
 	same := slices.Equal(r.names(top), in.firstFile.top)

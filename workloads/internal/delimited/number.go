@@ -24,20 +24,15 @@ func parseNumber(text string, mark byte) (n number, ok bool) {
 	if text != "" && (text[0] == '-' || text[0] == '+') {
 		n.negative, text = text[0] == '-', text[1:]
 	}
-	n.whole, text = cutDigits(text)
-	if lead := n.whole; len(lead) >= 1 && len(lead) <= 3 && lead[0] != '0' {
-		size, start := len(lead), text
-		for text != "" && text[0] == otherMark(mark) {
-			var group string
-			if group, text = cutDigits(text[1:]); len(group) != 3 {
-				return n, false
-			}
-			size += 4
-		}
-		if size > len(lead) {
-			n.whole = lead + start[:size-len(lead)]
+	unsigned := text
+	lead, text := cutDigits(text)
+	for len(lead) >= 1 && len(lead) <= 3 && lead[0] != '0' && text != "" && text[0] == otherMark(mark) {
+		var group string
+		if group, text = cutDigits(text[1:]); len(group) != 3 {
+			return n, false
 		}
 	}
+	n.whole = unsigned[:len(unsigned)-len(text)]
 	if text != "" && text[0] == mark {
 		n.fraction, text = cutDigits(text[1:])
 	}

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/workloads/internal/splitmix"
 	"github.com/shufflebench/shufflebench/workloads/internal/textfile"
 	"github.com/shufflebench/shufflebench/workloads/source"
 )
@@ -20,12 +19,11 @@ type parser struct {
 	format
 	in   *input
 	file textfile.File
-	head textfile.Head
+	head textfile.Chunk
 	// start is the offset of firstLine in the text.
 	start        int
 	key, value   []int
 	numberFormat numberFormat
-	random       splitmix.Stream
 	counts       [lineKinds]atomic.Int64
 }
 
@@ -39,16 +37,16 @@ func (in *input) parser(file textfile.File) (*parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.detectFormat(); err != nil {
-		return nil, p.locate(err)
-	}
-	return p, nil
+	return p, p.locate(p.detectFormat())
 }
 
 var errLongRow = fmt.Errorf("the row is %w, or a quote is left open", textfile.ErrTooLong)
 
 // locate puts the file's name, and line if there is one, before an error.
 func (p *parser) locate(err error) error {
+	if err == nil {
+		return nil
+	}
 	if _, ok := errors.AsType[*rowError](err); ok {
 		return fmt.Errorf("%s:%w", p.file.Path, err)
 	}
@@ -61,12 +59,7 @@ func (p *parser) detectFormat() error {
 	if err != nil {
 		return err
 	}
-	header := -1
-	if len(r.rows) > 0 {
-		header, err = in.findHeader(r, p.file)
-	} else {
-		err = r.fault
-	}
+	header, err := in.findHeader(r, p.file)
 	if err != nil {
 		return err
 	}
@@ -136,19 +129,18 @@ func (p *parser) parse(b *shuffle.Batch, text []byte, line int, share float64) e
 			counts[longRow]++
 		}
 		if share < 1 {
-			if random := p.random.At(uint64(r.line)); random.Float() >= share {
+			if random := p.file.Random.At(uint64(r.line)); random.Float() >= share {
 				return nil
 			}
 		}
-		fields := r.fields
-		key = pack(key[:0], fields, p.key, p.in.Key.Kind)
+		key = pack(key[:0], r.fields, p.key, p.in.Key.Kind)
 		switch p.in.kind {
 		case Texts:
-			value = pack(value[:0], fields, p.value, p.in.Value.Kind)
+			value = pack(value[:0], r.fields, p.value, p.in.Value.Kind)
 		case Ones:
 			value = binary.LittleEndian.AppendUint64(value[:0], 1)
 		case Amounts:
-			cell := fields[p.value[0]]
+			cell := r.fields[p.value[0]]
 			if !filled(cell) {
 				counts[emptyCell]++
 				cell = "0"

@@ -9,7 +9,6 @@ import (
 	"github.com/shufflebench/shufflebench/internal/dataset/batchfile"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/workloads/internal/parallel"
-	"github.com/shufflebench/shufflebench/workloads/internal/splitmix"
 	"github.com/shufflebench/shufflebench/workloads/internal/textfile"
 )
 
@@ -19,22 +18,15 @@ var errBadBlock = errors.New("a block of the sample did not parse")
 
 func (in *input) read(ctx context.Context, emit func(shuffle.Batch) error) error {
 	var parsers []*parser
-	found := false
-	err := parallel.Run(ctx, in.Layout, func(submit func(parallel.Task) error) error {
-		for i, file := range in.files {
-			p, err := in.parser(file)
-			if err != nil {
-				return err
-			}
-			p.random = splitmix.Stream(in.spec.Seed).At(uint64(i))
-			parsers = append(parsers, p)
-			if err := p.submit(submit); err != nil {
-				return err
-			}
+	err := in.ReadFiles(ctx, "rows", func(file textfile.File, submit parallel.Submit) error {
+		p, err := in.parser(file)
+		if err != nil {
+			return err
 		}
-		return nil
+		parsers = append(parsers, p)
+		return p.submit(submit)
 	}, func(b shuffle.Batch) error {
-		if found = true; !in.amounts.exact() {
+		if !in.amounts.exact() {
 			return nil // Only the number of decimals is still wanted.
 		}
 		return emit(b)
@@ -51,8 +43,6 @@ func (in *input) read(ctx context.Context, emit func(shuffle.Batch) error) error
 	case !in.amounts.exact():
 		in.amounts.decimals = int(in.amounts.needed.Load())
 		return batchfile.ErrRestart
-	case !found:
-		return textfile.NothingIn(in.paths, "rows", in.Share)
 	}
 	in.describe(parsers)
 	return nil
@@ -63,7 +53,7 @@ func (in *input) describe(parsers []*parser) {
 	if in.kind == Amounts {
 		in.Value.Decimals = in.amounts.decimals
 	}
-	in.Notes = slices.Concat(in.listing, notes(parsers))
+	in.Notes = append(in.Notes, notes(parsers)...)
 	parsers = slices.DeleteFunc(parsers, func(p *parser) bool { return p.width == 0 })
 	names := parsers[0].valueNames()
 	if in.kind == Texts && !slices.ContainsFunc(parsers, func(p *parser) bool { return !slices.Equal(names, p.valueNames()) }) {
@@ -72,7 +62,7 @@ func (in *input) describe(parsers []*parser) {
 }
 
 // submit makes a task of each chunk of the file.
-func (p *parser) submit(submit func(parallel.Task) error) error {
+func (p *parser) submit(submit parallel.Submit) error {
 	share := p.in.Share
 	byBlocks := !p.in.readAll && p.head.Plain && p.file.SuitsBlocks(share) && !p.rowsSpanLines()
 	p.head.Text = nil
@@ -87,16 +77,10 @@ func (p *parser) submit(submit func(parallel.Task) error) error {
 		}
 		return start + p.cut(text[start:])
 	}
-	err := p.file.Chunks(cut, func(text []byte) error {
-		line := next
-		text, start = text[start:], 0
-		next += p.lines(text)
-		return submit(func(b *shuffle.Batch) error {
-			if err := p.parse(b, text, line, share); err != nil {
-				return p.locate(err)
-			}
-			return nil
-		})
+	err := p.file.Chunks(cut, func(c textfile.Chunk) error {
+		text, line := c.Text[start:], next
+		start, next = 0, next+p.lines(text)
+		return submit(func(b *shuffle.Batch) error { return p.locate(p.parse(b, text, line, share)) })
 	})
 	if errors.Is(err, textfile.ErrTooLong) {
 		return p.locate(&rowError{next, errLongRow})
@@ -104,12 +88,12 @@ func (p *parser) submit(submit func(parallel.Task) error) error {
 	return err
 }
 
-func (p *parser) submitBlocks(submit func(parallel.Task) error) error {
+func (p *parser) submitBlocks(submit parallel.Submit) error {
 	nextLine := func(text []byte) int { return bytes.IndexByte(text, p.newline) }
 	const byteOrderMark = 3
 	// p.start is an offset in the text, which lacks the file's byte order mark if it has one.
 	// A block starts after a line end, so starting this much later never takes in the header.
-	err := p.file.Blocks(int64(p.start+byteOrderMark), p.in.Share, p.random, nextLine, func(text []byte) error {
+	err := p.file.Blocks(int64(p.start+byteOrderMark), p.in.Share, nextLine, func(text []byte) error {
 		return submit(func(b *shuffle.Batch) error {
 			if p.parse(b, text, p.firstLine, 1) != nil {
 				return errBadBlock

@@ -66,7 +66,11 @@ func (g Generator) Sources(spec source.Spec) ([]*source.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys := newKeyEncoder(spec, g.Keys, uint64(g.keysUsed(spec.Distinct)))
+	used := uint64(spec.Distinct)
+	if g.Dimension == MostKeys {
+		used += used / 4
+	}
+	keys := newKeyEncoder(spec, g.Keys, used)
 	sources := []*source.Source{g.input(spec, factStream, spec.Records, g.Keys.picker(spec, keys), keys)}
 	if g.Dimension != NoDimension {
 		pick := func(i uint64, _ *splitmix.Stream) uint64 {
@@ -84,31 +88,29 @@ func (g Generator) input(spec source.Spec, stream uint64, records int64, pick pi
 	layout := shuffle.Layout{Key: spec.KeySize, Value: spec.ValueSize}
 	width, seed := layout.Width(), splitmix.Stream(spec.Seed).At(stream)
 	noise := spec.ValueSize - int(spec.Compressible*float64(spec.ValueSize))
-	task := func(first int64, n int) parallel.Task {
-		return func(b *shuffle.Batch) error {
-			b.Data, b.Len = slices.Grow(b.Data, n*width)[:n*width], n
-			var random splitmix.Stream
-			for i := range n {
-				number, record := uint64(first)+uint64(i), b.Data[i*width:(i+1)*width]
-				random = seed.At(number)
-				keys.encode(record[:layout.Key], pick(number, &random))
-				switch value := record[layout.Key:]; g.Values {
-				case Amounts:
-					binary.LittleEndian.PutUint64(value, 1+random.Below(maxAmount))
-				case Ones:
-					binary.LittleEndian.PutUint64(value, 1)
-				case Payload:
-					fill(value[:noise], &random)
-					clear(value[noise:])
-				}
+	fillBatch := func(b *shuffle.Batch, first int64, n int) error {
+		b.Data, b.Len = slices.Grow(b.Data, n*width)[:n*width], n
+		var random splitmix.Stream
+		for i := range n {
+			number, record := uint64(first)+uint64(i), b.Data[i*width:(i+1)*width]
+			random = seed.At(number)
+			keys.encode(record[:layout.Key], pick(number, &random))
+			switch value := record[layout.Key:]; g.Values {
+			case Amounts:
+				binary.LittleEndian.PutUint64(value, 1+random.Below(maxAmount))
+			case Ones:
+				binary.LittleEndian.PutUint64(value, 1)
+			case Payload:
+				fill(value[:noise], &random)
+				clear(value[noise:])
 			}
-			return nil
 		}
+		return nil
 	}
-	plan := func(submit func(parallel.Task) error) error {
+	plan := func(submit parallel.Submit) error {
 		step := int64(max(taskBytes/width, 1))
 		for first := int64(0); first < records; first += step {
-			if err := submit(task(first, int(min(step, records-first)))); err != nil {
+			if err := submit(func(b *shuffle.Batch) error { return fillBatch(b, first, int(min(step, records-first))) }); err != nil {
 				return err
 			}
 		}

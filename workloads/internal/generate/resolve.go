@@ -22,13 +22,12 @@ func (g Generator) resolve(spec source.Spec) (source.Spec, error) {
 	if err := g.check(spec); err != nil {
 		return spec, err
 	}
-	room := int64(math.MaxInt64)
+	most := int64(math.MaxInt64)
 	if free := spec.KeySize - spec.KeyPrefix; free < 8 {
-		room = 1 << (8 * free)
+		most = 1 << (8 * free)
 	}
-	most := room
 	if g.Dimension == MostKeys {
-		most = room / 5 * 4
+		most = most / 5 * 4
 	}
 	if spec.Distinct == 0 {
 		spec.Distinct = min(max(spec.Records/4, 1), most)
@@ -44,13 +43,6 @@ func (g Generator) resolve(spec source.Spec) (source.Spec, error) {
 		return spec, errors.New("the input would take over 1 PiB: lower --records or --value-size")
 	}
 	return spec, nil
-}
-
-func (g Generator) keysUsed(distinct int64) int64 {
-	if g.Dimension == MostKeys {
-		return distinct + distinct/4
-	}
-	return distinct
 }
 
 func (g Generator) check(spec source.Spec) error {

@@ -4,8 +4,7 @@ package parallel
 import (
 	"context"
 	"runtime"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/shufflebench/shufflebench/shuffle"
 )
@@ -16,57 +15,46 @@ const maxWorkers = 16
 // A Task appends its records to an empty batch.
 type Task func(*shuffle.Batch) error
 
+// A Submit starts a task, once there is room for its batch.
+type Submit func(Task) error
+
 // Run runs the tasks that plan submits, several at once, and emits their
 // batches in the order of submission. Its error is the first in that order.
-func Run(ctx context.Context, layout shuffle.Layout, plan func(submit func(Task) error) error, emit func(shuffle.Batch) error) error {
-	type result struct {
-		batch shuffle.Batch
-		err   error
-	}
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
-	pending := make(chan chan result, workers)
-	spare := make(chan []byte, workers+2)
-	group, ctx := errgroup.WithContext(ctx)
+func Run(ctx context.Context, layout shuffle.Layout, plan func(Submit) error, emit func(shuffle.Batch) error) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 
+	type job struct {
+		batch shuffle.Batch
+		done  chan error
+	}
+	spare := sync.Pool{New: func() any { return &job{shuffle.Batch{Layout: layout}, make(chan error, 1)} }}
+	pending := make(chan *job, min(runtime.GOMAXPROCS(0), maxWorkers))
 	var planErr error
-	group.Go(func() error {
+	running.Go(func() {
 		defer close(pending)
 		planErr = plan(func(task Task) error {
-			done := make(chan result, 1)
+			j := spare.Get().(*job)
 			select {
-			case pending <- done:
+			case pending <- j:
+				running.Go(func() { j.done <- task(&j.batch) })
 			case <-ctx.Done():
-				return ctx.Err()
 			}
-			group.Go(func() error {
-				batch := shuffle.Batch{Layout: layout}
-				select {
-				case batch.Data = <-spare:
-				default:
-				}
-				err := task(&batch)
-				done <- result{batch, err}
-				return nil
-			})
 			return ctx.Err()
 		})
-		return nil
 	})
-	group.Go(func() error {
-		for done := range pending {
-			r := <-done
-			if r.err == nil && r.batch.Len > 0 {
-				r.err = emit(r.batch)
-			}
-			if r.err != nil {
-				return r.err
-			}
-			select {
-			case spare <- r.batch.Data[:0]:
-			default:
-			}
+	for j := range pending {
+		err := <-j.done
+		if err == nil && j.batch.Len > 0 {
+			err = emit(j.batch)
 		}
-		return planErr
-	})
-	return group.Wait()
+		if err != nil {
+			return err
+		}
+		j.batch.Reset()
+		spare.Put(j)
+	}
+	return planErr
 }

@@ -1,15 +1,9 @@
 package textfile
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"strings"
-
-	"github.com/shufflebench/shufflebench/workloads/internal/splitmix"
-	"github.com/shufflebench/shufflebench/workloads/source"
 )
 
 const (
@@ -18,14 +12,6 @@ const (
 	minBlock   = 4 << 10
 	maxBlock   = 256 << 10
 )
-
-// Share checks a spec's sample, and returns the share to keep, which is 1 for all.
-func Share(spec source.Spec) (float64, error) {
-	if !(spec.Sample >= 0 && spec.Sample <= 1) {
-		return 0, fmt.Errorf("--sample must be above 0%% and at most 100%%, not %g%%", 100*spec.Sample)
-	}
-	return cmp.Or(spec.Sample, 1), nil
-}
 
 // SuitsBlocks reports whether a plain file is best sampled by [File.Blocks]: it must
 // give hundreds of blocks, or be slow to read in full.
@@ -37,7 +23,7 @@ func (f File) SuitsBlocks(share float64) bool {
 // random place, out of each of many equal stretches. next returns the index of
 // the first delimiter, or -1. A word or row belongs to the block that holds the
 // delimiter before it, so long ones are no likelier than short ones.
-func (f File) Blocks(from int64, share float64, random splitmix.Stream, next func([]byte) int, yield func([]byte) error) error {
+func (f File) Blocks(from int64, share float64, next func([]byte) int, yield func([]byte) error) error {
 	file, err := os.Open(f.Path)
 	if err != nil {
 		return err
@@ -48,7 +34,7 @@ func (f File) Blocks(from int64, share float64, random splitmix.Stream, next fun
 	stretch := span / float64(count)
 	size := max(int(stretch*share), 1)
 	for i := range count {
-		offset := from + int64(stretch*(float64(i)+random.Float()*(1-share)))
+		offset := from + int64(stretch*(float64(i)+f.Random.Float()*(1-share)))
 		block, err := readBlock(file, offset, size, next)
 		if err == nil {
 			err = yield(block)
@@ -80,12 +66,4 @@ func readBlock(file *os.File, offset int64, size int, next func([]byte) int) ([]
 		}
 	}
 	return nil, ErrTooLong
-}
-
-// NothingIn is the error for inputs that gave no words or rows.
-func NothingIn(paths []string, what string, share float64) error {
-	if share < 1 {
-		return fmt.Errorf("the sample of %s has no %s: raise --sample", strings.Join(paths, ", "), what)
-	}
-	return fmt.Errorf("%s has no %s", strings.Join(paths, ", "), what)
 }

@@ -21,37 +21,30 @@ import (
 // Counts gives each word as a key, with the value 1.
 func Counts(spec source.Spec) ([]*source.Source, error) {
 	one := []byte{1, 7: 0}
-	s := &source.Source{Layout: shuffle.Layout{Key: shuffle.Variable, Value: len(one)}, Value: source.Field{Kind: source.Number}}
-	return open(spec, s, func(b *shuffle.Batch, word []byte) { b.Append(word, one) })
+	return open(spec, len(one), source.Number, func(b *shuffle.Batch, word []byte) { b.Append(word, one) })
 }
 
 // Initials gives each word as a value, with its first character as the key.
 func Initials(spec source.Spec) ([]*source.Source, error) {
-	s := &source.Source{Layout: shuffle.Layout{Key: shuffle.Variable, Value: shuffle.Variable}}
-	return open(spec, s, func(b *shuffle.Batch, word []byte) {
+	return open(spec, shuffle.Variable, source.Text, func(b *shuffle.Batch, word []byte) {
 		_, size := utf8.DecodeRune(word)
 		b.Append(word[:size], word)
 	})
 }
 
 type reader struct {
-	*source.Source
-	spec  source.Spec
-	files []textfile.File
-	add   func(b *shuffle.Batch, word []byte)
+	*textfile.Input
+	add func(b *shuffle.Batch, word []byte)
 }
 
-func open(spec source.Spec, s *source.Source, add func(*shuffle.Batch, []byte)) ([]*source.Source, error) {
-	var err error
-	r := &reader{Source: s, spec: spec, add: add}
-	if s.Share, err = textfile.Share(spec); err != nil {
+func open(spec source.Spec, valueSize int, kind source.Kind, add func(*shuffle.Batch, []byte)) ([]*source.Source, error) {
+	in, err := textfile.Open(spec.Inputs, spec)
+	if err != nil {
 		return nil, err
 	}
-	if r.files, s.Notes, err = textfile.List(spec.Inputs); err != nil {
-		return nil, err
-	}
-	s.Read = r.read
-	for _, file := range r.files {
+	r := &reader{in, add}
+	r.Layout, r.Value.Kind, r.Read = shuffle.Layout{Key: shuffle.Variable, Value: valueSize}, kind, r.read
+	for _, file := range r.Files {
 		head, err := file.Head(cut)
 		if skippable(file, err) {
 			continue
@@ -59,12 +52,12 @@ func open(spec source.Spec, s *source.Source, add func(*shuffle.Batch, []byte)) 
 		if err != nil {
 			return nil, explain(file, err)
 		}
-		b := shuffle.Batch{Layout: s.Layout}
+		b := shuffle.Batch{Layout: r.Layout}
 		r.parse(&b, head.Text, 1, 0)
-		s.Bytes = int64(s.Share * float64(head.Estimate(r.files, len(head.Text), b)))
+		r.Bytes = int64(r.Share * float64(r.Estimate(head, len(head.Text), b)))
 		break
 	}
-	return []*source.Source{s}, nil
+	return []*source.Source{&r.Source}, nil
 }
 
 // cut leaves the last word, which may be only the start of one.
@@ -93,34 +86,24 @@ func (r *reader) parse(b *shuffle.Batch, text []byte, share float64, random spli
 
 func (r *reader) read(ctx context.Context, emit func(shuffle.Batch) error) error {
 	var skipped []string
-	found := false
-	err := parallel.Run(ctx, r.Layout, func(submit func(parallel.Task) error) error {
-		for i, file := range r.files {
-			err := r.readFile(file, splitmix.Stream(r.spec.Seed).At(uint64(i)), submit)
-			if skippable(file, err) {
-				skipped = append(skipped, file.Path)
-			} else if err != nil {
-				return explain(file, err)
-			}
+	err := r.ReadFiles(ctx, "words", func(file textfile.File, submit parallel.Submit) error {
+		err := r.readFile(file, submit)
+		if skippable(file, err) {
+			skipped = append(skipped, file.Path)
+			return nil
 		}
-		return nil
-	}, func(b shuffle.Batch) error {
-		found = true
-		return emit(b)
-	})
+		return explain(file, err)
+	}, emit)
 	if len(skipped) > 0 {
 		r.Notes = append(r.Notes, "skipped as not text: "+abridge.List(skipped, 5))
-	}
-	if err == nil && !found {
-		return textfile.NothingIn(r.spec.Inputs, "words", r.Share)
 	}
 	return err
 }
 
-func (r *reader) readFile(file textfile.File, random splitmix.Stream, submit func(parallel.Task) error) error {
-	share := r.Share
+func (r *reader) readFile(file textfile.File, submit parallel.Submit) error {
+	share, seeds := r.Share, file.Random
 	yield := func(text []byte) error {
-		random := splitmix.Stream(random.Uint64())
+		random := splitmix.Stream(seeds.Uint64())
 		return submit(func(b *shuffle.Batch) error {
 			r.parse(b, text, share, random)
 			return nil
@@ -133,8 +116,8 @@ func (r *reader) readFile(file textfile.File, random splitmix.Stream, submit fun
 		}
 		if head.Plain {
 			share = 1
-			return file.Blocks(0, r.Share, random, nextSpace, yield)
+			return file.Blocks(0, r.Share, nextSpace, yield)
 		}
 	}
-	return file.Chunks(cut, yield)
+	return file.Chunks(cut, func(c textfile.Chunk) error { return yield(c.Text) })
 }
