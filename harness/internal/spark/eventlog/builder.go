@@ -50,16 +50,17 @@ type output struct {
 	metrics metricTotals
 
 	// The rest is set once the log is read.
-	readers  []reader
+	readers  []input
 	plan     *exchange // empty if the log has none
 	rows     int64     // by the exchange's own count, or 0
 	batches  bool      // Spark counted batches as records
 	inferred bool      // the readers gave a count that the maps lack
 }
 
-// An input is an output that a stage reads, and the stage's RDD that reads it.
+// An input is a stage's use of an output, through one of the stage's RDDs.
 type input struct {
 	output *output
+	stage  *stage
 	rdd    rddInfo
 }
 
@@ -113,7 +114,7 @@ func newBuilder() *builder {
 func (b *builder) add(e *event) error {
 	b.events++
 	switch e.Kind {
-	case logStart:
+	case logStart, databricksFile:
 		return b.startFile(e)
 	case appStart:
 		if b.App != "" {
@@ -134,14 +135,13 @@ func (b *builder) add(e *event) error {
 		if e.End.Reason == "Success" && !b.count(&e.task) {
 			b.unplaced++
 		}
-	case sqlPlan:
+	case queryStart, queryUpdate:
 		if e.Description != "" {
 			b.queries[fmt.Sprint(e.Query)] = title(e.Description)
 		}
 		for _, x := range e.Plan {
 			b.addExchange(x)
 		}
-	default:
 	}
 	if b.tracked+10*int64(len(b.stages)+len(b.exchanges)+len(b.queries)) > maxTracked {
 		return fmt.Errorf("the log has over %d million tasks; give its first part", maxTracked/1_000_000)
@@ -180,7 +180,7 @@ func (b *builder) startJob(infos []stageInfo) {
 	var fresh []stageInfo
 	for _, info := range infos {
 		if b.stages[info.ID] == nil {
-			b.stages[info.ID] = &stage{name: title(info.Name), rdd: info.RDDs[0], parents: len(info.Parents)}
+			b.stages[info.ID] = &stage{name: title(info.Name), rdd: info.RDDs[0], parents: len(info.Parents), attempts: map[int64][]int32{}}
 			fresh = append(fresh, info)
 		}
 	}
@@ -212,7 +212,7 @@ func (b *builder) link(info stageInfo) {
 		}
 		occurrences[source]++
 		child.Parents = nil
-		s.inputs = append(s.inputs, input{parent.output, child})
+		s.inputs = append(s.inputs, input{parent.output, s, child})
 	}
 }
 
@@ -229,9 +229,6 @@ func (b *builder) submit(info stageInfo, name string) {
 	b.startJob([]stageInfo{info})
 	s := b.stages[info.ID]
 	s.name = cmp.Or(name, s.name)
-	if s.attempts == nil {
-		s.attempts = map[int64][]int32{}
-	}
 	// An attempt runs the partitions that are missing, in order.
 	switch {
 	case info.Tasks == s.rdd.Partitions || info.Attempt == 0 && (s.output == nil || s.output.done.count == 0):

@@ -75,9 +75,9 @@ func (s fakeStage) run() string {
 		}
 	}
 	for i, v := range slices.Concat(s.writes, s.reads) {
-		metrics := object{"Shuffle Read Metrics": object{"Local Bytes Read": v.bytes, "Total Records Read": v.records}}
+		metrics := object{"Shuffle Read Metrics": object{"Local Bytes Read": v[inBytes], "Total Records Read": v[inRecords]}}
 		if s.writes != nil {
-			metrics = object{"Shuffle Write Metrics": object{"Shuffle Bytes Written": v.bytes, "Shuffle Records Written": v.records}}
+			metrics = object{"Shuffle Write Metrics": object{"Shuffle Bytes Written": v[inBytes], "Shuffle Records Written": v[inRecords]}}
 		}
 		text += line("SparkListenerTaskEnd", object{
 			"Stage ID": s.id, "Task Type": kind, "Task End Reason": object{"Reason": "Success"},

@@ -100,7 +100,7 @@ func (e *event) decode(dec *jsontext.Decoder) error {
 	*e = event{}
 	e.Info.Partition = -1
 	err := json.UnmarshalDecode(dec, e)
-	if e.Kind == ignored {
+	if errors.Is(err, errIgnored) {
 		return nil
 	}
 	// The library's own messages would name Go types.
@@ -126,7 +126,7 @@ func (e *event) decode(dec *jsontext.Decoder) error {
 
 // check refuses what only a damaged log holds, so that later sums and lists stay in range.
 func (e *event) check() (err error) {
-	if e.Kind == unnamed {
+	if e.Kind == "" {
 		return errors.New(`the object has no "Event"`)
 	}
 	inRange := func(what string, most int64, numbers ...int64) {
@@ -159,44 +159,32 @@ func (e *event) stages() []stageInfo {
 	return e.JobStages
 }
 
-type eventKind int
+type eventKind string
 
 const (
-	unnamed eventKind = iota
-	ignored
-	logStart
-	appStart
-	appEnd
-	environment
-	jobStart
-	stageSubmitted
-	taskEnd
-	sqlPlan
+	sqlEvents = "org.apache.spark.sql.execution.ui."
+
+	logStart       eventKind = "SparkListenerLogStart"
+	databricksFile eventKind = "DBCEventLoggingListenerMetadata" // starts each file of a Databricks log
+	appStart       eventKind = "SparkListenerApplicationStart"
+	appEnd         eventKind = "SparkListenerApplicationEnd"
+	environment    eventKind = "SparkListenerEnvironmentUpdate"
+	jobStart       eventKind = "SparkListenerJobStart"
+	stageSubmitted eventKind = "SparkListenerStageSubmitted"
+	taskEnd        eventKind = "SparkListenerTaskEnd"
+	queryStart     eventKind = sqlEvents + "SparkListenerSQLExecutionStart"
+	queryUpdate    eventKind = sqlEvents + "SparkListenerSQLAdaptiveExecutionUpdate"
 )
-
-const sqlEvents = "org.apache.spark.sql.execution.ui."
-
-var eventKinds = map[string]eventKind{
-	"SparkListenerLogStart":                               logStart,
-	"DBCEventLoggingListenerMetadata":                     logStart, // starts each file of a Databricks log
-	"SparkListenerApplicationStart":                       appStart,
-	"SparkListenerApplicationEnd":                         appEnd,
-	"SparkListenerEnvironmentUpdate":                      environment,
-	"SparkListenerJobStart":                               jobStart,
-	"SparkListenerStageSubmitted":                         stageSubmitted,
-	"SparkListenerTaskEnd":                                taskEnd,
-	sqlEvents + "SparkListenerSQLExecutionStart":          sqlPlan,
-	sqlEvents + "SparkListenerSQLAdaptiveExecutionUpdate": sqlPlan,
-}
 
 var errIgnored = errors.New("the event says nothing about shuffles")
 
 // UnmarshalText fails for an event of no interest. Spark writes the name first, so the rest of the line is not parsed.
 func (k *eventKind) UnmarshalText(name []byte) error {
-	if *k = cmp.Or(eventKinds[string(name)], ignored); *k == ignored {
-		return errIgnored
+	switch *k = eventKind(name); *k {
+	case logStart, databricksFile, appStart, appEnd, environment, jobStart, stageSubmitted, taskEnd, queryStart, queryUpdate:
+		return nil
 	}
-	return nil
+	return errIgnored
 }
 
 // An rddName is the start of an RDD's name. Only class names matter, and a cached table is named by its whole query plan.

@@ -20,8 +20,6 @@ type lineReader struct {
 	truncator truncator
 }
 
-func newLineReader(r io.Reader) *lineReader { return &lineReader{r: bufio.NewReaderSize(r, maxToken)} }
-
 func (l *lineReader) continues() bool { return errors.Is(l.err, bufio.ErrBufferFull) }
 
 // next skips what is left of the current line, and reports whether another follows. If none does, err says why.

@@ -3,6 +3,8 @@ package eventlog
 import (
 	"archive/zip"
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,43 +16,29 @@ import (
 	"strings"
 )
 
-// A source is a log's files, in the order of their events.
-type source struct {
-	parts []part
-	notes []string
-	close func() error
-}
-
+// A part is one of a log's files.
 type part struct {
 	name string
 	open func() (fs.File, error)
 }
 
-func locate(name string) (*source, error) {
-	info, err := os.Stat(name)
-	if err != nil {
-		if strings.Contains(name, "://") {
-			return nil, fmt.Errorf("%s is not a local path: copy the log to this machine first", name)
-		}
-		return nil, err
-	}
-	src := &source{close: func() error { return nil }}
-	switch {
+// readPath reads the log that a user named.
+func (b *builder) readPath(ctx context.Context, name string) error {
+	switch info, err := os.Stat(name); {
+	case err != nil && strings.Contains(name, "://"):
+		return fmt.Errorf("%s is not a local path: copy the log to this machine first", name)
+	case err != nil:
+		return err
 	case info.IsDir():
-		return src, src.search(os.DirFS(name), name, ".")
+		return b.readFolder(ctx, os.DirFS(name), name, ".")
 	case strings.EqualFold(filepath.Ext(name), ".zip"):
 		archive, err := zip.OpenReader(name)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w; download it again", name, err)
+			return fmt.Errorf("%s: %w; download it again", name, err)
 		}
-		if err := src.search(archive, name, "."); err != nil {
-			return nil, cmp.Or(err, archive.Close())
-		}
-		src.close = archive.Close
-	default:
-		src.parts = []part{{name, func() (fs.File, error) { return os.Open(name) }}}
+		return errors.Join(b.readFolder(ctx, archive, name, "."), archive.Close())
 	}
-	return src, nil
+	return b.readParts(ctx, part{name, func() (fs.File, error) { return os.Open(name) }})
 }
 
 var (
@@ -65,8 +53,8 @@ type rolled struct {
 	compact bool
 }
 
-// search finds the one log in a folder.
-func (src *source) search(files fs.FS, root, dir string) error {
+// readFolder reads the one log in a folder.
+func (b *builder) readFolder(ctx context.Context, files fs.FS, root, dir string) error {
 	shown := filepath.Join(root, dir)
 	entries, err := fs.ReadDir(files, dir)
 	if err != nil {
@@ -95,43 +83,42 @@ func (src *source) search(files fs.FS, root, dir string) error {
 	}
 	switch {
 	case len(series) > 0:
-		return src.order(series)
+		return b.readRolled(ctx, series)
 	case len(dated) > 0:
-		src.parts = slices.Concat(dated, current)
-		return nil
+		return b.readParts(ctx, slices.Concat(dated, current)...)
 	case len(entries) == 0:
 		return fmt.Errorf("%s holds no event log", shown)
 	case len(entries) > 1:
 		return fmt.Errorf("%s holds %d files or folders: name one log, such as %s", shown, len(entries), partOf(entries[0]).name)
 	case entries[0].IsDir():
-		return src.search(files, root, path.Join(dir, entries[0].Name()))
+		return b.readFolder(ctx, files, root, path.Join(dir, entries[0].Name()))
 	}
-	src.parts = []part{partOf(entries[0])}
-	return nil
+	return b.readParts(ctx, partOf(entries[0]))
 }
 
-// order reads as Spark does: by number, from the last compacted file, which replaces all up to its own number.
-func (src *source) order(series []rolled) error {
-	slices.SortFunc(series, func(a, b rolled) int { return cmp.Compare(a.number, b.number) })
+// readRolled reads as Spark does: by number, from the last compacted file, which replaces all up to its own number.
+func (b *builder) readRolled(ctx context.Context, series []rolled) error {
+	slices.SortFunc(series, func(x, y rolled) int { return cmp.Compare(x.number, y.number) })
+	var parts []part
 	next := int64(1)
 	for _, last := range slices.Backward(series) {
 		if last.compact {
 			series = slices.DeleteFunc(series, func(r rolled) bool { return r.number <= last.number })
-			src.parts, next = []part{last.part}, last.number+1
-			src.notes = append(src.notes, fmt.Sprintf("The history server compacted files 1 to %d, which drops the jobs that had ended.", last.number))
+			parts, next = []part{last.part}, last.number+1
+			b.Notes = append(b.Notes, fmt.Sprintf("The history server compacted files 1 to %d, which drops the jobs that had ended.", last.number))
 			break
 		}
 	}
 	for _, r := range series {
 		switch {
-		case r.number < next && len(src.parts) > 0:
-			return fmt.Errorf("%s and %s have the same number: keep one", src.parts[len(src.parts)-1].name, r.name)
+		case r.number < next && len(parts) > 0:
+			return fmt.Errorf("%s and %s have the same number: keep one", parts[len(parts)-1].name, r.name)
 		case r.number > next:
-			src.notes = append(src.notes, missingFiles(next, r.number-1))
+			b.Notes = append(b.Notes, missingFiles(next, r.number-1))
 		}
-		src.parts, next = append(src.parts, r.part), r.number+1
+		parts, next = append(parts, r.part), r.number+1
 	}
-	return nil
+	return b.readParts(ctx, parts...)
 }
 
 func missingFiles(first, last int64) string {

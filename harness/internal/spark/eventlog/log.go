@@ -53,15 +53,11 @@ type Shuffle struct {
 
 	Caveats []Caveat `json:"caveats"`
 
-	// known has the reducers that finished.
-	known []reducer
+	// known has the reducers that finished, and sizedBy says which of their counts is their size.
+	known   []read
+	sizedBy measure
 	// unknown is the size given to each reducer that did not finish.
 	unknown int64
-}
-
-type reducer struct {
-	partition int
-	size      int64
 }
 
 // ReducerSizes lists the records that each reducer read, or with the caveat
@@ -70,12 +66,9 @@ func (s *Shuffle) ReducerSizes() []int64 {
 	if s.Skew == 0 {
 		return nil
 	}
-	sizes := make([]int64, s.Reducers)
-	for i := range sizes {
-		sizes[i] = s.unknown
-	}
+	sizes := slices.Repeat([]int64{s.unknown}, s.Reducers)
 	for _, r := range s.known {
-		sizes[r.partition] = r.size
+		sizes[r.partition] = r.volume[s.sizedBy]
 	}
 	return sizes
 }

@@ -137,9 +137,9 @@ func (o *output) applyMetrics(exchanges map[int64]*exchange) {
 		maps.DeleteFunc(o.metrics, func(id int64, _ sqlMetric) bool { return !slices.Contains(o.plan.metrics, id) })
 		o.rows = o.metrics.largest(rowsMetric)
 	case operator != "Exchange" && strings.Contains(operator, "Exchange"): // a plug-in's
-		o.rows = o.metrics.rowsBeside(o.written.records)
+		o.rows = o.metrics.rowsBeside(o.written[inRecords])
 	}
 	// PySpark's RDDs and RAPIDS always count batches, whether or not their rows are logged.
-	o.batches = o.rows > o.written.records && o.written.records > 0 || o.source.Name == "PairwiseRDD" || strings.HasPrefix(operator, "Gpu")
-	o.written.records = max(o.written.records, o.rows)
+	o.batches = o.rows > o.written[inRecords] && o.written[inRecords] > 0 || o.source.Name == "PairwiseRDD" || strings.HasPrefix(operator, "Gpu")
+	o.written[inRecords] = max(o.written[inRecords], o.rows)
 }

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -14,24 +15,23 @@ import (
 // folder; or a zip or a folder that holds one of those. A log that ends early,
 // even inside a line or a compressed block, is read as far as it goes.
 func Read(ctx context.Context, path string) (*Log, error) {
-	src, err := locate(path)
-	if err != nil {
-		return nil, err
-	}
 	b := newBuilder()
-	b.Notes = src.notes
-	for i, p := range src.parts {
-		if err = b.readPart(ctx, p, i == len(src.parts)-1); err != nil {
-			break
-		}
-	}
-	if err = errors.Join(err, src.close()); err != nil {
+	if err := b.readPath(ctx, path); err != nil {
 		return nil, err
 	}
 	if b.events == 0 {
 		return nil, fmt.Errorf("%s holds no whole event; give a file or a folder from spark.eventLog.dir, once the application has written to it", path)
 	}
 	return b.finish(), nil
+}
+
+func (b *builder) readParts(ctx context.Context, parts ...part) error {
+	for i, p := range parts {
+		if err := b.readPart(ctx, p, i == len(parts)-1); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *builder) readPart(ctx context.Context, p part, last bool) (err error) {
@@ -65,7 +65,7 @@ func (b *builder) readPart(ctx context.Context, p part, last bool) (err error) {
 func (b *builder) readEvents(ctx context.Context, r io.Reader) (line int64, err error) {
 	// Neither check would change a figure, and to find duplicates the decoder would have to hold every name.
 	options := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	lines := newLineReader(r)
+	lines := &lineReader{r: bufio.NewReaderSize(r, maxToken)}
 	var dec jsontext.Decoder
 	var e event
 	for lines.next() {

@@ -6,12 +6,6 @@ import (
 	"slices"
 )
 
-// A reader is a stage's use of an output, through one of its RDDs.
-type reader struct {
-	stage *stage
-	rdd   rddInfo
-}
-
 // findReaders gives each output its readers. It returns the stages that read a
 // shuffle of which the log has no map task.
 func (b *builder) findReaders() (orphans []int64) {
@@ -23,12 +17,12 @@ func (b *builder) findReaders() (orphans []int64) {
 			if earlier := b.written[in.output.source.ID]; in.output.done.count == 0 && len(s.reads) > 0 && earlier != nil {
 				in.output = earlier
 			}
-			in.output.readers = append(in.output.readers, reader{s, in.rdd})
+			in.output.readers = append(in.output.readers, *in)
 			if in.output.done.count > 0 {
 				found++
 			}
 		}
-		if found < s.parents && s.consumed().bytes > s.available().bytes {
+		if found < s.parents && s.consumed()[inBytes] > s.available()[inBytes] {
 			orphans = append(orphans, id)
 		}
 	}
@@ -53,14 +47,13 @@ func (s *stage) available() (total volume) {
 
 // share is how much of its inputs the stage read by one measure, from 0 to 1.
 func (s *stage) share(of measure) float64 {
-	consumed, available := s.consumed(), s.available()
-	return min(float64(*of(&consumed))/float64(max(*of(&available), 1)), 1)
+	return min(float64(s.consumed()[of])/float64(max(s.available()[of], 1)), 1)
 }
 
 // bestReader is the stage that read the most of its input, and of those one with no other input.
 // The rest took a few rows, or found their partitions in a cache.
-func (o *output) bestReader() reader {
-	var best reader
+func (o *output) bestReader() input {
+	var best input
 	bestShare := -1.0
 	for _, r := range o.readers {
 		share := r.stage.share(inRecords) + r.stage.share(inBytes)
@@ -78,19 +71,19 @@ func (s *stage) inferInputs(lacking, known measure) {
 	var empty []*output
 	var weight float64
 	for _, in := range s.inputs {
-		if o := in.output; *lacking(&o.written) == 0 && *known(&o.written) > 0 {
-			empty, weight = append(empty, o), weight+float64(*known(&o.written))
+		if o := in.output; o.written[lacking] == 0 && o.written[known] > 0 {
+			empty, weight = append(empty, o), weight+float64(o.written[known])
 		}
 	}
-	total := float64(*lacking(&consumed))
-	if *known(&consumed) > 0 {
+	total := float64(consumed[lacking])
+	if consumed[known] > 0 {
 		// The stage may have read only a part, or some parts twice.
-		total *= float64(*known(&available)) / float64(*known(&consumed))
+		total *= float64(available[known]) / float64(consumed[known])
 	}
-	rest := min(total-float64(*lacking(&available)), maxSum)
+	rest := min(total-float64(available[lacking]), maxSum)
 	for _, o := range empty {
-		if part := math.Round(rest * float64(*known(&o.written)) / weight); part > 0 {
-			*lacking(&o.written), o.inferred = int64(part), true
+		if part := math.Round(rest * float64(o.written[known]) / weight); part > 0 {
+			o.written[lacking], o.inferred = int64(part), true
 		}
 	}
 }

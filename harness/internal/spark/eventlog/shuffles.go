@@ -58,14 +58,14 @@ func (o *output) describe(codec string) *Shuffle {
 		r.stage.inferInputs(inBytes, inRecords)
 		if r.rdd.Partitions == 1 && r.stage.rdd.Partitions > 1 && len(r.stage.reads) > 0 {
 			// One partition holds it all, however many tasks took it, as when Photon broadcasts by a shuffle.
-			r.stage = &stage{rdd: r.rdd, parents: 1, inputs: []input{{o, r.rdd}}, reads: []read{{0, o.written}}}
+			r.stage = &stage{rdd: r.rdd, parents: 1, inputs: []input{r}, reads: []read{{0, o.written}}}
 		}
 		// If the readers report a far smaller share of the records than of the bytes, they did not count rows.
 		byBytes = byBytes || r.stage.share(inRecords) < r.stage.share(inBytes)/2
 		s.describeReader(r, o.plan)
 		s.measure(r.stage, byBytes)
 	}
-	s.Bytes, s.Records = o.written.bytes, o.written.records
+	s.Bytes, s.Records = o.written[inBytes], o.written[inRecords]
 	s.flag(Unread, s.Skew == 0 && o.written != volume{})
 	s.flag(Batches, byBytes)
 	s.flag(Inferred, o.inferred)
@@ -93,7 +93,7 @@ func (s *Shuffle) flag(c Caveat, applies bool) {
 // with a capital letter, and the methods of the RDD API do not.
 func (r rddInfo) inQuery() bool { return r.Operator != "" && unicode.IsUpper(rune(r.Operator[0])) }
 
-func (s *Shuffle) describeReader(r reader, plan *exchange) {
+func (s *Shuffle) describeReader(r input, plan *exchange) {
 	s.SQL = s.SQL || r.rdd.inQuery()
 	s.Reducers = r.stage.rdd.Partitions
 	planned, read := r.rdd.Partitions, ""
@@ -123,21 +123,20 @@ func (s *Shuffle) measure(reader *stage, byBytes bool) {
 		size, whole = inBytes, whole || reader.share(inBytes) > nearlyAll
 	}
 	consumed, available := reader.consumed(), reader.available()
-	if *size(&consumed) == 0 {
+	if consumed[size] == 0 {
 		return
 	}
 	missing := int64(s.Reducers - len(reader.reads))
 	s.flag(Partial, missing > 0 || !whole)
 	if missing > 0 {
-		s.unknown = max(*size(&available)-*size(&consumed), 0) / missing
+		s.unknown = max(available[size]-consumed[size], 0) / missing
 	}
+	s.known, s.sizedBy = reader.reads, size
 	largest := s.unknown
-	s.known = make([]reducer, len(reader.reads))
-	for i, read := range reader.reads {
-		s.known[i] = reducer{read.partition, *size(&read.volume)}
-		largest = max(largest, s.known[i].size)
+	for _, read := range reader.reads {
+		largest = max(largest, read.volume[size])
 	}
-	total := float64(*size(&consumed) + s.unknown*missing)
+	total := float64(consumed[size] + s.unknown*missing)
 	s.Skew = float64(largest) * float64(s.Reducers) / total
 	if s.Has(Merged) && !s.Has(Split) && s.Planned > s.Reducers {
 		s.MaxSkew = float64(largest) * float64(s.Planned) / total

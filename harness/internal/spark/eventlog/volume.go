@@ -5,13 +5,17 @@ const maxSum = 1 << 61
 
 func sum(a, b int64) int64 { return min(a+b, maxSum) }
 
-// A volume is an amount of shuffled data.
-type volume struct{ bytes, records int64 }
+// A measure is one of a volume's counts.
+type measure int
 
-func (v *volume) add(w volume) { v.bytes, v.records = sum(v.bytes, w.bytes), sum(v.records, w.records) }
+const (
+	inBytes measure = iota
+	inRecords
+)
 
-// A measure picks one of a volume's counts.
-type measure func(*volume) *int64
+// A volume is an amount of shuffled data, by each measure.
+type volume [2]int64
 
-func inBytes(v *volume) *int64   { return &v.bytes }
-func inRecords(v *volume) *int64 { return &v.records }
+func (v *volume) add(w volume) {
+	*v = volume{sum(v[inBytes], w[inBytes]), sum(v[inRecords], w[inRecords])}
+}

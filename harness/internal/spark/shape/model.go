@@ -132,8 +132,8 @@ func (m Model) skewOf(records int64) float64 {
 	return float64(slices.Max(shaped.Apportion(m.ReducerSizes, records))) * float64(len(m.ReducerSizes)) / float64(records)
 }
 
-// Describe says in sentences how the model differs from its shuffle.
-func (m Model) Describe() []string {
+// describe says in sentences how the model differs from its shuffle.
+func (m Model) describe() string {
 	s, record := m.Shuffle, m.KeySize+m.ValueSize
 	share := "as in the log, with no scaling"
 	if m.Scale < 1 {
@@ -158,11 +158,8 @@ func (m Model) Describe() []string {
 		compression = fmt.Sprintf("Spark's %s left %.0f%% of the bytes, so %.0f%% of each value is one repeated byte.",
 			s.Codec, 100*float64(s.Bytes)/float64(s.RawBytes), 100*m.Compressible)
 	}
-	return []string{
-		fmt.Sprintf("Stage %d becomes %s records of %s, %s in all: %s.",
-			s.Stage, render.Count(float64(m.Records)), render.Bytes(float64(record)), render.Bytes(float64(m.Records)*float64(record)), share),
-		skew, compression,
-	}
+	return fmt.Sprintf("Stage %d becomes %s records of %s, %s in all: %s. %s %s",
+		s.Stage, render.Count(float64(m.Records)), render.Bytes(float64(record)), render.Bytes(float64(m.Records)*float64(record)), share, skew, compression)
 }
 
 // keysNote holds for every log.

@@ -14,22 +14,18 @@ import (
 // Print lists the largest shuffles, up to top of them or all if that is 0, and what the log cannot tell.
 func Print(p *render.Printer, log *eventlog.Log, top int) {
 	all := largestFirst(log)
-	shown, count := all, fmt.Sprintf("%s shuffles, largest first", render.Count(float64(len(all))))
+	shown, count := all, render.Counted(len(all), "shuffle")
 	switch {
 	case len(all) == 0:
 		count = "no shuffle"
-	case len(all) == 1:
-		count = "1 shuffle"
 	case top > 0 && len(all) > top:
-		shown, count = all[:top], fmt.Sprintf("the largest %d of %s shuffles (see --top)", top, render.Count(float64(len(all))))
+		shown, count = all[:top], fmt.Sprintf("the largest %d of %s (see --top)", top, count)
+	case len(all) > 1:
+		count += ", largest first"
 	}
 	p.Heading(application(log) + ": " + count)
 
-	t := render.Table{Columns: []render.Column{{Title: "stage", Right: true}, {Title: "name"}}}
-	for _, title := range []string{"maps", "reducers", "bytes", "records", "record", "skew"} {
-		t.Columns = append(t.Columns, render.Column{Title: title, Right: true})
-	}
-	t.Columns = append(t.Columns, render.Column{Title: "caveats"})
+	t := render.Table{Columns: render.Columns(">stage", "name", ">maps", ">reducers", ">bytes", ">records", ">record", ">skew", "caveats")}
 	var notes []string
 	for _, s := range shown {
 		t.Rows = append(t.Rows, row(s))
@@ -55,7 +51,7 @@ func PrintModels(p *render.Printer, path string, models []Model) {
 	p.Heading("Wrote " + path)
 	var notes []string
 	for _, m := range models {
-		notes = append(notes, strings.Join(m.Describe(), " "))
+		notes = append(notes, m.describe())
 	}
 	p.List(append(notes, keysNote)...)
 }

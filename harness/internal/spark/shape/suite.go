@@ -35,7 +35,7 @@ func (f *suiteFile) model(m Model) {
 	s := m.Shuffle
 	f.WriteString("\n")
 	f.comment(strings.TrimSuffix(s.Name+"; "+s.Partitioning, "; "))
-	f.comment(strings.Join(m.Describe(), " "))
+	f.comment(m.describe())
 	for _, c := range s.Caveats {
 		f.comment(explained(c))
 	}
