@@ -5,6 +5,7 @@ import (
 	"flag"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/impls/fetcher"
 	"github.com/shufflebench/shufflebench/impls/fetcher/netty"
+	"github.com/shufflebench/shufflebench/impls/internal/wire"
 	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/internal/transport"
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -88,6 +90,16 @@ func TestNettyWithTimeout(t *testing.T) {
 	r.proxy.inject(stall, 2500, math.MaxInt)
 	if err := r.fetch(ref); !errors.Is(err, os.ErrDeadlineExceeded) || !strings.Contains(err.Error(), shortTimeout.String()) {
 		t.Errorf("got %v, want a timeout after %v", err, shortTimeout)
+	}
+}
+
+func TestStreamAsksForEightRequestsAtATime(t *testing.T) {
+	const requests, atOnce = 10, 8
+	r := newRig(t, design{FetcherDesign: fetcher.Stream}, setup{})
+	ref := r.inMemory(1, r.frames(1, 20))
+	r.must(r.fetch(slices.Repeat([]part.Ref{ref}, (requests-1)*wire.MaxBlocks+1)...))
+	if c := r.counters(); c.Requests.Load() != requests || c.Connections.Load() > atOnce {
+		t.Errorf("%d requests on %d connections, want %d on at most %d", c.Requests.Load(), c.Connections.Load(), requests, atOnce)
 	}
 }
 
