@@ -52,14 +52,15 @@ type field[T any] struct {
 	codec Codec[T]
 }
 
-func newField[T any](s settings, r role) (*field[T], error) {
+// newField cancels the job if T cannot be encoded.
+func newField[T any](j *job, r role) *field[T] {
 	f, t := &field[T]{role: r, width: shuffle.Variable}, reflect.TypeFor[T]()
-	if codec, ok := s.codecs[t].(Codec[T]); ok {
+	if codec, ok := j.codecs[t].(Codec[T]); ok {
 		if codec.Append == nil || codec.Decode == nil || codec.Width < 0 {
-			return nil, fmt.Errorf("the codec of %v needs Append, Decode, and a Width of 0 or more", t)
+			j.cancel(fmt.Errorf("the codec of %v needs Append, Decode, and a Width of 0 or more", t))
 		}
 		f.form, f.codec, f.width = custom, codec, cmp.Or(codec.Width, shuffle.Variable)
-		return f, nil
+		return f
 	}
 	switch kind := t.Kind(); {
 	case kind >= reflect.Bool && kind <= reflect.Float64:
@@ -71,9 +72,9 @@ func newField[T any](s settings, r role) (*field[T], error) {
 	case kind == reflect.Array && t.Elem().Kind() == reflect.Uint8, t.Size() == 0:
 		f.form, f.width = raw, int(t.Size())
 	default:
-		return nil, fmt.Errorf("there is no codec for %v: pass one with WithCodec", t)
+		j.cancel(fmt.Errorf("there is no codec for %v: pass one with WithCodec", t))
 	}
-	return f, nil
+	return f
 }
 
 // encode returns the bytes of *v, which lie in *v or in *scratch.

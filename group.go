@@ -8,19 +8,14 @@ import (
 
 	"github.com/shufflebench/shufflebench/internal/group"
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 // GroupByKey yields each key once, in no order, with its values.
 func GroupByKey[K, V any](ctx context.Context, records iter.Seq2[K, V], options ...Option) (groups iter.Seq2[K, Values[V]], failure func() error) {
-	return lazily(ctx, options, typesOf[K, V](), func(j *job, yield func(K, Values[V]) bool) error {
-		j.cfg = engine.Config{Op: shuffle.Group, Ordered: true}
-		in, err := addInput[K, V](j)
-		if err != nil {
-			return err
-		}
+	return lazily(ctx, shuffle.Group, options, typesOf[K, V](), func(j *job, yield func(K, Values[V]) bool) error {
+		in := addInput[K, V](j)
 		in.read(records)
 		return eachGroup(j, in.key, func(key K, at visit) bool { return yield(key, Values[V]{at, 0, in.value}) })
 	})
@@ -29,12 +24,10 @@ func GroupByKey[K, V any](ctx context.Context, records iter.Seq2[K, V], options 
 // Cogroup yields each key of either input once, in no order, with its values in
 // both. It reads all of left, and then all of right.
 func Cogroup[K, L, R any](ctx context.Context, left iter.Seq2[K, L], right iter.Seq2[K, R], options ...Option) (groups iter.Seq2[K, Pair[Values[L], Values[R]]], failure func() error) {
-	return lazily(ctx, options, typesOfBoth[K, L, R](), func(j *job, yield func(K, Pair[Values[L], Values[R]]) bool) error {
-		j.cfg = engine.Config{Op: shuffle.Cogroup, Ordered: true}
-		l, r, err := readBoth(j, left, right)
-		if err != nil {
-			return err
-		}
+	return lazily(ctx, shuffle.Cogroup, options, typesOfBoth[K, L, R](), func(j *job, yield func(K, Pair[Values[L], Values[R]]) bool) error {
+		l, r := addInput[K, L](j), addInput[K, R](j)
+		l.read(left)
+		r.read(right)
 		return eachGroup(j, l.key, func(key K, at visit) bool {
 			return yield(key, Pair[Values[L], Values[R]]{Values[L]{at, 0, l.value}, Values[R]{at, 1, r.value}})
 		})
@@ -125,7 +118,7 @@ func eachGroup[K any](j *job, keys *field[K], yield func(K, visit) bool) (err er
 	}
 	env, mem := &shuffle.Env{Scratch: scratch, Counters: new(shuffle.Counters)}, pool.Task(j.ctx)
 	var grouper *group.Grouper
-	if j.cfg.Op == shuffle.Cogroup {
+	if j.op == shuffle.Cogroup {
 		grouper = group.NewCogrouper(j.ctx, env, mem, 2, each)
 	} else {
 		grouper = group.New(j.ctx, env, mem, each)

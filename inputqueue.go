@@ -38,16 +38,18 @@ type inputWriter struct {
 	head []shuffle.Batch
 }
 
-func (q *inputQueue) add(j *job, layout shuffle.Layout) *inputWriter {
-	if q.writers == nil {
-		q.batchSize, q.limit = j.batchSize(), queueBytes
-		if j.cfg.Op == shuffle.Sort {
-			q.limit = sortQueueBytes
-		}
-		q.limit = int(min(int64(q.limit), j.bufferMemory()))
-		// No channel is ever full: only waiting for a buffer holds the caller up.
-		q.returned = make(chan []byte, q.limit/q.batchSize+1)
+func newInputQueue(s settings, op shuffle.Op) *inputQueue {
+	q := &inputQueue{batchSize: s.batchSize(), limit: queueBytes}
+	if op == shuffle.Sort {
+		q.limit = sortQueueBytes
 	}
+	q.limit = int(min(int64(q.limit), s.bufferMemory()))
+	// No channel is ever full: only waiting for a buffer holds the caller up.
+	q.returned = make(chan []byte, q.limit/q.batchSize+1)
+	return q
+}
+
+func (q *inputQueue) add(j *job, layout shuffle.Layout) *inputWriter {
 	w := &inputWriter{job: j, filling: shuffle.Batch{Layout: layout}, queue: make(chan shuffle.Batch, cap(q.returned))}
 	q.writers = append(q.writers, w)
 	return w
@@ -56,7 +58,7 @@ func (q *inputQueue) add(j *job, layout shuffle.Layout) *inputWriter {
 // makeRoom queues the batch being filled, and starts one that holds at least size
 // bytes. It reports false if the job has failed.
 func (w *inputWriter) makeRoom(size int) bool {
-	j, q := w.job, &w.job.input
+	j, q := w.job, w.job.input
 	w.send()
 	j.throttle.largest = max(j.throttle.largest, size)
 	var buf []byte
@@ -153,18 +155,14 @@ func (s *queueSplit) Read(ctx context.Context, emit func(shuffle.Batch) error) e
 	}
 	s.head = nil
 	for {
-		select {
-		case b, ok := <-s.queue:
-			if !ok {
-				return nil
-			}
-			if err := emit(b); err != nil {
-				return err
-			}
-			s.returned <- b.Data
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		b, ok, err := receive(ctx, s.queue)
+		if !ok {
+			return err
 		}
+		if err := emit(b); err != nil {
+			return err
+		}
+		s.returned <- b.Data
 	}
 }
 

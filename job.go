@@ -20,12 +20,14 @@ var (
 
 // A job is one run of an operator. The caller's goroutine fills the input queue
 // and then empties the output queue, while the engine runs on other goroutines.
+// Any error cancels the job: no more input is then read, and drain returns that error.
 type job struct {
 	settings
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
-	cfg      engine.Config
-	input    inputQueue
+	op       shuffle.Op
+	combiner shuffle.Combiner
+	input    *inputQueue
 	output   *outputQueue
 	throttle *throttle
 	ended    chan struct{} // nil until the engine starts
@@ -33,7 +35,7 @@ type job struct {
 
 // lazily returns an operator's iterator and failure function. Each range over the
 // iterator calls run with a new job. The types are those of the inputs' keys and values.
-func lazily[K, V any](ctx context.Context, options []Option, types []reflect.Type, run func(j *job, yield func(K, V) bool) error) (iter.Seq2[K, V], func() error) {
+func lazily[K, V any](ctx context.Context, op shuffle.Op, options []Option, types []reflect.Type, run func(j *job, yield func(K, V) bool) error) (iter.Seq2[K, V], func() error) {
 	failure := errNotRun
 	results := func(yield func(K, V) bool) {
 		failure = errNotRun
@@ -42,7 +44,7 @@ func lazily[K, V any](ctx context.Context, options []Option, types []reflect.Typ
 			failure = err
 			return
 		}
-		j := &job{settings: s, throttle: new(throttle)}
+		j := &job{settings: s, op: op, input: newInputQueue(s, op), throttle: new(throttle)}
 		j.ctx, j.cancel = context.WithCancelCause(ctx)
 		defer j.stop()
 		if failure = run(j, yield); errors.Is(failure, errBreak) {
@@ -69,7 +71,10 @@ func (j *job) start(complete bool) {
 		return
 	}
 	inputs, bytes := j.input.inputs(complete, j.records, j.slots)
-	cfg := j.config(j.cfg, bytes)
+	cfg := j.config(bytes)
+	cfg.Op, cfg.Combiner, cfg.Combine = j.op, j.combiner, j.op == shuffle.Combine
+	// A group that spans batches must not be mixed with another task's output.
+	cfg.Ordered = j.op == shuffle.Sort || j.op == shuffle.Group || j.op == shuffle.Cogroup
 	j.ended, j.output = make(chan struct{}), newOutputQueue(j, cfg.Ordered)
 	go func() {
 		defer close(j.ended)
@@ -107,19 +112,15 @@ type schema[K, V any] struct {
 }
 
 // addInput declares the job's next input. Declare all before reading any.
-func addInput[K, V any](j *job) (schema[K, V], error) {
+func addInput[K, V any](j *job) schema[K, V] {
 	keyRole := asKey
-	if j.cfg.Op == shuffle.Sort {
+	if j.op == shuffle.Sort {
 		keyRole = asSortKey
 	}
-	key, keyErr := newField[K](j.settings, keyRole)
-	value, valueErr := newField[V](j.settings, asValue)
-	if err := cmp.Or(keyErr, valueErr); err != nil {
-		return schema[K, V]{}, err
-	}
+	key, value := newField[K](j, keyRole), newField[V](j, asValue)
 	layout := shuffle.Layout{Key: key.width, Value: value.width}
 	if err := layout.Validate(); err != nil {
-		return schema[K, V]{}, err
+		j.cancel(err)
 	}
-	return schema[K, V]{key, value, j.input.add(j, layout)}, nil
+	return schema[K, V]{key, value, j.input.add(j, layout)}
 }

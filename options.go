@@ -83,7 +83,7 @@ func newSettings(options []Option) (settings, error) {
 			return s, fmt.Errorf("WithDir: %w", err)
 		}
 	}
-	return s, s.config(engine.Config{}, 0).Validate()
+	return s, s.config(0).Validate()
 }
 
 // defaultMemory leaves most of what the process may use to the rest of the program.
@@ -112,8 +112,8 @@ func (s settings) batchSize() int {
 	return int(min(max(s.bufferMemory()/int64(8*s.slots), 2<<10), 128<<10))
 }
 
-// config completes an operator's configuration for so many bytes of input; 0 is unknown.
-func (s settings) config(c engine.Config, bytes int64) engine.Config {
+// config sizes a job for so many bytes of input; 0 is unknown.
+func (s settings) config(bytes int64) (c engine.Config) {
 	const perReducer = 256 << 10
 	c.Executors, c.Cores, c.Memory = 1, s.slots, s.engineMemory()
 	c.Dir, c.Codec = s.dir, s.compression

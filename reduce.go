@@ -8,17 +8,19 @@ import (
 	"reflect"
 
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
 
 // ReduceByKey yields each key once, in no order, with the fold of its values. The
 // fold must be associative and commutative, and several goroutines call it at once.
 func ReduceByKey[K, V any](ctx context.Context, records iter.Seq2[K, V], fold func(a, b V) V, options ...Option) (reduced iter.Seq2[K, V], failure func() error) {
-	return lazily(ctx, options, typesOf[K, V](), func(j *job, yield func(K, V) bool) error {
+	return lazily(ctx, shuffle.Combine, options, typesOf[K, V](), func(j *job, yield func(K, V) bool) error {
 		if fold == nil {
 			return errors.New("ReduceByKey needs a fold function")
 		}
-		return combine(j, records, yield, func(value *field[V]) shuffle.Combiner { return combinerOf(j, value, fold) })
+		in := addInput[K, V](j)
+		j.combiner = combinerOf(j, in.value, fold)
+		in.read(records)
+		return in.yieldAll(yield)
 	})
 }
 
@@ -42,21 +44,12 @@ func Count[K any](ctx context.Context, keys iter.Seq[K], options ...Option) (cou
 type occurrences int64
 
 func count[K any](ctx context.Context, options []Option, types []reflect.Type, ones iter.Seq2[K, occurrences]) (iter.Seq2[K, int64], func() error) {
-	return lazily(ctx, options, types, func(j *job, yield func(K, int64) bool) error {
-		sum := func(*field[occurrences]) shuffle.Combiner { return shuffle.Combiner{Sum: true} }
-		return combine(j, ones, func(key K, n occurrences) bool { return yield(key, int64(n)) }, sum)
+	return lazily(ctx, shuffle.Combine, options, types, func(j *job, yield func(K, int64) bool) error {
+		in := addInput[K, occurrences](j)
+		j.combiner = shuffle.Combiner{Sum: true}
+		in.read(ones)
+		return in.yieldAll(func(key K, n occurrences) bool { return yield(key, int64(n)) })
 	})
-}
-
-func combine[K, V any](j *job, records iter.Seq2[K, V], yield func(K, V) bool, combiner func(*field[V]) shuffle.Combiner) error {
-	j.cfg = engine.Config{Op: shuffle.Combine, Settings: shuffle.Settings{Combine: true}}
-	in, err := addInput[K, V](j)
-	if err != nil {
-		return err
-	}
-	j.cfg.Combiner = combiner(in.value)
-	in.read(records)
-	return in.yieldAll(yield)
 }
 
 // combinerOf is not inlined for the same reason as pairFunc.

@@ -5,18 +5,13 @@ import (
 	"iter"
 
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
 
 // SortByKey yields every record in ascending order of key. Records with equal
 // keys come in no particular order.
 func SortByKey[K, V any](ctx context.Context, records iter.Seq2[K, V], options ...Option) (sorted iter.Seq2[K, V], failure func() error) {
-	return lazily(ctx, options, typesOf[K, V](), func(j *job, yield func(K, V) bool) error {
-		j.cfg = engine.Config{Op: shuffle.Sort, Ordered: true}
-		in, err := addInput[K, V](j)
-		if err != nil {
-			return err
-		}
+	return lazily(ctx, shuffle.Sort, options, typesOf[K, V](), func(j *job, yield func(K, V) bool) error {
+		in := addInput[K, V](j)
 		in.read(records)
 		return in.yieldAll(yield)
 	})
