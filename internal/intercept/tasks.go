@@ -18,9 +18,8 @@ type Hooks struct {
 	// another. The error that they return is the attempt's.
 	Map    func(task shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error
 	Reduce func(task shuffle.ReduceTask, out shuffle.Sink, run func(shuffle.Sink) error) error
-	// Mapped and Failed see each status and each error that the implementation itself returns.
+	// Mapped sees each status that the implementation itself returns.
 	Mapped func(shuffle.MapStatus)
-	Failed func(error)
 }
 
 // Wrap returns an implementation whose executors run under the hooks.
@@ -44,7 +43,7 @@ func (e executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gra
 		if status, err = e.Executor.Map(ctx, task, mem, split); err == nil && e.hooks.Mapped != nil {
 			e.hooks.Mapped(status)
 		}
-		return e.observe(err)
+		return err
 	}
 	if e.hooks.Map == nil {
 		err = run(split)
@@ -55,23 +54,14 @@ func (e executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gra
 }
 
 func (e executor) Reduce(ctx context.Context, task shuffle.ReduceTask, mem *memory.Grant, out shuffle.Sink) (received []int64, err error) {
-	run := func(out shuffle.Sink) (err error) {
-		received, err = e.Executor.Reduce(ctx, task, mem, out)
-		return e.observe(err)
-	}
 	if e.hooks.Reduce == nil {
-		err = run(out)
-	} else {
-		err = e.hooks.Reduce(task, out, run)
+		return e.Executor.Reduce(ctx, task, mem, out)
 	}
+	err = e.hooks.Reduce(task, out, func(out shuffle.Sink) (err error) {
+		received, err = e.Executor.Reduce(ctx, task, mem, out)
+		return err
+	})
 	return received, err
-}
-
-func (e executor) observe(err error) error {
-	if err != nil && e.hooks.Failed != nil {
-		e.hooks.Failed(err)
-	}
-	return err
 }
 
 // A SplitFunc is a [shuffle.Split] made of its Read method.

@@ -17,21 +17,14 @@ type Case struct {
 	Inputs []shuffle.Input
 }
 
-func (c Case) layouts() []shuffle.Layout {
-	layouts := make([]shuffle.Layout, len(c.Inputs))
-	for i, in := range c.Inputs {
-		layouts[i] = in.Layout
-	}
-	return layouts
-}
-
 func (c Case) String() string {
 	cfg, maps := c.Config, 0
+	var layouts []shuffle.Layout
 	for _, in := range c.Inputs {
-		maps += len(in.Splits)
+		layouts, maps = append(layouts, in.Layout), maps+len(in.Splits)
 	}
 	notes := []string{fmt.Sprintf("%v of %+v, %d maps, %d reducers, %d executors, %d slots, %d KiB",
-		cfg.Op, c.layouts(), maps, cfg.Reducers, cfg.Executors, cfg.Cores, cfg.Memory>>10), string(cfg.MemoryPolicy), string(cfg.Codec)}
+		cfg.Op, layouts, maps, cfg.Reducers, cfg.Executors, cfg.Cores, cfg.Memory>>10), string(cfg.MemoryPolicy), string(cfg.Codec)}
 	for note, on := range map[string]bool{"map-side combine": cfg.Combine, "overlap": cfg.Overlap, "ordered": cfg.Ordered} {
 		if on {
 			notes = append(notes, note)

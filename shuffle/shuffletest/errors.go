@@ -9,14 +9,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/shufflebench/shufflebench/internal/intercept"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 // errorsReported looks for errors that are dropped, which checksums and retries
@@ -56,22 +53,14 @@ func (s suite) outcome(c Case) (jobErr, wrong error) {
 	if err != nil {
 		return err, nil
 	}
-	return nil, verifyRecords(m.output(c), engine.OutputLayout(c.Config.Op, c.layouts()...), out.inOrder())
+	return nil, verifyRecords(m.answer(c), out.inOrder())
 }
 
 // failEvery finds errors that are dropped with no harm to the answer. A design may
 // do without some file, but must report a disk that does not work at all.
 func (s suite) failEvery(op intercept.FileOp, c Case) error {
-	var failed, reported atomic.Bool
-	c.Config.FS = intercept.Files{FS: vfs.OS{}, Hook: func(o intercept.FileOp, _ string) error {
-		if o != op {
-			return nil
-		}
-		failed.Store(true)
-		return faults.ErrInjected
-	}}
-	jobErr, _ := s.with(intercept.Hooks{Failed: func(error) { reported.Store(true) }}).outcome(c)
-	if failed.Load() && !reported.Load() && jobErr == nil {
+	f := &fault{picks: func(operation string, _ bool) bool { return operation == onFile(op) }}
+	if failed, errs, _ := f.run(s, c); failed != "" && len(errs) == 0 {
 		return violation(c, "it swallows errors: every %s of a file failed, and no task said so; return that error from the task", op)
 	}
 	return nil
@@ -94,21 +83,21 @@ func (s suite) resetEachSocket(c Case) error {
 // failEachCaller runs the job again and again. Each time it fails one use of a
 // file, the split or the sink, from a call stack that has not yet been tried.
 func (s suite) failEachCaller(c Case, tried map[callStack]bool) error {
+	untried := func(_ string, first bool) bool {
+		var stack callStack
+		runtime.Callers(2, stack[:])
+		if !first || tried[stack] {
+			return false
+		}
+		tried[stack] = true
+		return true
+	}
 	for {
-		f := &fault{tried: tried}
-		c.Config.FS = intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, _ string) error {
-			if op == intercept.OpRemoveAll { // the engine's own
-				return nil
-			}
-			return f.inject("a file's " + string(op))
-		}}
-		jobErr, wrong := s.with(intercept.Hooks{Map: f.runMap, Reduce: f.runReduce, Failed: f.observe}).outcome(c)
-		f.observe(jobErr)
-		failed, unexplained := f.result(c.Config.Executors > 1)
+		failed, errs, wrong := (&fault{picks: untried}).run(s, c)
 		if failed == "" {
 			return nil
 		}
-		if sign := cmp.Or(wrong, unexplained); sign != nil {
+		if sign := cmp.Or(wrong, unexplained(failed, errs, c.Config.Executors > 1)); sign != nil {
 			return violation(c, "it swallows errors: %s failed, and the first sign was %q; return that error from the task, or one that wraps it", failed, sign)
 		}
 	}
@@ -116,66 +105,78 @@ func (s suite) failEachCaller(c Case, tried map[callStack]bool) error {
 
 type callStack [32]uintptr
 
-// A fault is the one failure injected into a job, and the errors that followed.
+// unexplained returns, if no error named the fault, an error that came of it instead.
+// No error at all is fine, since a design may do without what failed. With peers, other
+// errors are fine too, since a server need not pass on its cause. The exception is
+// corrupt data after a failed write: the write was ignored.
+func unexplained(failed string, errs []error, hasPeers bool) error {
+	if slices.ContainsFunc(errs, func(err error) bool { return strings.Contains(err.Error(), faults.ErrInjected.Error()) }) {
+		return nil
+	}
+	for _, err := range errs {
+		if !hasPeers || failed == onFile(intercept.OpWrite) && errors.Is(err, block.ErrCorrupt) {
+			return err
+		}
+	}
+	return nil
+}
+
+func onFile(op intercept.FileOp) string { return "a file's " + string(op) }
+
+// A fault fails some of one job's uses of a file, the split or the sink.
 type fault struct {
+	// picks chooses them, one at a time. First says that none has failed yet.
+	picks func(operation string, first bool) bool
+
 	mu     sync.Mutex
-	tried  map[callStack]bool
-	failed string // the operation
+	failed string
 	errs   []error
 }
 
-func (f *fault) inject(operation string) error {
-	var stack callStack
-	runtime.Callers(0, stack[:])
+// run returns the operation that failed, the errors of the tasks and the job, and
+// wrong as [suite.outcome] does.
+func (f *fault) run(s suite, c Case) (failed string, errs []error, wrong error) {
+	c.Config.FS = hookFiles(func(op intercept.FileOp, _ string) error { return f.inject(onFile(op)) })
+	jobErr, wrong := s.with(intercept.Hooks{Map: f.runMap, Reduce: f.runReduce}).outcome(c)
+	_ = f.observe(jobErr)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.failed != "" || f.tried[stack] {
+	return f.failed, f.errs, wrong
+}
+
+func (f *fault) inject(operation string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.picks(operation, f.failed == "") {
 		return nil
 	}
-	f.tried[stack], f.failed = true, operation
+	f.failed = operation
 	return fmt.Errorf("%s: %w", operation, faults.ErrInjected)
 }
 
-func (f *fault) observe(err error) {
+func (f *fault) observe(err error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if err != nil {
 		f.errs = append(f.errs, err)
 	}
-}
-
-// result returns the operation that failed and, if no error named the fault, an error
-// that came of it instead. No error at all is fine, since a design may do without what
-// failed. With peers, other errors are fine too, since a server need not pass on its
-// cause. The exception is corrupt data after a failed write: the write was ignored.
-func (f *fault) result(hasPeers bool) (failed string, unexplained error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if slices.ContainsFunc(f.errs, func(err error) bool { return strings.Contains(err.Error(), faults.ErrInjected.Error()) }) {
-		return f.failed, nil
-	}
-	for _, err := range f.errs {
-		if !hasPeers || strings.HasSuffix(f.failed, string(intercept.OpWrite)) && errors.Is(err, block.ErrCorrupt) {
-			return f.failed, err
-		}
-	}
-	return f.failed, nil
+	return err
 }
 
 func (f *fault) runMap(_ shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error {
-	return run(intercept.SplitFunc(func(ctx context.Context, emit func(shuffle.Batch) error) error {
+	return f.observe(run(intercept.SplitFunc(func(ctx context.Context, emit func(shuffle.Batch) error) error {
 		if err := f.inject("Split.Read"); err != nil {
 			return err
 		}
 		return split.Read(ctx, emit)
-	}))
+	})))
 }
 
 func (f *fault) runReduce(_ shuffle.ReduceTask, out shuffle.Sink, run func(shuffle.Sink) error) error {
-	return run(intercept.SinkFunc(func(partition int, b shuffle.Batch) error {
+	return f.observe(run(intercept.SinkFunc(func(partition int, b shuffle.Batch) error {
 		if err := f.inject("Sink.Write"); err != nil {
 			return err
 		}
 		return out.Write(partition, b)
-	}))
+	})))
 }

@@ -44,16 +44,26 @@ func (s suite) everyN(c Case, allowed error, set func(*engine.Config, *trigger))
 	}
 }
 
-// failFiles fails the operations that fails picks. The removal of the folder
-// is left to succeed, or nothing could clean up.
+// hookFiles returns the real file system under a hook. The engine's removal of a
+// folder is left to succeed, or nothing could clean up.
+func hookFiles(hook func(op intercept.FileOp, name string) error) vfs.FS {
+	return intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, name string) error {
+		if op == intercept.OpRemoveAll {
+			return nil
+		}
+		return hook(op, name)
+	}}
+}
+
+// failFiles fails the operations that fails picks.
 func (s suite) failFiles(cause error, fails func(intercept.FileOp, *trigger) bool) error {
 	set := func(cfg *engine.Config, t *trigger) {
-		cfg.FS = intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, name string) error {
-			if op != intercept.OpRemoveAll && fails(op, t) {
+		cfg.FS = hookFiles(func(op intercept.FileOp, name string) error {
+			if fails(op, t) {
 				return &os.PathError{Op: string(op), Path: name, Err: cause}
 			}
 			return nil
-		}}
+		})
 	}
 	err := s.everyN(s.small(), cause, set)
 	if errors.Is(err, errNothingToBreak) && s.impl.Spills {

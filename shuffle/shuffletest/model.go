@@ -1,11 +1,19 @@
 package shuffletest
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
+
+// A keyValue is a record that can be compared.
+type keyValue struct{ key, value string }
+
+func (r keyValue) String() string {
+	return fmt.Sprintf("the record with key %.32q and value %.32q", r.key, r.value)
+}
 
 // A model is a job's input in a plain Go map: each key's values, by input.
 type model map[string][][][]byte
@@ -15,14 +23,12 @@ func readModel(ctx context.Context, inputs []shuffle.Input) (model, error) {
 	for i, in := range inputs {
 		for _, split := range in.Splits {
 			err := split.Read(ctx, func(b shuffle.Batch) error {
-				b.Data = append([]byte{}, b.Data...)
 				for key, value := range b.All() {
-					sides := m[string(key)]
-					if sides == nil {
-						sides = make([][][]byte, len(inputs))
-						m[string(key)] = sides
+					if m[string(key)] == nil {
+						m[string(key)] = make([][][]byte, len(inputs))
 					}
-					sides[i] = append(sides[i], value)
+					sides := m[string(key)]
+					sides[i] = append(sides[i], bytes.Clone(value))
 				}
 				return nil
 			})
@@ -34,51 +40,40 @@ func readModel(ctx context.Context, inputs []shuffle.Input) (model, error) {
 	return m, nil
 }
 
-// output counts each encoded record that the job must give.
-func (m model) output(c Case) map[string]*int {
-	layout := engine.OutputLayout(c.Config.Op, c.layouts()...)
-	counts := make(map[string]*int, len(m))
-	var record []byte
+// answer counts each record that the job must give.
+func (m model) answer(c Case) map[keyValue]int {
+	counts := make(map[keyValue]int, len(m))
 	for key, sides := range m {
-		apply(c, sides, func(value []byte) {
-			record = layout.Append(record[:0], []byte(key), value)
-			if count := counts[string(record)]; count != nil {
-				*count++
-			} else {
-				counts[string(record)] = new(1)
-			}
-		})
+		for _, value := range apply(c, sides) {
+			counts[keyValue{key, string(value)}]++
+		}
 	}
 	return counts
 }
 
-// apply gives the values that the operator makes of one key's.
-func apply(c Case, sides [][][]byte, emit func(value []byte)) {
-	var buf []byte
+// apply returns the values that the operator makes of one key's.
+func apply(c Case, sides [][][]byte) (values [][]byte) {
 	switch c.Config.Op {
 	case shuffle.Combine:
 		folded := sides[0][0]
 		for _, value := range sides[0][1:] {
 			folded = c.Config.Combiner.Fold(nil, folded, value)
 		}
-		emit(folded)
+		return [][]byte{folded}
 	case shuffle.Join:
 		for _, left := range sides[0] {
 			for _, right := range sides[1] {
-				buf = shuffle.AppendJoined(buf[:0], c.Inputs[0].Layout, left, right)
-				emit(buf)
+				values = append(values, shuffle.AppendJoined(nil, c.Inputs[0].Layout, left, right))
 			}
 		}
 	case shuffle.Cogroup:
-		for input, values := range sides {
-			for _, value := range values {
-				buf = append(append(buf[:0], byte(input)), value...)
-				emit(buf)
+		for input, side := range sides {
+			for _, value := range side {
+				values = append(values, append([]byte{byte(input)}, value...))
 			}
 		}
 	default:
-		for _, value := range sides[0] {
-			emit(value)
-		}
+		return sides[0]
 	}
+	return values
 }

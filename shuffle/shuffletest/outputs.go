@@ -2,17 +2,16 @@ package shuffletest
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
 
-// An outputBatch is one batch of a job's output.
-type outputBatch struct {
+// An outputRecord is one record of a job's output.
+type outputRecord struct {
+	keyValue
 	partition int
-	batch     shuffle.Batch
 }
 
 // A collector keeps a job's output. If ordered, it makes each task wait for
@@ -22,14 +21,14 @@ type collector struct {
 
 	mu    sync.Mutex
 	ended sync.Cond
-	tasks map[int][]outputBatch // those that have ended, by index
-	turn  int                   // the first task that has not ended
+	tasks map[int]*collected // those that have ended, by index
+	turn  int                // the first task that has not ended
 	// failed ends the waiting, since tasks after a failure may never start.
 	failed bool
 }
 
 func newCollector(ordered bool) *collector {
-	c := &collector{ordered: ordered, tasks: map[int][]outputBatch{}}
+	c := &collector{ordered: ordered, tasks: map[int]*collected{}}
 	c.ended.L = &c.mu
 	return c
 }
@@ -38,9 +37,9 @@ func (c *collector) Open(task shuffle.ReduceTask) (engine.Attempt, error) {
 	return &collected{collector: c, index: task.Index}, nil
 }
 
-func (c *collector) inOrder() (all []outputBatch) {
+func (c *collector) inOrder() (all []outputRecord) {
 	for i := range c.turn {
-		all = append(all, c.tasks[i]...)
+		all = append(all, c.tasks[i].records...)
 	}
 	return all
 }
@@ -49,12 +48,22 @@ func (c *collector) inOrder() (all []outputBatch) {
 type collected struct {
 	*collector
 	index   int
-	batches []outputBatch
+	records []outputRecord
 }
 
-func (a *collected) Write(partition int, b shuffle.Batch) error {
-	b.Data = slices.Clone(b.Data)
-	a.batches = append(a.batches, outputBatch{partition, b})
+func (a *collected) Write(partition int, b shuffle.Batch) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = fmt.Errorf("a batch of %d bytes ends within a record", len(b.Data))
+		}
+	}()
+	before := len(a.records)
+	for key, value := range b.All() {
+		a.records = append(a.records, outputRecord{keyValue{string(key), string(value)}, partition})
+	}
+	if n := len(a.records) - before; n != b.Len {
+		return fmt.Errorf("a batch holds %d records, but its Len is %d", n, b.Len)
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for a.ordered && a.turn < a.index && !a.failed {
@@ -69,7 +78,7 @@ func (a *collected) Commit() ([]byte, error) {
 	if a.tasks[a.index] != nil {
 		return nil, fmt.Errorf("two attempts at task %d were committed", a.index)
 	}
-	a.tasks[a.index] = append([]outputBatch{}, a.batches...)
+	a.tasks[a.index] = a
 	for a.tasks[a.turn] != nil {
 		a.turn++
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/faults"
-	"github.com/shufflebench/shufflebench/shuffle/vfs"
 )
 
 // recovers checks that a job gives the right answer, after at least so many retries.
@@ -62,7 +61,7 @@ func (s suite) lostOutput() error {
 		losing := s.with(intercept.Hooks{
 			Map: func(task shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error {
 				if task.Attempt > 0 {
-					split = reversedSplit{split}
+					split = reversed(split)
 				}
 				return run(split)
 			},
@@ -85,23 +84,18 @@ func (s suite) lostOutput() error {
 	return outcome
 }
 
-type reversedSplit struct{ shuffle.Split }
-
-func (s reversedSplit) Read(ctx context.Context, emit func(shuffle.Batch) error) error {
-	var records [][]byte
-	var layout shuffle.Layout
-	err := s.Split.Read(ctx, func(b shuffle.Batch) error {
-		layout = b.Layout
-		for key, value := range b.All() {
-			records = append(records, layout.Append(nil, key, value))
-		}
-		return nil
-	})
-	if err != nil || len(records) == 0 {
-		return err
+func reversed(split shuffle.Split) intercept.SplitFunc {
+	return func(ctx context.Context, emit func(shuffle.Batch) error) error {
+		var records shuffle.Batches
+		err := split.Read(ctx, func(b shuffle.Batch) error {
+			for key, value := range b.All() {
+				records = append(records, shuffle.Batch{Layout: b.Layout, Data: b.Layout.Append(nil, key, value), Len: 1})
+			}
+			return nil
+		})
+		slices.Reverse(records)
+		return cmp.Or(err, records.Read(ctx, emit))
 	}
-	slices.Reverse(records)
-	return emit(shuffle.Batch{Layout: layout, Data: slices.Concat(records...), Len: len(records)})
 }
 
 // Once the maps are done, every file is cut to nothing, or to half.
@@ -111,12 +105,12 @@ func (s suite) damagedFiles() error {
 		c := s.spilling()
 		c.Config.Cores = 1 // so that no task is using the files
 		var files sync.Map
-		c.Config.FS = intercept.Files{FS: vfs.OS{}, Hook: func(op intercept.FileOp, name string) error {
+		c.Config.FS = hookFiles(func(op intercept.FileOp, name string) error {
 			if op == intercept.OpWrite {
 				files.Store(name, nil)
 			}
 			return nil
-		}}
+		})
 		cutAll := sync.OnceValue(func() error {
 			for name := range files.Range {
 				info, err := os.Stat(name.(string))

@@ -50,10 +50,7 @@ func run(ctx context.Context, impl shuffle.Implementation, c Case, out engine.Ou
 		return jobRun{}, err
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(cfg.Dir)) }()
-	fs := &countingFS{FS: cfg.FS}
-	if fs.FS == nil {
-		fs.FS = vfs.OS{}
-	}
+	fs := &countingFS{FS: cmp.Or[vfs.FS](cfg.FS, vfs.OS{})}
 	cfg.FS = fs
 
 	var seen jobRun

@@ -1,28 +1,21 @@
 package shuffletest
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/shufflebench/shufflebench/shuffle"
-	"github.com/shufflebench/shufflebench/shuffle/engine"
 )
 
-func verify(ctx context.Context, c Case, t jobRun, output []outputBatch) error {
+func verify(ctx context.Context, c Case, t jobRun, output []outputRecord) error {
 	m, err := readModel(ctx, c.Inputs)
 	if err != nil {
 		return err
 	}
-	for _, p := range output {
-		if err := verifyEncoding(p.batch); err != nil {
-			return err
-		}
-	}
 	partitioner := t.partitioning.Partitioner()
 	err = cmp.Or(
-		verifyRecords(m.output(c), engine.OutputLayout(c.Config.Op, c.layouts()...), output),
+		verifyRecords(m.answer(c), output),
 		verifyPartitions(partitioner, output),
 		verifyOrder(c.Config.Op, output),
 		verifyReceived(m, partitioner, c.Config.Combine, t.metrics.Received),
@@ -33,77 +26,44 @@ func verify(ctx context.Context, c Case, t jobRun, output []outputBatch) error {
 	return err
 }
 
-func verifyEncoding(b shuffle.Batch) (err error) {
-	defer func() {
-		if recover() != nil {
-			err = fmt.Errorf("a batch of %d bytes ends within a record", len(b.Data))
+func verifyRecords(want map[keyValue]int, output []outputRecord) error {
+	for _, r := range output {
+		switch left, ok := want[r.keyValue]; {
+		case !ok:
+			return fmt.Errorf("%v is not part of the answer", r.keyValue)
+		case left == 0:
+			return fmt.Errorf("%v is repeated", r.keyValue)
 		}
-	}()
-	n := 0
-	for range b.All() {
-		n++
+		want[r.keyValue]--
 	}
-	if n != b.Len {
-		return fmt.Errorf("a batch holds %d records, but its Len is %d", n, b.Len)
-	}
-	return nil
-}
-
-func verifyRecords(want map[string]*int, layout shuffle.Layout, output []outputBatch) error {
-	describe := func(record []byte) string {
-		keyAt, valueAt, end := layout.Span(record)
-		return fmt.Sprintf("the record with key %.32q and value %.32q", record[keyAt:valueAt], record[valueAt:end])
-	}
-	var record []byte
-	for _, p := range output {
-		for key, value := range p.batch.All() {
-			record = layout.Append(record[:0], key, value)
-			switch left := want[string(record)]; {
-			case left == nil:
-				return fmt.Errorf("%s is not part of the answer", describe(record))
-			case *left == 0:
-				return fmt.Errorf("%s is repeated", describe(record))
-			default:
-				*left--
-			}
-		}
-	}
-	for record, left := range want {
-		if *left > 0 {
-			return fmt.Errorf("%s is missing", describe([]byte(record)))
+	for r, left := range want {
+		if left > 0 {
+			return fmt.Errorf("%v is missing", r)
 		}
 	}
 	return nil
 }
 
-func verifyPartitions(partitioner *shuffle.Partitioner, output []outputBatch) error {
-	for _, p := range output {
-		for key := range p.batch.All() {
-			if want := partitioner.Of(key); p.partition != want {
-				return fmt.Errorf("key %.32q belongs to partition %d, not %d", key, want, p.partition)
-			}
+func verifyPartitions(partitioner *shuffle.Partitioner, output []outputRecord) error {
+	for _, r := range output {
+		if want := partitioner.Of([]byte(r.key)); r.partition != want {
+			return fmt.Errorf("key %.32q belongs to partition %d, not %d", r.key, want, r.partition)
 		}
 	}
 	return nil
 }
 
-func verifyOrder(op shuffle.Op, output []outputBatch) error {
+func verifyOrder(op shuffle.Op, output []outputRecord) error {
 	grouped := op == shuffle.Group || op == shuffle.Cogroup
-	seen, first := map[string]bool{}, true
-	var last []byte
-	for _, p := range output {
-		for key := range p.batch.All() {
-			if op == shuffle.Sort && bytes.Compare(key, last) < 0 {
-				return fmt.Errorf("key %.32q is out of order, after %.32q", key, last)
-			}
-			if grouped && (first || !bytes.Equal(key, last)) {
-				if seen[string(key)] {
-					return fmt.Errorf("the group of key %.32q is split", key)
-				}
-				seen[string(key)] = true
-			}
-			last, first = key, false
+	seen, last := map[string]bool{}, ""
+	for _, r := range output {
+		if op == shuffle.Sort && r.key < last {
+			return fmt.Errorf("key %.32q is out of order, after %.32q", r.key, last)
 		}
+		if grouped && r.key != last && seen[r.key] {
+			return fmt.Errorf("the group of key %.32q is split", r.key)
+		}
+		seen[r.key], last = true, r.key
 	}
 	return nil
 }
