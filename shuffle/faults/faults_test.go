@@ -49,9 +49,7 @@ func TestFaultsComeAtTheirRatesAndRepeat(t *testing.T) {
 			left -= size
 		}
 		for task := range events {
-			if failure := in.taskFailure(task, 0); failure != nil {
-				_ = failure.inject()
-			}
+			_ = in.runAttempt(task, 0, func(batchFunc) error { return nil })
 		}
 		for kind, percent := range in.percent {
 			counts[kind] = in.tally.counts[kind].Load()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"sync/atomic"
 
 	"github.com/shufflebench/shufflebench/internal/intercept"
@@ -74,55 +75,36 @@ func (in *injector) draw(kind faultKind, event uint64) (_ *rand.Rand, faulty boo
 }
 
 func (in *injector) runMap(task shuffle.MapTask, split shuffle.Split, run func(shuffle.Split) error) error {
-	if f := in.taskFailure(2*task.Map, task.Attempt); f != nil {
-		return f.atEnd(run(intercept.AfterRead(split, f.afterBatch)))
-	}
-	return run(split)
+	return in.runAttempt(2*task.Map, task.Attempt, func(after batchFunc) error { return run(intercept.AfterRead(split, after)) })
 }
 
 func (in *injector) runReduce(task shuffle.ReduceTask, out shuffle.Sink, run func(shuffle.Sink) error) error {
-	if f := in.taskFailure(2*task.Index+1, task.Attempt); f != nil {
-		return f.atEnd(run(intercept.AfterWrite(out, f.afterBatch)))
-	}
-	return run(out)
+	return in.runAttempt(2*task.Index+1, task.Attempt, func(after batchFunc) error { return run(intercept.AfterWrite(out, after)) })
 }
 
-// taskFailure returns nil unless the attempt is to fail. Maps have the even task
-// numbers, and reducers the odd.
-func (in *injector) taskFailure(task, attempt int) *taskFailure {
+type batchFunc = func(shuffle.Batch) error
+
+// runAttempt may fail an attempt after some batches, or at its end if it has fewer.
+// Maps have the even task numbers, and reducers the odd.
+func (in *injector) runAttempt(task, attempt int, run func(after batchFunc) error) error {
 	random, faulty := in.draw(kindFail, uint64(task)<<32|uint64(attempt))
 	if !faulty {
-		return nil
+		return run(func(shuffle.Batch) error { return nil })
 	}
+	fail := sync.OnceValue(func() error {
+		in.tally.counts[kindFail].Add(1)
+		return fmt.Errorf("%w: the task failed", ErrInjected)
+	})
 	// Every order of magnitude is as likely, since a task may have any number of batches.
-	return &taskFailure{batches: 1 << random.IntN(8), tally: in.tally}
-}
-
-// A taskFailure fails an attempt after so many batches, or at its end if it has fewer.
-type taskFailure struct {
-	batches int
-	tally   *Tally
-	err     error
-}
-
-func (f *taskFailure) afterBatch(shuffle.Batch) error {
-	if f.batches--; f.batches > 0 {
-		return nil
-	}
-	return f.inject()
-}
-
-func (f *taskFailure) atEnd(err error) error {
+	batches := 1 << random.IntN(8)
+	err := run(func(shuffle.Batch) error {
+		if batches--; batches > 0 {
+			return nil
+		}
+		return fail()
+	})
 	if err != nil {
 		return err
 	}
-	return f.inject()
-}
-
-func (f *taskFailure) inject() error {
-	if f.err == nil {
-		f.tally.counts[kindFail].Add(1)
-		f.err = fmt.Errorf("%w: the task failed", ErrInjected)
-	}
-	return f.err
+	return fail()
 }
