@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/shufflebench/shufflebench/internal/intercept"
+	"github.com/shufflebench/shufflebench/internal/testgen"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
@@ -20,7 +21,7 @@ import (
 )
 
 // A Record is a key and a value.
-type Record struct{ Key, Value string }
+type Record = testgen.Record
 
 // Pairs is the layout of [Numbered] records.
 var Pairs = shuffle.Layout{Key: 8, Value: 8}
@@ -33,18 +34,14 @@ func Numbered(first, n int) []Record {
 	records := make([]Record, n)
 	for i := range records {
 		word := Word(uint64(first + i))
-		records[i] = Record{word, word}
+		records[i] = Record{Key: word, Value: word}
 	}
 	return records
 }
 
 // Split encodes records as one batch.
 func Split(layout shuffle.Layout, records []Record) shuffle.Batches {
-	b := shuffle.Batch{Layout: layout}
-	for _, r := range records {
-		b.Append([]byte(r.Key), []byte(r.Value))
-	}
-	return shuffle.Batches{b}
+	return shuffle.Batches{testgen.Batch(layout, records)}
 }
 
 // Input divides records evenly among the given number of maps.
@@ -57,26 +54,10 @@ func Input(layout shuffle.Layout, records []Record, maps int) shuffle.Input {
 }
 
 // Append decodes a batch.
-func Append(dst []Record, b shuffle.Batch) []Record {
-	for key, value := range b.All() {
-		dst = append(dst, Record{string(key), string(value)})
-	}
-	return dst
-}
+func Append(dst []Record, b shuffle.Batch) []Record { return append(dst, testgen.Decode(b)...) }
 
 // Same reports whether two lists hold the same records, in any order.
-func Same(a, b []Record) bool {
-	counts := make(map[Record]int, len(a))
-	for _, r := range a {
-		counts[r]++
-	}
-	for _, r := range b {
-		if counts[r]--; counts[r] < 0 {
-			return false
-		}
-	}
-	return len(a) == len(b)
-}
+func Same(a, b []Record) bool { return slices.Equal(testgen.Sorted(a), testgen.Sorted(b)) }
 
 // InKeyOrder reports whether the keys ascend.
 func InKeyOrder(records []Record) bool {

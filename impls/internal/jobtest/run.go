@@ -2,7 +2,7 @@ package jobtest
 
 import (
 	"context"
-	"sync"
+	"slices"
 
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -10,37 +10,23 @@ import (
 
 // Run runs a job, and returns its output in the order of its plan.
 func Run(ctx context.Context, impl shuffle.Implementation, cfg engine.Config, inputs ...shuffle.Input) ([]Record, engine.Metrics, error) {
-	var out collector
-	result, err := engine.Run(ctx, impl, cfg, inputs, &out)
-	var records []Record
-	for task := range result.Summaries {
-		committed, _ := out.Load(task)
-		records = append(records, committed.([]Record)...)
+	result, err := engine.Run(ctx, impl, cfg, inputs, new(collector))
+	var layouts []shuffle.Layout
+	for _, in := range inputs {
+		layouts = append(layouts, in.Layout)
 	}
-	return records, result.Metrics, err
+	output := shuffle.Batch{Layout: engine.OutputLayout(cfg.Op, layouts...), Data: slices.Concat(result.Summaries...)}
+	return Append(nil, output), result.Metrics, err
 }
 
-// A collector maps the index of each committed task to its records.
-type collector struct{ sync.Map }
+// A collector returns all of an attempt's output as its summary.
+type collector struct{ data []byte }
 
-func (c *collector) Open(task shuffle.ReduceTask) (engine.Attempt, error) {
-	return &attempt{of: c, task: task.Index}, nil
-}
+func (*collector) Open(shuffle.ReduceTask) (engine.Attempt, error) { return new(collector), nil }
+func (c *collector) Commit() ([]byte, error)                       { return c.data, nil }
+func (*collector) Abort()                                          {}
 
-type attempt struct {
-	of      *collector
-	task    int
-	records []Record
-}
-
-func (a *attempt) Write(_ int, b shuffle.Batch) error {
-	a.records = Append(a.records, b)
+func (c *collector) Write(_ int, b shuffle.Batch) error {
+	c.data = append(c.data, b.Data...)
 	return nil
 }
-
-func (a *attempt) Commit() ([]byte, error) {
-	a.of.Store(a.task, a.records)
-	return nil, nil
-}
-
-func (*attempt) Abort() {}
