@@ -15,9 +15,8 @@ type Grant struct {
 
 	// The pool's lock guards the rest.
 	held    int64
-	refused int64 // what the grant would have held, but for its last refusal
-	live    map[*byte]int
-	closed  bool
+	refused int64         // what the grant would have held, but for its last refusal
+	live    map[*byte]int // nil once closed
 }
 
 // TryAlloc returns size bytes, or nil if the holder should spill instead. It
@@ -116,10 +115,9 @@ func (g *Grant) Share() int64 {
 func (g *Grant) Close() {
 	g.pool.mu.Lock()
 	defer g.pool.mu.Unlock()
-	if g.closed {
+	if g.live == nil {
 		return
 	}
-	g.closed = true
 	g.pool.arena.releaseAll(g.live)
 	g.live = nil
 	if g.isTask {
