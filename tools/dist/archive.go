@@ -3,11 +3,11 @@ package main
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -20,16 +20,11 @@ import (
 
 const binaryName, mainPackage = "bench", "./cmd/bench"
 
-// files are contents by their path in an archive.
-type files map[string][]byte
+// files has, for each path in an archive, the file to put there.
+type files map[string]string
 
-func (f files) add(name, source string) (err error) {
-	f[name], err = os.ReadFile(source)
-	return err
-}
-
-// contents builds the binary in scratch, and gathers all that goes with it.
-func (r release) contents(ctx context.Context, platform, scratch string) (files, error) {
+// archive builds the binary in scratch, and packs it with all that goes with it.
+func (r release) archive(ctx context.Context, folder, platform, scratch string) ([]byte, error) {
 	goos, goarch, _ := strings.Cut(platform, "/")
 	// GOFLAGS must not be empty, or the value that the user saved with go env -w would apply.
 	env := []string{"GOOS=" + goos, "GOARCH=" + goarch, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-buildvcs=false"}
@@ -38,20 +33,19 @@ func (r release) contents(ctx context.Context, platform, scratch string) (files,
 	if _, err := output(ctx, env, "go", "build", "-trimpath", stamp, "-o", binary, mainPackage); err != nil {
 		return nil, err
 	}
-	f := files{}
-	if err := errors.Join(f.add(binaryName, binary), os.Remove(binary)); err != nil {
-		return nil, err
-	}
 	manual, err := output(ctx, nil, "git", "ls-files", "-z", "LICENSE", "README.md", "docs")
 	if err != nil {
 		return nil, err
 	}
+	f := files{binaryName: binary}
 	for name := range strings.SplitSeq(strings.TrimSuffix(manual, "\x00"), "\x00") {
-		if err := f.add(name, name); err != nil {
-			return nil, err
-		}
+		f[name] = name
 	}
-	return f, f.addLicences(ctx, env)
+	if err := f.addLicences(ctx, env); err != nil {
+		return nil, err
+	}
+	archive, err := f.pack(folder, r.time)
+	return archive, errors.Join(err, os.Remove(binary))
 }
 
 var licenceName = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|notice|patents)([-_.].*)?$`)
@@ -76,10 +70,10 @@ func (f files) addLicences(ctx context.Context, env []string) error {
 			if err != nil {
 				return err
 			}
-			for _, e := range slices.DeleteFunc(entries, isNoLicence) {
-				found = true
-				if err := f.add(path.Join("licenses", owner, dir[len(root):], e.Name()), filepath.Join(dir, e.Name())); err != nil {
-					return err
+			for _, e := range entries {
+				if !e.IsDir() && licenceName.MatchString(e.Name()) && path.Ext(e.Name()) != ".go" {
+					found = true
+					f[path.Join("licenses", owner, dir[len(root):], e.Name())] = filepath.Join(dir, e.Name())
 				}
 			}
 		}
@@ -89,31 +83,29 @@ func (f files) addLicences(ctx context.Context, env []string) error {
 	}
 	// Some packagers move Go's own two files out of GOROOT. x/sys has the same text.
 	for _, name := range []string{"LICENSE", "PATENTS"} {
-		if f["licenses/go/"+name] == nil {
-			f["licenses/go/"+name] = f["licenses/golang.org/x/sys/"+name]
-		}
+		f["licenses/go/"+name] = cmp.Or(f["licenses/go/"+name], f["licenses/golang.org/x/sys/"+name])
 	}
 	return nil
 }
 
-func isNoLicence(e fs.DirEntry) bool {
-	return e.IsDir() || !licenceName.MatchString(e.Name()) || path.Ext(e.Name()) == ".go"
-}
-
 // pack returns a .tar.gz of one folder, with no owner, path or time from this machine in it.
-func pack(folder string, f files, modified time.Time) ([]byte, error) {
+func (f files) pack(folder string, modified time.Time) ([]byte, error) {
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
 	w := tar.NewWriter(zipped)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		header := tar.Header{Name: folder + "/" + name, Size: int64(len(f[name])), Mode: 0o644, ModTime: modified}
+		content, err := os.ReadFile(f[name])
+		if err != nil {
+			return nil, err
+		}
+		header := tar.Header{Name: folder + "/" + name, Size: int64(len(content)), Mode: 0o644, ModTime: modified}
 		if name == binaryName {
 			header.Mode = 0o755
 		}
 		if err := w.WriteHeader(&header); err != nil {
 			return nil, err
 		}
-		if _, err := w.Write(f[name]); err != nil {
+		if _, err := w.Write(content); err != nil {
 			return nil, err
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -58,11 +57,7 @@ func run(ctx context.Context, chosen []string) (err error) {
 	var sums bytes.Buffer
 	for _, platform := range chosen {
 		name := "shufflebench_" + r.version + "_" + strings.ReplaceAll(platform, "/", "_")
-		files, err := r.contents(ctx, platform, staging)
-		if err != nil {
-			return err
-		}
-		archive, err := pack(name, files, r.time)
+		archive, err := r.archive(ctx, name, platform, staging)
 		if err != nil {
 			return err
 		}
@@ -93,18 +88,16 @@ func describe(ctx context.Context) (r release, err error) {
 	if r.commit, err = output(ctx, nil, "git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"); err != nil {
 		return r, err
 	}
-	committed, err := output(ctx, nil, "git", "log", "-1", "--no-show-signature", "--format=%ct")
+	committed, err := output(ctx, nil, "git", "log", "-1", "--no-show-signature", "--format=%cI")
 	if err != nil {
 		return r, err
 	}
-	seconds, err := strconv.ParseInt(committed, 10, 64)
-	if err != nil {
+	if r.time, err = time.Parse(time.RFC3339, committed); err != nil {
 		return r, err
 	}
-	r.time = time.Unix(seconds, 0).UTC()
 	tags, err := output(ctx, nil, "git", "tag", "--points-at=HEAD", "--sort=-version:refname", "--list", "v[0-9]*")
 	if r.version, _, _ = strings.Cut(tags, "\n"); r.version == "" {
-		r.version = "v0.0.0-" + r.time.Format("20060102150405") + "-" + r.commit[:12]
+		r.version = "v0.0.0-" + r.time.UTC().Format("20060102150405") + "-" + r.commit[:12]
 	}
 	if strings.HasSuffix(r.commit, "-dirty") {
 		r.version += "+dirty"
