@@ -31,6 +31,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/console"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/impls"
 	"github.com/shufflebench/shufflebench/workloads"
 )
@@ -129,10 +130,8 @@ func (a *app) logf(format string, args ...any) { console.Logf(a.stderr, format, 
 
 // formatFlag adds --format to a command. It takes table, markdown, json and any more that are given.
 func formatFlag(cmd *cobra.Command, more ...render.Format) *render.Format {
-	f := &formatValue{format: render.Text}
-	for _, format := range append([]render.Format{render.Text, render.Markdown, render.JSON}, more...) {
-		f.names = append(f.names, string(format))
-	}
+	formats := append([]render.Format{render.Text, render.Markdown, render.JSON}, more...)
+	f := &formatValue{render.Text, slicex.Map(formats, func(f render.Format) string { return string(f) })}
 	cmd.Flags().Var(f, "format", "print as "+f.choices())
 	return &f.format
 }

@@ -11,8 +11,11 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 )
 
 // A Document is a whole report.
@@ -91,11 +94,10 @@ type Column struct {
 
 // Columns makes a column for each title. One that starts with ">" is aligned to the right.
 func Columns(titles ...string) []Column {
-	columns := make([]Column, len(titles))
-	for i, title := range titles {
-		columns[i].Title, columns[i].Right = strings.CutPrefix(title, ">")
-	}
-	return columns
+	return slicex.Map(titles, func(title string) Column {
+		title, right := strings.CutPrefix(title, ">")
+		return Column{Title: title, Right: right}
+	})
 }
 
 // A Cell is one cell of a [Table].
@@ -106,11 +108,7 @@ type Cell struct {
 
 // Cells makes plain cells.
 func Cells(texts ...string) []Cell {
-	cells := make([]Cell, len(texts))
-	for i, text := range texts {
-		cells[i].Text = text
-	}
-	return cells
+	return slicex.Map(texts, func(text string) Cell { return Cell{Text: text} })
 }
 
 func cellAt(row []Cell, column int) Cell {
@@ -138,10 +136,7 @@ type slugs map[string]bool
 
 func (taken slugs) of(text string) string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	stem := strings.Trim(fmt.Sprintf("%.60s", strings.Join(words, "-")), "-")
-	if stem == "" {
-		stem = "untitled"
-	}
+	stem := cmp.Or(strings.Trim(fmt.Sprintf("%.60s", strings.Join(words, "-")), "-"), "untitled")
 	slug := stem
 	for n := 2; taken[slug]; n++ {
 		slug = fmt.Sprint(stem, "-", n)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 )
 
 // Clean makes text one line that cannot steer a terminal: line ends and tabs
@@ -42,11 +44,7 @@ var notInXML = strings.NewReplacer("\ufffe", "", "\uffff", "")
 
 // eachLine has a line for each item.
 func eachLine[T any](items []T, line func(T) string) string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = line(item)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(slicex.Map(items, line), "\n")
 }
 
 // clean is [Clean] for each line.

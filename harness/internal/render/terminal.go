@@ -10,6 +10,8 @@ import (
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 )
 
 const columnGap = "  "
@@ -94,16 +96,12 @@ func tooWide(widths []int) bool {
 
 // dropOptionalColumns returns a copy that lacks as many as it must to fit, from the right.
 func (t Table) dropOptionalColumns() Table {
-	widths, kept := t.widths(), Table{t.Columns, slices.Clone(t.Rows)}
 	for i, column := range slices.Backward(t.Columns) {
-		if column.Optional && tooWide(widths) {
-			widths, kept.Columns = without(widths, i), without(kept.Columns, i)
-			for r, row := range kept.Rows {
-				kept.Rows[r] = without(row, i)
-			}
+		if column.Optional && tooWide(t.widths()) {
+			t = Table{without(t.Columns, i), slicex.Map(t.Rows, func(row []Cell) []Cell { return without(row, i) })}
 		}
 	}
-	return kept
+	return t
 }
 
 func without[T any](items []T, i int) []T {

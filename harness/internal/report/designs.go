@@ -14,13 +14,6 @@ import (
 	"github.com/shufflebench/shufflebench/impls"
 )
 
-func (s *study) unsweptRows() (rows ranking.Section) {
-	for _, comp := range s.unswept {
-		rows = append(rows, comp.rows...)
-	}
-	return rows
-}
-
 // matrix is the section that shows every implementation on every workload.
 func (s *study) matrix() (blocks []render.Block) {
 	if len(s.unswept) == 0 {
@@ -28,7 +21,7 @@ func (s *study) matrix() (blocks []render.Block) {
 	}
 	heat := chart.Heat{
 		Caption: chart.Caption{Title: "Time over the fastest design's", Note: "Lower is better. Blue is the fastest or a tie; OOM is out of memory."},
-		Columns: slicex.Distinct(s.unsweptRows(), implOf),
+		Columns: slicex.Distinct(s.unsweptRows, implOf),
 	}
 	units := []harness.Unit{harness.Throughput, harness.CPUNs, harness.MapSec, harness.ReduceSec, harness.FetchWaitSec}
 	times := unitTable(units, "workload", "impl", ">time", ">interval", ">vs best")
@@ -78,11 +71,7 @@ func unitTable(units []harness.Unit, first ...string) render.Table {
 }
 
 func figures(r ranking.Row, units []harness.Unit) []render.Cell {
-	cells := make([]render.Cell, len(units))
-	for i, u := range units {
-		cells[i].Text = r.Figure(u)
-	}
-	return cells
+	return render.Cells(slicex.Map(units, r.Figure)...)
 }
 
 func heatCell(r ranking.Row) chart.HeatCell {
@@ -120,7 +109,7 @@ func (s *study) matrixSummary() render.Paragraph {
 	if on != "" && !slowest.Tie && !slowest.TooFewSamples {
 		text = fmt.Sprintf("The choice matters most on %s, where %s takes %s as long as %s. ", on, implOf(slowest), render.Ratio(slowest.Ratio), implOf(fastest))
 	}
-	if outOfMemory := slicex.Where(s.unsweptRows(), func(r ranking.Row) bool { return r.Status == harness.OutOfMemory }); len(outOfMemory) > 0 {
+	if outOfMemory := slicex.Where(s.unsweptRows, func(r ranking.Row) bool { return r.Status == harness.OutOfMemory }); len(outOfMemory) > 0 {
 		return render.Paragraph(text + fmt.Sprintf("%s ran out of memory, on %s.", listed(slicex.Distinct(outOfMemory, implOf)),
 			listed(slicex.Distinct(outOfMemory, func(r ranking.Row) string { return r.Case.Workload }))))
 	}

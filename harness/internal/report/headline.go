@@ -29,7 +29,7 @@ func Headline(sources []Source) (markdown string, ok bool) {
 	}
 	if compared > 0 {
 		text += fmt.Sprintf(" Of %s, %s is fastest or tied on %d of %s.",
-			render.Counted(len(slicex.Distinct(s.unsweptRows(), implOf)), "design"), headlineImpl, fastest, render.Counted(compared, "workload"))
+			render.Counted(len(slicex.Distinct(s.unsweptRows, implOf)), "design"), headlineImpl, fastest, render.Counted(compared, "workload"))
 	}
 	if len(s.judged) > 0 {
 		text += fmt.Sprintf(" %d of %s about shuffle designs held.", s.held(), render.Counted(len(s.judged), "claim"))

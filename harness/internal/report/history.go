@@ -128,17 +128,11 @@ func history(sources []Source, colors map[string]string) (blocks []render.Block)
 }
 
 func historyChart(sources []Source, histories [][]benchmark, colors map[string]string) (chart.Lines, []timeStep) {
-	var measured []int
-	for _, b := range slices.Concat(histories...) {
-		measured = append(measured, b.source)
-	}
+	measured := slicex.Distinct(slices.Concat(histories...), func(b benchmark) int { return b.source })
 	slices.Sort(measured)
-	measured = slices.Compact(measured)
 	lines := linesIn(chart.Caption{Title: histories[0][0].chart + ": history", Note: "Median time. A ring marks a step."}, wall)
 	lines.Axis = "oldest first"
-	for _, i := range measured {
-		lines.Steps = append(lines.Steps, sources[i].version())
-	}
+	lines.Steps = slicex.Map(measured, func(i int) string { return sources[i].version() })
 	var steps []timeStep
 	for _, series := range histories {
 		series = slicex.Where(series, benchmark.Finished)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -99,10 +98,7 @@ func printSection(p *render.Printer, s ranking.Section, group string, units []ha
 
 // inputNames is empty unless a section's cases share one input file, or two.
 func inputNames(r ranking.Row) string {
-	var names []string
-	for _, path := range r.Case.Input.Inputs {
-		names = append(names, filepath.Base(path))
-	}
+	names := slicex.Map(r.Case.Input.Inputs, filepath.Base)
 	if len(names) == 0 || len(names) > 2 || r.Label("input") != "" {
 		return ""
 	}
@@ -148,11 +144,7 @@ func printOverall(p *render.Printer, sections []ranking.Section) {
 	}
 	// The mean is 0 for an implementation that did not finish every workload.
 	mean := func(rows []ranking.Row) float64 {
-		product := 1.0
-		for _, r := range rows {
-			product *= math.Pow(r.Ratio, 1/float64(len(rows)))
-		}
-		return product
+		return summary.Mean(slicex.Map(rows, func(r ranking.Row) summary.Speedup { return summary.Speedup{Ratio: r.Ratio} }))
 	}
 	finished := func(rows []ranking.Row) int { return len(slicex.Where(rows, ranking.Row.Finished)) }
 	byImpl := slicex.GroupBy(slicex.Where(slices.Concat(sections...), func(r ranking.Row) bool { return !peer.IsFloor(r.Case.Impl) }), implOf)

@@ -88,6 +88,7 @@ type study struct {
 	colors  map[string]string
 	// The comparisons that test a claim, or that set one design against peers, are in neither list.
 	unswept, swept []comparison
+	unsweptRows    ranking.Section
 	judged         []claim
 	againstPeers   []summary.Comparison
 }
@@ -128,6 +129,7 @@ func newStudy(sources []Source, colors map[string]string) *study {
 				s.swept = append(s.swept, comp)
 			default:
 				s.unswept = append(s.unswept, comp)
+				s.unsweptRows = append(s.unsweptRows, rows...)
 			}
 		}
 	}

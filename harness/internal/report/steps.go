@@ -7,6 +7,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/harness/internal/report/chart"
 	"github.com/shufflebench/shufflebench/harness/internal/report/ranking"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/harness/summary"
 )
 
@@ -96,12 +97,10 @@ func (r stepResult) row() []render.Cell {
 
 func (s *study) steps() []render.Block {
 	heat := chart.Heat{Caption: chart.Caption{Title: "Speed-up from one design to the next", Note: "From the upper name to the lower. Above 1× is faster."}}
-	for _, comp := range s.unswept {
-		heat.Rows = append(heat.Rows, chart.HeatRow{Name: comp.name})
-	}
+	heat.Rows = slicex.Map(s.unswept, func(comp comparison) chart.HeatRow { return chart.HeatRow{Name: comp.name} })
 	t := render.Table{Columns: render.Columns("step", ">speed-up", ">won–tied–lost", "the idea", "what else changed most")}
 	text, bestMean := "No step made jobs faster overall.", 1.0
-	if hasTooFewSamples(s.unsweptRows()) {
+	if hasTooFewSamples(s.unsweptRows) {
 		text = "There are too few samples to tell whether a step made jobs faster."
 	}
 	for _, st := range designSteps {

@@ -126,9 +126,7 @@ func (s *study) sweepCharts(comp comparison, u harness.Unit) (charts render.Char
 		}
 		lines := linesIn(caption, u)
 		lines.Axis = settingName(axis)
-		for _, value := range steps {
-			lines.Steps = append(lines.Steps, compact(value))
-		}
+		lines.Steps = slicex.Map(steps, compact)
 		for i, members := range slicex.GroupBy(rows, series) {
 			line := chart.Series{Name: series(members[0]), Color: s.colors[implOf(members[0])]}
 			if lone {

@@ -41,11 +41,7 @@ func withGroup(name, group string) string {
 }
 
 func labelText(labels []harness.Label) string {
-	texts := make([]string, len(labels))
-	for i, label := range labels {
-		texts[i] = label.String()
-	}
-	return strings.Join(texts, " ")
+	return strings.Join(slicex.Map(labels, harness.Label.String), " ")
 }
 
 // speedText writes a speed-up in words: "1.25× faster", "2.00× slower".

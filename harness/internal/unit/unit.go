@@ -6,9 +6,13 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"golang.org/x/perf/benchunit"
+
+	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/engine"
@@ -124,6 +128,18 @@ func Format[Name ~string](value float64, name Name) string {
 		return render.Bytes(value)
 	}
 	return render.Count(value)
+}
+
+// FormatAsBenchstat writes a value to four digits, as a comparison of two versions needs:
+// "1.001µs". The unit is any benchmark's, as benchstat names it ("sec/op", "B/s").
+func FormatAsBenchstat(value float64, name string) string {
+	switch {
+	case benchfile.IsTime(name):
+		return benchunit.Scale(value, benchunit.Decimal) + "s"
+	case value == float64(int32(value)) && max(value, -value) < 100_000:
+		return strconv.Itoa(int(value))
+	}
+	return benchunit.Scale(value, benchunit.ClassOf(name))
 }
 
 // isIn reports whether a unit is in this measure: "map-sec/op" is in "sec".

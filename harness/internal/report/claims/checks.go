@@ -6,6 +6,7 @@ import (
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/shuffle/memory"
 )
 
@@ -132,10 +133,9 @@ const written harness.Unit = "written-bytes"
 
 func withWritten(s side) side {
 	r := *s.Result
-	r.Samples = nil
-	for _, m := range s.Samples {
-		r.Samples = append(r.Samples, harness.Metrics{written: m[harness.ShuffleBytes] + m[harness.SpillBytes]})
-	}
+	r.Samples = slicex.Map(s.Samples, func(m harness.Metrics) harness.Metrics {
+		return harness.Metrics{written: m[harness.ShuffleBytes] + m[harness.SpillBytes]}
+	})
 	return side{s.name + spills(s.Median(harness.Spills)), &r}
 }
 
@@ -143,31 +143,27 @@ func spills(n float64) string { return fmt.Sprintf(" (spills: %s)", render.Count
 
 // sharedPool adds up the whole sweep, so that the outcome does not depend on the choice of one budget.
 func sharedPool(e *evidence) {
-	pool, static := side{"the pool", &harness.Result{Status: harness.OK}}, side{"static shares", &harness.Result{Status: harness.OK}}
-	sweep := e.sweep(1, func(c harness.Case) float64 { return float64(c.Memory) }, func(c harness.Case) bool { return c.MemoryPolicy == memory.Pooled })
-	for i, r := range sweep {
-		addSpills(pool.Result, r, i == 0)
-		addSpills(static.Result, e.variant(r, func(c *harness.Case) { c.MemoryPolicy = memory.Static }), i == 0)
-	}
-	pool.name, static.name = pool.name+spills(pool.Median(harness.Spills)), static.name+spills(static.Median(harness.Spills))
-	e.lower(fmt.Sprintf("over %d budgets, what spilled", len(sweep)), harness.SpillBytes, pool, static)
+	pooled := e.sweep(1, func(c harness.Case) float64 { return float64(c.Memory) }, func(c harness.Case) bool { return c.MemoryPolicy == memory.Pooled })
+	static := slicex.Map(pooled, func(r *harness.Result) *harness.Result {
+		return e.variant(r, func(c *harness.Case) { c.MemoryPolicy = memory.Static })
+	})
+	e.lower(fmt.Sprintf("over %d budgets, what spilled", len(pooled)), harness.SpillBytes, totalSpills("the pool", pooled), totalSpills("static shares", static))
 }
 
-// addSpills adds the nth sample of r to the nth of total.
-func addSpills(total, r *harness.Result, first bool) {
-	if r.Status != harness.OK {
-		total.Status = r.Status
-	}
-	if first {
-		for range r.Samples {
-			total.Samples = append(total.Samples, harness.Metrics{})
+// totalSpills makes a side whose nth sample is the sum of the results' nth samples.
+func totalSpills(name string, results []*harness.Result) side {
+	total := &harness.Result{Status: harness.OK, Samples: slicex.Map(results[0].Samples, func(harness.Metrics) harness.Metrics { return harness.Metrics{} })}
+	for _, r := range results {
+		if r.Status != harness.OK {
+			total.Status = r.Status
+		}
+		total.Samples = total.Samples[:min(len(total.Samples), len(r.Samples))]
+		for i, m := range total.Samples {
+			m[harness.SpillBytes] += r.Samples[i][harness.SpillBytes]
+			m[harness.Spills] += r.Samples[i][harness.Spills]
 		}
 	}
-	total.Samples = total.Samples[:min(len(total.Samples), len(r.Samples))]
-	for i, m := range total.Samples {
-		m[harness.SpillBytes] += r.Samples[i][harness.SpillBytes]
-		m[harness.Spills] += r.Samples[i][harness.Spills]
-	}
+	return side{name + spills(total.Median(harness.Spills)), total}
 }
 
 func combine(e *evidence) {

@@ -42,10 +42,7 @@ func (r Row) isFloor() bool { return peer.IsFloor(r.Case.Impl) }
 // Sections ranks the implementations at each point of a sweep. Where a section has
 // only one implementation, it ranks the points of the sweep instead.
 func Sections(results []*harness.Result) []Section {
-	rows := make([]Row, len(results))
-	for i, r := range results {
-		rows[i].Result = r
-	}
+	rows := slicex.Map(results, func(r *harness.Result) Row { return Row{Result: r} })
 	var sections []Section
 	for _, section := range slicex.GroupBy(rows, func(r Row) [2]string { return [2]string{r.Case.Group, r.Case.Workload} }) {
 		points := [][]Row{section}
