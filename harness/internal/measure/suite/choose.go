@@ -28,7 +28,7 @@ func choose(catalog harness.Catalog, s *Suite, flags Layer) (blocks []block, err
 	if err != nil {
 		return nil, err
 	}
-	for i, layer := range s.caseLayers() {
+	for i, layer := range s.cases {
 		if !layer.has(keyWorkload) && !flags.has(keyWorkload) {
 			return nil, fmt.Errorf(`%s: case %d has no workload; add a line such as workload = "sum-zipf"`, s.Name, i+1)
 		}

@@ -31,7 +31,7 @@ var errTooMany = fmt.Errorf("the sweeps make more than %d cases: shorten the lis
 // cases. The layer's values have been checked.
 func (b block) expand(layer Layer, limit int) (drafts []*draft, err error) {
 	points := []harness.Case{defaultCase(b.workload)}
-	for _, s := range settings() {
+	for _, s := range settings {
 		if !layer.has(s.key) || !s.appliesTo(b.workload) {
 			continue
 		}
@@ -113,7 +113,7 @@ func finish(catalog harness.Catalog, drafts []*draft) ([]measure.Planned, error)
 // label gives each case a label for every setting that differs among the cases of its group and workload.
 func label(drafts []*draft) {
 	for _, family := range slicex.GroupBy(drafts, func(d *draft) [2]string { return [2]string{d.Group, d.Workload} }) {
-		for _, s := range settings() {
+		for _, s := range settings {
 			differs := func(d *draft) bool { return d.labelValue(s) != family[0].labelValue(s) }
 			if !s.appliesTo(family[0].workload) || !slices.ContainsFunc(family, differs) {
 				continue
@@ -148,7 +148,7 @@ func check(c harness.Case, w workloads.Workload) error {
 // flagsOf spells out every setting, so that no default can change what they mean.
 func flagsOf(c harness.Case, w workloads.Workload) []string {
 	flags := []string{"--impl", c.Impl, "--workload", c.Workload}
-	for _, s := range settings() {
+	for _, s := range settings {
 		if !s.appliesTo(w) || s.unset(&c) || c.Ignores(s.key) {
 			continue
 		}

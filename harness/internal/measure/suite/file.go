@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,24 +36,16 @@ var Builtin = []string{"quick", "ci", "full", "claims", "peers"}
 // A Suite is a parsed suite file.
 type Suite struct {
 	Name, Summary string
-	// top holds the settings above the first [[case]], which all cases inherit.
+	// top holds the settings above the first [[case]]. Each case starts as a copy of it.
 	top   Layer
 	cases []Layer
-}
-
-// caseLayers gives each case with what it inherits. A suite with no [[case]] is one case.
-func (s *Suite) caseLayers() []Layer {
-	if len(s.cases) == 0 {
-		return []Layer{s.top}
-	}
-	return slicex.Map(s.cases, func(l Layer) Layer { return l.over(s.top) })
 }
 
 func (l Layer) group() string { return strings.Join(l[keyGroup].texts, ",") }
 
 // Groups lists the names that the suite gives to its cases, each once.
 func (s *Suite) Groups() []string {
-	return slicex.Where(slicex.Distinct(s.caseLayers(), Layer.group), func(name string) bool { return name != "" })
+	return slicex.Where(slicex.Distinct(s.cases, Layer.group), func(name string) bool { return name != "" })
 }
 
 // Load reads a built-in suite, or else a file.
@@ -103,6 +96,9 @@ func parse(name string, text []byte) (*Suite, error) {
 	if !suite.top.has(keyVersion) {
 		return nil, fmt.Errorf("%s: start the file with the line: version = %s", name, formatVersion)
 	}
+	if suite.cases == nil { // a suite with no [[case]] is one case
+		suite.cases = []Layer{suite.top}
+	}
 	return suite, parser.Error()
 }
 
@@ -112,12 +108,12 @@ func (s *Suite) add(node *unstable.Node, key, place string) error {
 		if node.Kind != unstable.ArrayTable || key != tableCase {
 			return fmt.Errorf("%s: %q cannot start a table here; begin each case with the line [[case]]", place, key)
 		}
-		s.cases = append(s.cases, Layer{})
+		s.cases = append(s.cases, maps.Clone(s.top))
 		return nil
 	}
 	row := findSetting(key)
 	if row == nil && key != keyVersion && key != keySummary {
-		keys := append([]string{keyVersion, keySummary}, slicex.Map(settings(), func(s *setting) string { return s.key })...)
+		keys := append([]string{keyVersion, keySummary}, slicex.Map(settings, func(s *setting) string { return s.key })...)
 		return fmt.Errorf("%s: unknown key %.80q; did you mean %q?", place, key, nearest(key, keys))
 	}
 	layer := s.top

@@ -88,7 +88,7 @@ func (l Layer) has(key string) bool {
 }
 
 func (l Layer) check() (err error) {
-	for _, s := range settings() {
+	for _, s := range settings {
 		if l.has(s.key) {
 			err = cmp.Or(err, l[s.key].check(s))
 		}
@@ -99,7 +99,7 @@ func (l Layer) check() (err error) {
 // AddFlags defines a flag for each setting. Parsing them fills the layer.
 func AddFlags(flags *pflag.FlagSet) Layer {
 	layer := Layer{}
-	for _, s := range settings() {
+	for _, s := range settings {
 		if flag := flags.VarPF(flagValue{s, layer}, s.key, "", s.usage); s.form == toggle {
 			flag.NoOptDefVal = "true"
 		}

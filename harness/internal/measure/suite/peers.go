@@ -19,7 +19,7 @@ func ignoredBy(impl string, w workloads.Workload, layer Layer) (keys []string) {
 	if !ok {
 		return nil
 	}
-	for _, s := range jobSettings() {
+	for _, s := range jobSettings {
 		// A peer may not choose its own maps and reducers for a repartition, since they define the job.
 		if !p.Takes(s.key, layer.has(s.key) || w.Op == shuffle.Repartition) {
 			keys = append(keys, s.key)

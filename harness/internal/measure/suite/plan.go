@@ -92,13 +92,13 @@ func matchInputs(plan *measure.Plan, blocks []block, flags Layer) ([]block, erro
 	unused := func(s *setting) bool {
 		return flags.has(s.key) && len(kept) > 0 && !slices.ContainsFunc(kept, func(b block) bool { return s.appliesTo(b.workload) })
 	}
-	for _, s := range fileSettings() {
+	for _, s := range fileSettings {
 		if unused(s) {
 			return nil, fmt.Errorf("--%s is for files, and %s has no use for it: give --input with a --workload such as count (a table, with --key) or wordcount (text)",
 				s.key, kept[0].workload.Name)
 		}
 	}
-	for _, s := range generatorSettings() {
+	for _, s := range generatorSettings {
 		if unused(s) {
 			plan.Notes = append(plan.Notes, fmt.Sprintf("--%s has no effect on %s", s.key, kept[0].workload.Name))
 		}

@@ -135,7 +135,7 @@ func TestEveryFieldOfSettingsHasARow(t *testing.T) {
 		default:
 			t.Fatalf("this test cannot set %s, of type %v", field.Name, field.Type)
 		}
-		rows := slices.DeleteFunc(jobSettings(), func(s *setting) bool { return s.text(&c) == s.text(new(aCase)) })
+		rows := slicex.Where(jobSettings, func(s *setting) bool { return s.text(&c) != s.text(new(aCase)) })
 		if len(rows) != 1 {
 			t.Errorf("shuffle.Settings.%s needs one row in jobSettings, and has %d", field.Name, len(rows))
 		}
