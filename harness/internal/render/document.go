@@ -37,7 +37,7 @@ type Section struct {
 // A Block is one of the types below, or a [Table]. One with no content is left out.
 type Block interface {
 	markdown(*markdownWriter) string
-	html(*htmlWriter)
+	html(Document) string
 }
 
 type (

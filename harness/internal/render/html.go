@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
+
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 )
 
 var (
@@ -13,100 +15,87 @@ var (
 	script string
 )
 
-type htmlWriter struct {
-	strings.Builder
-	colors map[string]string
-}
+const pageFormat = `<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
+<link rel="icon" href="data:,">
+%s<style>
+%s
+</style></head><body><header>
+%s</header><nav aria-label="Sections"><div>
+%s</div></nav><main>
+%s</main><script>
+%s</script></body></html>
+`
 
 // HTML renders the document as one file that needs no other file and no network.
 func (d Document) HTML() string {
-	w := htmlWriter{colors: d.Colors}
-	w.line(`<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
-<link rel="icon" href="data:,">`)
-	w.element("title", d.Title)
-	w.line("<style>\n%s%s\n</style></head><body><header>", style, d.ChartStyle)
-	w.element("h1", d.Title)
-	w.element("p", d.Subtitle)
-	w.line(`</header><nav aria-label="Sections"><div>`)
-	ids, taken := make([]string, len(d.Sections)), slugs{}
-	for i, s := range d.Sections {
-		ids[i] = taken.of(s.Name)
-		w.line(`<a href="#%s">%s</a>`, ids[i], EscapeHTML(s.Name))
+	var links, sections string
+	ids := slugs{}
+	for _, s := range d.Sections {
+		id := ids.of(s.Name)
+		links += element(`a href="#`+id+`"`, s.Name)
+		sections += container(`section id="`+id+`"`, element("h2", s.Title)+d.html(s.Blocks))
 	}
-	w.line("</div></nav><main>")
-	for i, s := range d.Sections {
-		w.line(`<section id="%s">`, ids[i])
-		w.element("h2", s.Title)
-		w.blocks(s.Blocks)
-		w.line("</section>")
-	}
-	w.line("</main><script>\n%s</script></body></html>", script)
-	return w.String()
+	header := element("h1", d.Title) + element("p", d.Subtitle)
+	return fmt.Sprintf(pageFormat, element("title", d.Title), style+d.ChartStyle, header, links, sections, script)
 }
 
-func (w *htmlWriter) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+func (d Document) html(blocks []Block) string {
+	return concat(blocks, func(b Block) string { return b.html(d) })
+}
 
-// element writes text inside a tag, which may have attributes. It writes nothing if text is empty.
-func (w *htmlWriter) element(tag, text string) {
+func concat[T any](items []T, html func(T) string) string {
+	return strings.Join(slicex.Map(items, html), "")
+}
+
+// element is a line with text inside a tag, which may have attributes. It is empty if text is.
+func element(tag, text string) string {
 	if name, _, _ := strings.Cut(tag, " "); text != "" {
-		w.line("<%s>%s</%s>", tag, EscapeHTML(text), name)
+		return fmt.Sprintf("<%s>%s</%s>\n", tag, EscapeHTML(text), name)
 	}
+	return ""
 }
 
-func (w *htmlWriter) blocks(blocks []Block) {
-	for _, b := range blocks {
-		b.html(w)
+// container is [element] for lines of markup.
+func container(tag, lines string) string {
+	if name, _, _ := strings.Cut(tag, " "); lines != "" {
+		return fmt.Sprintf("<%s>\n%s</%s>\n", tag, lines, name)
 	}
+	return ""
 }
 
-func (h Heading) html(w *htmlWriter)   { w.element("h3", string(h)) }
-func (t Paragraph) html(w *htmlWriter) { w.element("p", string(t)) }
-func (n Note) html(w *htmlWriter)      { w.element(`p class="note"`, string(n)) }
+func (h Heading) html(Document) string   { return element("h3", string(h)) }
+func (t Paragraph) html(Document) string { return element("p", string(t)) }
+func (n Note) html(Document) string      { return element(`p class="note"`, string(n)) }
 
-func (l List) html(w *htmlWriter) {
-	if len(l) == 0 {
-		return
-	}
-	w.line("<ul>")
-	for _, item := range l {
-		w.element("li", item)
-	}
-	w.line("</ul>")
+func (l List) html(Document) string {
+	return container("ul", concat(l, func(item string) string { return element("li", item) }))
 }
 
-func (f Highlights) html(w *htmlWriter) {
-	if len(f) == 0 {
-		return
-	}
-	w.line(`<div class="figures">`)
-	for _, figure := range f {
-		w.line("<p>%s <b>%s</b> %s</p>", EscapeHTML(figure.Before), EscapeHTML(figure.Value), EscapeHTML(figure.After))
-	}
-	w.line("</div>")
+func (all Highlights) html(Document) string {
+	return container(`div class="figures"`, concat(all, func(h Highlight) string {
+		return fmt.Sprintf("<p>%s <b>%s</b> %s</p>\n", EscapeHTML(h.Before), EscapeHTML(h.Value), EscapeHTML(h.After))
+	}))
 }
 
-func (t Table) html(w *htmlWriter) {
+func (t Table) html(d Document) string {
 	if len(t.Rows) == 0 {
-		return
+		return ""
 	}
-	w.WriteString(`<div class="table"><div class="scroll"><table><thead><tr>`)
-	for _, column := range t.Columns {
-		fmt.Fprintf(w, `<th scope="col"%s>%s</th>`, classes(column, Cell{}), EscapeHTML(column.Title))
-	}
-	w.line("</tr></thead><tbody>")
-	for _, row := range t.Rows {
-		w.WriteString("<tr>")
+	head := concat(t.Columns, func(column Column) string {
+		return fmt.Sprintf(`<th scope="col"%s>%s</th>`, classes(column, Cell{}), EscapeHTML(column.Title))
+	})
+	body := concat(t.Rows, func(row []Cell) (cells string) {
 		for i, column := range t.Columns {
 			cell, swatch := cellAt(row, i), ""
-			if color := w.colors[cell.Text]; color != "" {
+			if color := d.Colors[cell.Text]; color != "" {
 				swatch = `<i style="background:` + color + `"></i>`
 			}
-			fmt.Fprintf(w, "<td%s>%s%s</td>", classes(column, cell), swatch, EscapeHTML(cell.Text))
+			cells += fmt.Sprintf("<td%s>%s%s</td>", classes(column, cell), swatch, EscapeHTML(cell.Text))
 		}
-		w.line("</tr>")
-	}
-	w.line("</tbody></table></div></div>")
+		return "<tr>" + cells + "</tr>\n"
+	})
+	return `<div class="table"><div class="scroll"><table><thead><tr>` + head + "</tr></thead><tbody>\n" + body + "</tbody></table></div></div>\n"
 }
 
 func classes(column Column, cell Cell) string {
@@ -123,26 +112,17 @@ func classes(column Column, cell Cell) string {
 	return ` class="` + strings.TrimSpace(names) + `"`
 }
 
-func (c Charts) html(w *htmlWriter) {
-	if len(c) == 0 {
-		return
-	}
-	w.line(`<div class="charts">`)
-	for _, chart := range c {
+func (c Charts) html(Document) string {
+	return container(`div class="charts"`, concat(c, func(chart Chart) string {
 		image, class := chart.Draw(false), ""
 		if image.Wide {
 			class = ` class="wide"`
 		}
-		w.line("<figure%s>%s</figure>", class, image.SVG)
-	}
-	w.line("</div>")
+		return fmt.Sprintf("<figure%s>%s</figure>\n", class, image.SVG)
+	}))
 }
 
-func (d Details) html(w *htmlWriter) {
-	w.line("<details><summary>")
-	w.element(`b class="badge `+string(d.Badge.Tone)+`"`, d.Badge.Text)
-	w.element("span", d.Summary)
-	w.line("</summary>")
-	w.blocks(d.Blocks)
-	w.line("</details>")
+func (d Details) html(doc Document) string {
+	summary := element(`b class="badge `+string(d.Badge.Tone)+`"`, d.Badge.Text) + element("span", d.Summary)
+	return "<details>" + container("summary", summary) + doc.html(d.Blocks) + "</details>\n"
 }

@@ -34,12 +34,8 @@ type benchmark struct {
 	source           int // an index into the machine's sources
 }
 
-func (s Source) benchmarks() []benchmark {
-	if s.run == nil {
-		return s.plain
-	}
-	var all []benchmark
-	for _, r := range s.run.Results {
+func benchmarksOf(run *harness.Run) (all []benchmark) {
+	for _, r := range run.Results {
 		// The digest stands for the input, wherever its files were. Overlap is left out of the
 		// job since some designs have it by default, and they belong in the same chart.
 		c := r.Case
@@ -56,8 +52,8 @@ func (s Source) benchmarks() []benchmark {
 
 func allBenchmarks(sources []Source) (all []benchmark) {
 	for i, s := range sources {
-		for _, b := range s.benchmarks() {
-			b.source, b.job = i, cmp.Or(b.job, b.id)
+		for _, b := range s.benchmarks {
+			b.source = i
 			all = append(all, b)
 		}
 	}

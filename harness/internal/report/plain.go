@@ -44,7 +44,7 @@ func plainSources(file *benchfile.File) (sources []Source) {
 					id += " " + b.Config[key]
 				}
 			}
-			source.plain = append(source.plain, benchmark{id: id, name: name, chart: name, Row: rowOf(b)})
+			source.benchmarks = append(source.benchmarks, benchmark{id: id, job: id, name: name, chart: name, Row: rowOf(b)})
 		}
 		sources = append(sources, source)
 	}
@@ -71,10 +71,8 @@ func rowOf(b *benchfile.Benchmark) ranking.Row {
 // plainBenchmarks shows the newest samples of each benchmark. It names no winner,
 // since nothing says that two benchmarks do the same job.
 func plainBenchmarks(sources []Source) []render.Block {
-	var all []benchmark
-	for _, versions := range slicex.GroupBy(allBenchmarks(sources), func(b benchmark) string { return b.id }) {
-		all = append(all, versions[len(versions)-1])
-	}
+	histories := slicex.GroupBy(allBenchmarks(sources), func(b benchmark) string { return b.id })
+	all := slicex.Map(histories, func(versions []benchmark) benchmark { return versions[len(versions)-1] })
 	present := map[harness.Unit]bool{}
 	for _, b := range all {
 		for unit := range b.Samples[0] {

@@ -142,7 +142,7 @@ func newest(sources []Source) (kept []Source) {
 	seen := map[string]bool{}
 	for _, s := range slices.Backward(sources) {
 		fresh := false
-		for _, b := range s.benchmarks() {
+		for _, b := range s.benchmarks {
 			fresh = fresh || !seen[b.id]
 			seen[b.id] = true
 		}

@@ -22,9 +22,9 @@ const maxFileSize = 1 << 30
 // A Source is one result file.
 type Source struct {
 	name string
-	// run is set for a file of bench run, and plain for any other.
-	run   *harness.Run
-	plain []benchmark
+	// run is nil unless the file is from bench run.
+	run        *harness.Run
+	benchmarks []benchmark
 	// commit is empty if the file does not say.
 	commit  string
 	machine machine
@@ -80,7 +80,7 @@ func parse(text []byte, path string) ([]Source, error) {
 	if len(run.Results) == 0 {
 		return nil, fmt.Errorf("%s holds no case; measure again", path)
 	}
-	return []Source{{name: filepath.Base(path), run: run, commit: run.Build.Commit, machine: machineOf(run)}}, nil
+	return []Source{{name: filepath.Base(path), run: run, benchmarks: benchmarksOf(run), commit: run.Build.Commit, machine: machineOf(run)}}, nil
 }
 
 func machineOf(run *harness.Run) machine {
