@@ -47,11 +47,7 @@ func (c *Cache) Add(b shuffle.Batch) error {
 	for b.Len > 0 {
 		var head shuffle.Batch
 		head, b = b.Cut(len(c.evicted))
-		add := c.fold
-		if c.Combiner.Sum {
-			add = c.sum
-		}
-		if err := c.emitEvicted(add(head.Data)); err != nil {
+		if err := c.emitEvicted(c.fold(head.Data)); err != nil {
 			return err
 		}
 	}
@@ -84,8 +80,6 @@ func cacheSlot(slots []records.Entry, key uint64) *records.Entry {
 	return &slots[(hi^lo)&uint64(len(slots)-1)]
 }
 
-func (c *Cache) sum(data []byte) (size int) { return sumCached(c.slots, data, c.evicted[:len(data)]) }
-
 // sumCachedPortable returns the size of the records that it wrote to evicted.
 func sumCachedPortable(slots []records.Entry, data, evicted []byte) (size int) {
 	for at := 0; at < len(data); at += pairSize {
@@ -105,7 +99,11 @@ func sumCachedPortable(slots []records.Entry, data, evicted []byte) (size int) {
 	return size
 }
 
+// fold returns the size of the records that it wrote to c.evicted.
 func (c *Cache) fold(data []byte) (size int) {
+	if c.Combiner.Sum {
+		return sumCached(c.slots, data, c.evicted[:len(data)])
+	}
 	for at := 0; at < len(data); at += pairSize {
 		e := pairAt(data, at)
 		if e.Word != vacant {

@@ -16,6 +16,6 @@ func sumCached(slots []records.Entry, data, evicted []byte) (size int)
 func sumAtProbe(slots []records.Entry, data, missed []byte, seed, probe uint64) (taken, size, added int)
 
 //go:noescape
-func placeAtProbe(slots []records.Entry, data, missed []byte, hits []hit, seed, probe uint64) (taken, size, found int)
+func placeAtProbe(slots []records.Entry, data, missed []byte, seed, probe uint64, hits []hit) (taken, size, found int)
 
 const mixMultiplier = keys.MixMultiplier //nolint:unused // the assembly reads it

@@ -3,15 +3,40 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+// LOAD_SLICES reads the first three arguments of every kernel. R8 is the slots and
+// R9 their mask, the data runs from SI to R10, and DI is where records are written.
+#define LOAD_SLICES \
+	MOVQ slots_base+0(FP), R8 \
+	MOVQ slots_len+8(FP), R9  \
+	DECQ R9                   \
+	MOVQ data_base+24(FP), SI \
+	MOVQ data_len+32(FP), R10 \
+	ADDQ SI, R10              \
+	MOVQ out_base+48(FP), DI
+
+// PROBE takes the next record, or goes to done if there is none or its key is 0. It leaves
+// the key in BX, the value in CX and the slot's number in DX. It also writes the record
+// at DI, so the record has missed if DI moves on. R12 must hold mixMultiplier.
+#define PROBE \
+	CMPQ  SI, R10          \
+	JAE   done             \
+	MOVQ  (SI), BX         \
+	TESTQ BX, BX           \
+	JZ    done             \
+	MOVQ  8(SI), CX        \
+	ADDQ  $16, SI          \
+	MOVQ  seed+72(FP), AX  \
+	XORQ  BX, AX           \
+	MULQ  R12              \
+	XORQ  AX, DX           \
+	ADDQ  probe+80(FP), DX \
+	ANDQ  R9, DX           \
+	MOVQ  BX, (DI)         \
+	MOVQ  CX, 8(DI)
+
 // func sumCached(slots []records.Entry, data, evicted []byte) (size int)
 TEXT ·sumCached(SB), NOSPLIT, $0-80
-	MOVQ slots_base+0(FP), R8
-	MOVQ slots_len+8(FP), R9
-	DECQ R9
-	MOVQ data_base+24(FP), SI
-	MOVQ data_len+32(FP), R10
-	ADDQ SI, R10
-	MOVQ evicted_base+48(FP), DI
+	LOAD_SLICES
 	MOVQ $const_vacant, R11
 	MOVQ $const_cacheMultiplier, R12
 
@@ -58,35 +83,14 @@ done:
 
 // func sumAtProbe(slots []records.Entry, data, missed []byte, seed, probe uint64) (taken, size, added int)
 TEXT ·sumAtProbe(SB), NOSPLIT, $0-112
-	MOVQ slots_base+0(FP), R8
-	MOVQ slots_len+8(FP), R9
-	DECQ R9
-	MOVQ data_base+24(FP), SI
-	MOVQ data_len+32(FP), R10
-	ADDQ SI, R10
-	MOVQ missed_base+48(FP), DI
+	LOAD_SLICES
 	MOVQ $const_mixMultiplier, R12
 	XORL R11, R11   // added
 
 next:
-	CMPQ  SI, R10
-	JAE   done
-	MOVQ  (SI), BX  // the key
-	TESTQ BX, BX
-	JZ    done
-	MOVQ  8(SI), CX // the value
-	ADDQ  $16, SI
-
-	MOVQ seed+72(FP), AX
-	XORQ BX, AX
-	MULQ R12
-	XORQ AX, DX
-	ADDQ probe+80(FP), DX
-	ANDQ R9, DX
+	PROBE
 	SHLQ $4, DX
 	ADDQ R8, DX     // the slot
-	MOVQ BX, (DI)   // missed, if DI moves on
-	MOVQ CX, 8(DI)
 	LEAQ 16(DI), R15
 	XORL R13, R13
 	MOVQ (DX), AX
@@ -108,37 +112,16 @@ done:
 	MOVQ R11, added+104(FP)
 	RET
 
-// func placeAtProbe(slots []records.Entry, data, missed []byte, hits []hit, seed, probe uint64) (taken, size, found int)
+// func placeAtProbe(slots []records.Entry, data, missed []byte, seed, probe uint64, hits []hit) (taken, size, found int)
 TEXT ·placeAtProbe(SB), NOSPLIT, $0-136
-	MOVQ slots_base+0(FP), R8
-	MOVQ slots_len+8(FP), R9
-	DECQ R9
-	MOVQ data_base+24(FP), SI
-	MOVQ data_len+32(FP), R10
-	ADDQ SI, R10
-	MOVQ missed_base+48(FP), DI
-	MOVQ hits_base+72(FP), R11
+	LOAD_SLICES
+	MOVQ hits_base+88(FP), R11
 	MOVQ $const_mixMultiplier, R12
 
 next:
-	CMPQ  SI, R10
-	JAE   done
-	MOVQ  (SI), BX  // the key
-	TESTQ BX, BX
-	JZ    done
-	MOVQ  8(SI), CX // the value
-	ADDQ  $16, SI
-
-	MOVQ seed+96(FP), AX
-	XORQ BX, AX
-	MULQ R12
-	XORQ AX, DX
-	ADDQ probe+104(FP), DX
-	ANDQ R9, DX
+	PROBE
 	MOVQ DX, (R11)  // a hit, if R11 moves on
 	MOVQ CX, 8(R11)
-	MOVQ BX, (DI)   // missed, if DI moves on
-	MOVQ CX, 8(DI)
 	SHLQ $4, DX
 	ADDQ R8, DX     // the slot
 	MOVQ (DX), AX
@@ -159,7 +142,7 @@ next:
 done:
 	SUBQ data_base+24(FP), SI
 	SUBQ missed_base+48(FP), DI
-	SUBQ hits_base+72(FP), R11
+	SUBQ hits_base+88(FP), R11
 	SHRQ $4, R11
 	MOVQ SI, taken+112(FP)
 	MOVQ DI, size+120(FP)

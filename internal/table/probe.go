@@ -33,7 +33,7 @@ func (t *pairTable) addAtProbe(data []byte, probe uint64) (taken int, missed []b
 		return taken, missed[:size]
 	}
 	hits, fold := records.View[hit](t.work[len(missed):]), t.Combiner.Word
-	taken, size, found := placeAtProbe(slots, data, missed, hits, t.Seed, probe)
+	taken, size, found := placeAtProbe(slots, data, missed, t.Seed, probe, hits)
 	t.used += (taken-size)/pairSize - found
 	for _, h := range hits[:found] {
 		value := &slots[h.slot].Ref
@@ -63,7 +63,7 @@ func sumAtProbePortable(slots []records.Entry, data, missed []byte, seed, probe 
 
 // placeAtProbePortable is like sumAtProbePortable, but it lists as hits the
 // records whose keys are there already.
-func placeAtProbePortable(slots []records.Entry, data, missed []byte, hits []hit, seed, probe uint64) (taken, size, found int) {
+func placeAtProbePortable(slots []records.Entry, data, missed []byte, seed, probe uint64, hits []hit) (taken, size, found int) {
 	for ; taken < len(data) && pairAt(data, taken).Word != 0; taken += pairSize {
 		e := pairAt(data, taken)
 		switch at := (keys.Mix(e.Word, seed) + probe) & uint64(len(slots)-1); slots[at].Word {

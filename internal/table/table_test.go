@@ -109,9 +109,9 @@ func TestProbesMatchTheirTwins(t *testing.T) {
 	if got, want := run(sumAtProbe), run(sumAtProbePortable); got != want {
 		t.Errorf("got %.80s, want %.80s", got, want)
 	}
-	place := func(f func([]records.Entry, []byte, []byte, []hit, uint64, uint64) (int, int, int)) string {
+	place := func(f func([]records.Entry, []byte, []byte, uint64, uint64, []hit) (int, int, int)) string {
 		slots, missed, hits := make([]records.Entry, 64), make([]byte, len(data)), make([]hit, len(data)/pairSize)
-		taken, size, found := f(slots, data, missed, hits, 7, 3)
+		taken, size, found := f(slots, data, missed, 7, 3, hits)
 		return fmt.Sprintf("%v %v %v %x", taken, hits[:found], slots, missed[:size])
 	}
 	if got, want := place(placeAtProbe), place(placeAtProbePortable); got != want {
