@@ -14,8 +14,8 @@ import (
 type addFunc func(part.Origin, shuffle.Batch) error
 
 func (e *executor) aggregation(mem *memory.Grant) part.Aggregation {
-	job := e.host.Job
-	return part.Aggregation{Env: e.host.Env, Memory: mem, Op: job.Op, Layout: job.Layouts[0], Combiner: job.Combiner, Codec: job.Codec}
+	job := e.Host.Job
+	return part.Aggregation{Env: e.Host.Env, Memory: mem, Op: job.Op, Layout: job.Layouts[0], Combiner: job.Combiner, Codec: job.Codec}
 }
 
 // aggregate passes what fill adds through a new aggregator to emit. A combine

@@ -16,9 +16,20 @@ import (
 // the writer and the aggregator do.
 func Compose(name, summary string, w part.WriterDesign, f part.FetcherDesign, a part.AggregatorDesign) shuffle.Implementation {
 	start := func(ctx context.Context, env *shuffle.Env, job *shuffle.Job) (shuffle.Executor, error) {
-		e := &executor{host: part.Host{Env: env, Job: job, Store: new(block.Store)}, writerDesign: w, aggregator: a}
-		if err := e.start(ctx, f); err != nil {
+		host := part.Host{Env: env, Job: job, Store: new(block.Store)}
+		writer, err := w.Start(ctx, host)
+		if err != nil {
 			return nil, err
+		}
+		e := &executor{Gatherer: part.Gatherer{Host: host}, writerDesign: w, aggregator: a, writer: writer}
+		if env.Network != nil {
+			if e.Fetcher, err = f.Start(ctx, host); err != nil {
+				return nil, errors.Join(err, writer.Close())
+			}
+		}
+		// A holder's blocks already travel while maps run.
+		if e.Holder, _ = writer.(part.Holder); e.Holder == nil {
+			e.prefetcher = overlap.Start(ctx, host, e.Fetcher)
 		}
 		return e, nil
 	}
@@ -27,46 +38,25 @@ func Compose(name, summary string, w part.WriterDesign, f part.FetcherDesign, a 
 
 // An executor runs tasks through three parts.
 type executor struct {
-	host         part.Host
+	part.Gatherer
 	writerDesign part.WriterDesign
 	aggregator   part.AggregatorDesign
-
-	writer     part.Writer
-	holder     part.Holder  // the writer, if it is one
-	fetcher    part.Fetcher // nil when the job has one executor
-	prefetcher *overlap.Prefetcher
+	writer       part.Writer
+	prefetcher   *overlap.Prefetcher
 
 	// These are how many keys the last combine on each side gave, as an estimate for the next.
 	mapKeys, reduceKeys atomic.Int64
 }
 
-func (e *executor) start(ctx context.Context, f part.FetcherDesign) (err error) {
-	if e.writer, err = e.writerDesign.Start(ctx, e.host); err != nil {
-		return err
-	}
-	e.holder, _ = e.writer.(part.Holder)
-	if e.host.Network == nil {
-		return nil
-	}
-	if e.fetcher, err = f.Start(ctx, e.host); err != nil {
-		return errors.Join(err, e.writer.Close())
-	}
-	// A holder's blocks already travel while maps run.
-	if e.holder == nil {
-		e.prefetcher = overlap.Start(ctx, e.host, e.fetcher)
-	}
-	return nil
-}
-
 func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Grant, split shuffle.Split) (shuffle.MapStatus, error) {
-	if e.host.Job.Combine && !e.writerDesign.Combines {
+	if e.Host.Job.Combine && !e.writerDesign.Combines {
 		split = combinedSplit{e, mem, split}
 	}
 	written, err := e.writer.Write(ctx, task, mem, split)
 	if err != nil {
 		return shuffle.MapStatus{}, err
 	}
-	e.host.Store.Commit(task.Map, task.Attempt, written.Output)
+	e.Host.Store.Commit(task.Map, task.Attempt, written.Output)
 	return shuffle.MapStatus{Sorted: written.Sorted, Blocks: written.Blocks}, nil
 }
 
@@ -85,19 +75,18 @@ func (e *executor) Reduce(ctx context.Context, task shuffle.ReduceTask, mem *mem
 }
 
 func (e *executor) reduce(ctx context.Context, partition int, mem *memory.Grant, out shuffle.Sink) (received int64, err error) {
-	refs := part.Refs(e.host.Tracker.Statuses(), partition)
+	refs := part.Refs(e.Host.Tracker.Statuses(), partition)
 	if len(refs) == 0 {
 		return 0, nil
 	}
 	gather := func(add addFunc) error {
-		gatherer := part.Gatherer{Host: e.host, Fetcher: e.fetcher, Holder: e.holder}
-		return gatherer.Gather(ctx, mem, refs, func(from part.Origin, b shuffle.Batch) error {
+		return e.Gather(ctx, mem, refs, func(from part.Origin, b shuffle.Batch) error {
 			received += int64(b.Len)
 			return add(from, b)
 		})
 	}
 	emit := func(b shuffle.Batch) error { return out.Write(partition, b) }
-	if e.host.Job.Op == shuffle.Repartition {
+	if e.Host.Job.Op == shuffle.Repartition {
 		err = gather(func(_ part.Origin, b shuffle.Batch) error { return emit(b) })
 	} else {
 		err = aggregate(ctx, e.aggregator, e.aggregation(mem), &e.reduceKeys, gather, emit)
@@ -107,8 +96,8 @@ func (e *executor) reduce(ctx context.Context, partition int, mem *memory.Grant,
 
 func (e *executor) Close() error {
 	err := e.prefetcher.Close()
-	if e.fetcher != nil {
-		err = errors.Join(err, e.fetcher.Close())
+	if e.Fetcher != nil {
+		err = errors.Join(err, e.Fetcher.Close())
 	}
 	return errors.Join(err, e.writer.Close())
 }

@@ -8,6 +8,7 @@ package overlap
 
 import (
 	"context"
+	"sync"
 
 	"github.com/shufflebench/shufflebench/internal/spill"
 	"github.com/shufflebench/shufflebench/shuffle"
@@ -43,8 +44,8 @@ type Prefetcher struct {
 	fileSize int64
 	diskErr  error
 
-	cancel context.CancelFunc
-	done   chan struct{}
+	cancel  context.CancelFunc
+	copying sync.WaitGroup
 }
 
 // Start begins to copy those blocks of other executors whose numbers have this
@@ -56,17 +57,16 @@ func Start(ctx context.Context, host part.Host, fetcher part.Fetcher) *Prefetche
 	}
 	limit := host.Memory.Limit()
 	p := &Prefetcher{
-		host: host, fetcher: fetcher, file: spill.File{Env: host.Env}, done: make(chan struct{}),
+		host: host, fetcher: fetcher, file: spill.File{Env: host.Env},
 		copies:  host.Memory.Reserve(limit / copiesDivisor),
 		buffers: host.Memory.Reserve(limit / fetchDivisor),
 		room:    limit / metadataDivisor / copyCost,
 	}
 	ctx, p.cancel = context.WithCancel(ctx)
-	go func() {
-		defer close(p.done)
+	p.copying.Go(func() {
 		defer p.buffers.Close()
 		p.follow(ctx)
-	}()
+	})
 	return p
 }
 
@@ -77,7 +77,7 @@ func (p *Prefetcher) Stop() error {
 		return nil
 	}
 	p.cancel()
-	<-p.done
+	p.copying.Wait()
 	return p.diskErr
 }
 
