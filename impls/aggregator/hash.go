@@ -54,7 +54,7 @@ func newRuns(spec part.Aggregation) *runs.Set {
 }
 
 func (a *hashAggregator) Add(from part.Origin, b shuffle.Batch) error {
-	for b = a.store.add(b, from.Lent); b.Len > 0; b = a.store.add(b, from.Lent) {
+	for b = a.store.Add(b, from.Lent); b.Len > 0; b = a.store.Add(b, from.Lent) {
 		makeRoom := a.spec.Memory.WaitForMemory
 		if a.spills {
 			makeRoom = a.spill
@@ -90,14 +90,14 @@ func (a *hashAggregator) Close() error {
 
 // A store keeps records in memory. When drained, it gives those of one key together.
 type store interface {
-	add(b shuffle.Batch, lent bool) (rest shuffle.Batch)
+	Add(b shuffle.Batch, lent bool) (rest shuffle.Batch)
 	Drain(sorted bool, emit func(shuffle.Batch) error) error
 	Reset()
 }
 
 func newStore(spec part.Aggregation) store {
 	if spec.Op != shuffle.Combine {
-		return recordStore{records.NewBuffer(spec.Memory, spec.Layout, spec.Env.FrameSize())}
+		return records.NewBuffer(spec.Memory, spec.Layout, spec.Env.FrameSize())
 	}
 	cfg := table.Config{Memory: spec.Memory, Layout: spec.Layout, Combiner: spec.Combiner, BatchSize: spec.Env.FrameSize(), Keys: spec.Keys}
 	if !spec.MapSide {
@@ -109,17 +109,4 @@ func newStore(spec part.Aggregation) store {
 // A combiningStore holds one record per key.
 type combiningStore struct{ table.Table }
 
-func (f combiningStore) add(b shuffle.Batch, _ bool) shuffle.Batch { return f.Add(b) }
-
-// A recordStore holds every record.
-type recordStore struct{ *records.Buffer }
-
-func (l recordStore) add(b shuffle.Batch, lent bool) shuffle.Batch { return l.Add(b, lent) }
-
-func (l recordStore) Drain(sorted bool, emit func(shuffle.Batch) error) error {
-	defer l.Reset()
-	if sorted {
-		return l.Sorted(emit)
-	}
-	return l.Grouped(emit)
-}
+func (s combiningStore) Add(b shuffle.Batch, _ bool) shuffle.Batch { return s.Table.Add(b) }

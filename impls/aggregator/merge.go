@@ -88,7 +88,7 @@ func (a *mergeAggregator) spillSorted() error {
 		return nil
 	}
 	defer a.dropSorted()
-	return a.runs.Spill(a.ctx, a.runs.Merged(a.ctx, a.inMemory))
+	return a.runs.Spill(a.ctx, a.runs.Merged(a.ctx, nil, a.inMemory))
 }
 
 func (a *mergeAggregator) dropSorted() {
@@ -101,13 +101,16 @@ func (a *mergeAggregator) spillUnsorted() error {
 	if a.unsorted.Len() == 0 {
 		return nil
 	}
-	defer a.unsorted.Reset()
-	return a.runs.Spill(a.ctx, a.runs.Folded(a.unsorted.Sorted))
+	return a.runs.Spill(a.ctx, a.drainUnsorted())
+}
+
+func (a *mergeAggregator) drainUnsorted() runs.Stream {
+	return a.runs.Folded(func(emit func(shuffle.Batch) error) error { return a.unsorted.Drain(true, emit) })
 }
 
 func (a *mergeAggregator) Finish(emit func(shuffle.Batch) error) error {
 	if a.runs.Len() == 0 && len(a.inMemory) == 0 {
-		return a.runs.Folded(a.unsorted.Sorted)(emit)
+		return a.drainUnsorted()(emit)
 	}
 	if err := a.spillUnsorted(); err != nil {
 		return err

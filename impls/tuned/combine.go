@@ -57,17 +57,18 @@ type combiner struct {
 	cache    *table.Cache
 }
 
-func newCombiner(host part.Host, mem *memory.Grant, last *combineState, emit func(shuffle.Batch) error) *combiner {
-	job := host.Job
-	c := &combiner{combineState: last, host: host, mem: mem, emit: emit, expected: job.Bytes / int64(job.Maps) / recordSize(job.Layouts[0])}
-	switch c.mode {
-	case usingCache:
+func (c *combiner) run(ctx context.Context, split shuffle.Split) error {
+	job := c.host.Job
+	c.expected = job.Bytes / int64(job.Maps) / recordSize(job.Layouts[0])
+	if c.mode == usingCache {
 		c.startCache()
-	case probing, usingTable: // each task starts a new table, which serves as a probe
+	} else if c.mode != passing { // each task starts a new table, which serves as a probe
 		c.mode, c.seen = probing, 0
-	case passing:
 	}
-	return c
+	if err := split.Read(ctx, c.add); err != nil {
+		return err
+	}
+	return c.drain()
 }
 
 func (c *combiner) startCache() {
@@ -76,13 +77,6 @@ func (c *combiner) startCache() {
 
 func (c *combiner) config(keys int) table.Config {
 	return table.Config{Memory: c.mem, Layout: c.host.Job.Layouts[0], Combiner: c.host.Job.Combiner, BatchSize: c.host.FrameSize(), Keys: keys}
-}
-
-func (c *combiner) run(ctx context.Context, split shuffle.Split) error {
-	if err := split.Read(ctx, c.add); err != nil {
-		return err
-	}
-	return c.drain()
 }
 
 func (c *combiner) add(b shuffle.Batch) (err error) {

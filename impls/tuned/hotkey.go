@@ -24,9 +24,7 @@ func (r *reducer) withoutHotKey(in source, key []byte, chosen bool, emit func(sh
 	return source{in.bytes, func(consume func(part.Origin, shuffle.Batch) error) error {
 		layout := r.Job.Layouts[0]
 		hot := records.NewPacker(r.mem, layout, r.FrameSize(), emit)
-		defer hot.Discard()
 		others := records.NewPacker(r.mem, layout, r.FrameSize(), func(b shuffle.Batch) error { return consume(part.Origin{}, b) })
-		defer others.Discard()
 
 		err := in.read(func(_ part.Origin, b shuffle.Batch) error {
 			if !chosen {
@@ -39,13 +37,7 @@ func (r *reducer) withoutHotKey(in source, key []byte, chosen bool, emit func(sh
 			}
 			return cmp.Or(hot.Err(), others.Err())
 		})
-		if err != nil {
-			return err
-		}
-		if err := hot.Finish(); err != nil {
-			return err
-		}
-		return others.Finish()
+		return others.Finish(hot.Finish(err))
 	}}
 }
 

@@ -15,7 +15,6 @@ func (r *reducer) join(inputs [2]source, emit func(shuffle.Batch) error) error {
 	held := records.NewBuffer(r.mem, r.Job.Layouts[build], r.FrameSize())
 	defer held.Reset()
 	out := records.NewPacker(r.mem, shuffle.JoinLayout(r.Job.Layouts[0], r.Job.Layouts[1]), r.FrameSize(), emit)
-	defer out.Discard()
 
 	joinHeld := func() error {
 		if held.Len() == 0 { // nothing can match, but the records still count as received
@@ -34,11 +33,8 @@ func (r *reducer) join(inputs [2]source, emit func(shuffle.Batch) error) error {
 		}
 		return nil
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		err = joinHeld()
 	}
-	if err := joinHeld(); err != nil {
-		return err
-	}
-	return out.Finish()
+	return out.Finish(err)
 }

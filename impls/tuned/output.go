@@ -85,20 +85,16 @@ func (o *output) footprint() int64 {
 }
 
 func (o *output) Extents(dst []block.Extent, bucket int) ([]block.Extent, error) {
-	return o.appendExtents(dst, bucket), nil
-}
-
-func (o *output) appendExtents(dst []block.Extent, bucket int) []block.Extent {
 	first := sort.Search(len(o.entries), func(i int) bool { return int(o.entries[i].bucket) >= bucket })
 	for _, e := range o.entries[first:] {
 		switch {
 		case int(e.bucket) != bucket:
-			return dst
+			return dst, nil
 		case e.at < 0:
 			dst = append(dst, block.InMemory(o.inMemory[^e.at]))
 		default:
 			dst = append(dst, block.Extent{File: o.file, Offset: e.at, Size: int64(e.size)})
 		}
 	}
-	return dst
+	return dst, nil
 }

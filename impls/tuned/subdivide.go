@@ -40,7 +40,7 @@ func (r *reducer) need(k keyRange) int64 {
 func (r *reducer) subdivisions(k keyRange) int {
 	need, share := r.need(k), r.mem.Share()
 	// A join has no other way to fit. The other operators can spill and merge, which
-	// is the better way for a skewed range, since dividing does not part one key'k records.
+	// is the better way for a skewed range, since dividing does not part one key's records.
 	if need <= share || r.Job.Op != shuffle.Join && r.isSkewed(k) {
 		return 1
 	}
@@ -73,7 +73,7 @@ func (r *reducer) subdivide(k keyRange, ways int, room int64) (err error) {
 		partitioner = r.Job.Partitioning.Refined(perPartition)
 	}
 
-	// The chunks are freed with the task'k grant.
+	// The chunks are freed with the task's grant.
 	keep := func(size int) []byte {
 		if room -= int64(size); room < 0 {
 			return nil
@@ -155,7 +155,7 @@ func checkOneKey(inputs []source) error {
 
 // lane returns the records that a bucketWriter put in one lane.
 func (r *reducer) lane(out *output, lane int, layout shuffle.Layout) (src source) {
-	extents := out.appendExtents(nil, lane)
+	extents, _ := out.Extents(nil, lane) // the list is in memory, so this cannot fail
 	for _, e := range extents {
 		src.bytes += e.Size
 	}

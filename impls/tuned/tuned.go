@@ -106,7 +106,8 @@ func (e *executor) Map(ctx context.Context, task shuffle.MapTask, mem *memory.Gr
 	out, err := s.writer.write(ctx, mem, func() error {
 		if e.Job.Combine {
 			s.writer.reserveBuffers()
-			return newCombiner(e.Host, mem, &s.combining, scatter).run(ctx, split)
+			c := combiner{combineState: &s.combining, host: e.Host, mem: mem, emit: scatter}
+			return c.run(ctx, split)
 		}
 		return split.Read(ctx, scatter)
 	})

@@ -9,8 +9,6 @@
 package group
 
 import (
-	"errors"
-	"io"
 	"iter"
 
 	"github.com/shufflebench/shufflebench/internal/spill"
@@ -44,7 +42,11 @@ func (g *Group) Len(input int) int64 { return g.counts[input] }
 // An error ends a pass early, and the Grouper then returns it.
 func (g *Group) Values(input int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		g.eachBatch(func(b shuffle.Batch) bool { return g.eachValue(b, input, yield) })
+		if g.spilled == nil {
+			g.eachValue(g.records, input, yield)
+		} else {
+			g.eachSpilledValue(input, yield)
+		}
 	}
 }
 
@@ -63,21 +65,12 @@ func (g *Group) eachValue(b shuffle.Batch, input int, yield func([]byte) bool) b
 	return true
 }
 
-func (g *Group) eachBatch(yield func(shuffle.Batch) bool) {
-	if g.spilled == nil {
-		yield(g.records)
-		return
-	}
+func (g *Group) eachSpilledValue(input int, yield func([]byte) bool) {
 	pass := spill.NewReader(g.mem, g.records.Layout, g.frameSize)
 	defer pass.Close()
 	for pass.Reset(g.spilled); g.err == nil; {
-		b, _, err := pass.Next()
-		if errors.Is(err, io.EOF) {
-			return
-		}
-		if err != nil {
-			g.err = err
-		} else if !yield(b) {
+		var b shuffle.Batch
+		if b, _, g.err = pass.Next(); b.Len == 0 || !g.eachValue(b, input, yield) {
 			return
 		}
 	}

@@ -11,37 +11,29 @@ import (
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-// Sorted emits the records in key order.
-func (b *Buffer) Sorted(emit func(shuffle.Batch) error) error {
+// Drain emits the records, and then resets. Those of one key are next to each
+// other, and if sorted is set they are in key order.
+func (b *Buffer) Drain(sorted bool, emit func(shuffle.Batch) error) error {
+	defer b.Reset()
 	entries, spare, free := b.workspace()
 	defer free()
 	out := NewPacker(b.mem, b.layout, b.batchSize, emit)
-	if b.layout == Pairs {
+	switch {
+	case b.layout == Pairs:
 		b.loadPairs(entries)
 		SortByWord(entries, spare)
 		PackPairs(out, entries)
-	} else {
+	case sorted || b.keyIsWord():
 		b.loadWords(entries)
 		b.sortByKey(entries, spare)
 		b.pack(out, entries)
+	default: // ordering by hash, unlike a sort, looks at a long key only once
+		b.load(entries, xxh3.Hash)
+		SortByWord(entries, spare)
+		breakTies(entries, spare, b.key, 0)
+		b.pack(out, entries)
 	}
-	return out.Finish()
-}
-
-// Grouped emits the records with those of one key next to each other. It
-// places them by hash, which unlike a sort looks at a long key only once.
-func (b *Buffer) Grouped(emit func(shuffle.Batch) error) error {
-	if b.keyIsWord() {
-		return b.Sorted(emit)
-	}
-	entries, spare, free := b.workspace()
-	defer free()
-	b.load(entries, xxh3.Hash)
-	SortByWord(entries, spare)
-	breakTies(entries, spare, b.key, 0)
-	out := NewPacker(b.mem, b.layout, b.batchSize, emit)
-	b.pack(out, entries)
-	return out.Finish()
+	return out.Finish(nil)
 }
 
 // Partitioned emits the records by ascending partition, and within each by key
@@ -61,7 +53,7 @@ func (b *Buffer) Partitioned(p *shuffle.Partitioner, byKey bool, emit func(parti
 			out.Flush()
 			start = end
 		}
-		return out.Finish()
+		return out.Finish(nil)
 	}
 	b.load(entries, func(key []byte) uint64 { return uint64(p.Of(key)) })
 	SortByWord(entries, spare)
@@ -78,7 +70,7 @@ func (b *Buffer) Partitioned(p *shuffle.Partitioner, byKey bool, emit func(parti
 		out.Flush()
 		start += len(run)
 	}
-	return out.Finish()
+	return out.Finish(nil)
 }
 
 // partitionPairs loads the records themselves by partition, and returns where each partition ends.

@@ -70,10 +70,14 @@ func (p *Packer) Flush() {
 // Err is emit's first error.
 func (p *Packer) Err() error { return p.err }
 
-// Finish flushes, frees the buffer, and returns Err.
-func (p *Packer) Finish() error {
+// Finish frees the buffer, and returns the first error. It flushes first, unless
+// err says that making the records failed.
+func (p *Packer) Finish(err error) error {
+	defer p.Discard()
+	if err != nil {
+		return err
+	}
 	p.Flush()
-	p.Discard()
 	return p.err
 }
 

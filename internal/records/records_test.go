@@ -99,7 +99,7 @@ func TestLookupJoins(t *testing.T) {
 			got = append(got, testgen.Decode(b)...)
 			return nil
 		})
-		err := cmp.Or(lookup.Join(testgen.Batch(layouts[1-build], sides[1-build]), build == 1, out), out.Finish())
+		err := out.Finish(lookup.Join(testgen.Batch(layouts[1-build], sides[1-build]), build == 1, out))
 		if err != nil || !slices.Equal(testgen.Sorted(got), testgen.Sorted(want)) {
 			t.Fatalf("%d rows of %d, error %v", len(got), len(want), err)
 		}

@@ -2,6 +2,7 @@ package records
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/shufflebench/shufflebench/internal/keys"
@@ -17,7 +18,7 @@ const EntrySize = 16
 
 // A sorter is a most-significant-digit radix sort.
 type sorter struct {
-	counts [][]uint32 // by level of recursion
+	counts [64][]uint32 // by level of recursion, each of which settles a bit or more
 }
 
 // sorters keeps the counts from task to task.
@@ -55,7 +56,9 @@ func (s *sorter) byWord(entries, spare []Entry, level int) {
 		digitBits = bits.Len(uint(len(entries))) + 1
 	}
 	shift := uint(max(bits.Len64(most-least)-digitBits, 0))
-	ends := s.zeroCounts(level, int((most-least)>>shift)+1)
+	bins := int((most-least)>>shift) + 1
+	ends := slices.Grow(s.counts[level], bins)[:bins]
+	s.counts[level] = ends[:0]
 	if largest := distribute(spare, entries, ends, least, shift); largest > insertionLimit && shift > 0 {
 		start := uint32(0)
 		for _, end := range ends {
@@ -68,21 +71,10 @@ func (s *sorter) byWord(entries, spare []Entry, level int) {
 	insert(entries, spare[:len(entries)])
 }
 
-func (s *sorter) zeroCounts(level, bins int) []uint32 {
-	if level == len(s.counts) {
-		s.counts = append(s.counts, nil)
-	}
-	if len(s.counts[level]) < bins {
-		s.counts[level] = make([]uint32, 1<<bits.Len(uint(bins-1)))
-	}
-	counts := s.counts[level][:bins]
-	clear(counts)
-	return counts
-}
-
 // distribute moves src to dst by digit, and leaves each bin's end in counts.
 func distribute(dst, src []Entry, counts []uint32, least uint64, shift uint) (largest uint32) {
 	shift &= 63
+	clear(counts)
 	for i := range src {
 		counts[(src[i].Word-least)>>shift]++
 	}

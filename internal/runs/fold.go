@@ -32,7 +32,6 @@ func (s *Set) FoldedByPartition(sorted PartitionedStream) PartitionedStream {
 	return func(emit func(int, shuffle.Batch) error) error {
 		var partition int
 		out := records.NewPacker(s.Memory, s.Layout, s.Env.FrameSize(), func(b shuffle.Batch) error { return emit(partition, b) })
-		defer out.Discard()
 		var key, total, spare []byte
 		open := false // whether key and total hold a record that is not yet in out
 		err := sorted(func(next int, b shuffle.Batch) error {
@@ -54,12 +53,9 @@ func (s *Set) FoldedByPartition(sorted PartitionedStream) PartitionedStream {
 			}
 			return out.Err()
 		})
-		if err != nil {
-			return err
-		}
-		if open {
+		if err == nil && open {
 			out.Add(key, total)
 		}
-		return out.Finish()
+		return out.Finish(err)
 	}
 }

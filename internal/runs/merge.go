@@ -3,45 +3,50 @@ package runs
 import (
 	"bytes"
 	"context"
-	"errors"
-	"io"
 	"math"
 
 	"github.com/shufflebench/shufflebench/internal/keys"
 	"github.com/shufflebench/shufflebench/internal/move"
 	"github.com/shufflebench/shufflebench/internal/records"
+	"github.com/shufflebench/shufflebench/internal/spill"
 	"github.com/shufflebench/shufflebench/shuffle"
 )
 
-// A source returns a sorted run's next records, valid until its next call, or io.EOF.
-type source func() ([]byte, error)
-
-// A cursor is at one record of a run.
+// A cursor is at one record of a run, which is on disk or in memory.
 type cursor struct {
-	next   source
-	rest   []byte // starts with the record
-	key    []byte
-	size   int // of the record; 0 once the run has ended
-	layout shuffle.Layout
+	onDisk   *spill.Reader
+	inMemory [][]byte // the pieces that follow rest
+	rest     []byte   // starts with the record
+	key      []byte
+	size     int // of the record; 0 once the run has ended
 }
 
 // advance moves on one record, and returns the word that ranks it.
-func (c *cursor) advance(ctx context.Context) (uint64, error) {
-	for c.rest = c.rest[c.size:]; len(c.rest) == 0; {
-		if ctx.Err() != nil {
-			return 0, context.Cause(ctx)
-		}
-		var err error
-		if c.rest, err = c.next(); errors.Is(err, io.EOF) {
+func (c *cursor) advance(ctx context.Context, layout shuffle.Layout) (uint64, error) {
+	if c.rest = c.rest[c.size:]; len(c.rest) == 0 {
+		if err := c.refill(ctx); len(c.rest) == 0 {
 			c.size = 0
-			return math.MaxUint64, nil
-		} else if err != nil {
-			return 0, err
+			return math.MaxUint64, err
 		}
 	}
-	keyAt, valueAt, end := c.layout.Span(c.rest)
+	keyAt, valueAt, end := layout.Span(c.rest)
 	c.key, c.size = c.rest[keyAt:valueAt], end
 	return keys.Word(c.key), nil
+}
+
+// refill puts the run's next records in rest, unless the run has ended or there is an error.
+func (c *cursor) refill(ctx context.Context) error {
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case c.onDisk != nil:
+		b, _, err := c.onDisk.Next()
+		c.rest = b.Data
+		return err
+	case len(c.inMemory) > 0:
+		c.rest, c.inMemory = c.inMemory[0], c.inMemory[1:]
+	}
+	return nil
 }
 
 // A head is a cursor's number and the [keys.Word] of its record, which decides most comparisons.
@@ -54,7 +59,7 @@ type head struct {
 // comparison between its children, 2i and 2i+1, and cursor c is leaf len(cursors)+c.
 type loserTree struct {
 	cursors []cursor
-	losers  []head
+	nodes   []head
 }
 
 func (t *loserTree) less(a, b head) bool {
@@ -66,22 +71,22 @@ func (t *loserTree) less(a, b head) bool {
 }
 
 // build fills in the tree under a node, and returns its least head.
-func (t *loserTree) build(node int, words []uint64) head {
-	if c := node - len(t.cursors); c >= 0 {
-		return head{words[c], c}
+func (t *loserTree) build(node int) head {
+	if node >= len(t.cursors) {
+		return t.nodes[node]
 	}
-	a, b := t.build(2*node, words), t.build(2*node+1, words)
+	a, b := t.build(2*node), t.build(2*node+1)
 	if t.less(b, a) {
 		a, b = b, a
 	}
-	t.losers[node] = b
+	t.nodes[node] = b
 	return a
 }
 
 // replay moves the last winner, with its new word, up to the root, and returns the new winner.
 func (t *loserTree) replay(p head) head {
 	for node := (len(t.cursors) + p.cursor) / 2; node > 0; node /= 2 {
-		other := t.losers[node]
+		other := t.nodes[node]
 		// Either side is as likely to win, so the swap is made without a branch.
 		var swap int
 		if other.word < p.word {
@@ -91,35 +96,30 @@ func (t *loserTree) replay(p head) head {
 			swap = -1
 		}
 		word, at := (other.word^p.word)&uint64(swap), (other.cursor^p.cursor)&swap
-		t.losers[node] = head{other.word ^ word, other.cursor ^ at}
+		t.nodes[node] = head{other.word ^ word, other.cursor ^ at}
 		p = head{p.word ^ word, p.cursor ^ at}
 	}
 	return p
 }
 
-// merge adds the records of all sources to out in key order.
-func merge(ctx context.Context, layout shuffle.Layout, sources []source, out *records.Packer) error {
-	if len(sources) == 0 {
-		return nil
-	}
-	t := loserTree{cursors: make([]cursor, len(sources)), losers: make([]head, len(sources))}
-	words := make([]uint64, len(sources))
-	var err error
-	for i, next := range sources {
-		t.cursors[i] = cursor{next: next, layout: layout}
-		if words[i], err = t.cursors[i].advance(ctx); err != nil {
+// merge emits the records of the cursors' runs in key order. There must be a cursor.
+func (s *Set) merge(ctx context.Context, cursors []cursor, emit func(shuffle.Batch) error) (err error) {
+	t := loserTree{cursors, make([]head, len(cursors), 2*len(cursors))}
+	for i := range cursors {
+		word, err := cursors[i].advance(ctx, s.Layout)
+		if err != nil {
 			return err
 		}
+		t.nodes = append(t.nodes, head{word, i})
 	}
-	for winner := t.build(1, words); out.Err() == nil; winner = t.replay(winner) {
-		c := &t.cursors[winner.cursor]
+	out := records.NewPacker(s.Memory, s.Layout, s.Env.FrameSize(), emit)
+	for winner := t.build(1); err == nil && out.Err() == nil; winner = t.replay(winner) {
+		c := &cursors[winner.cursor]
 		if c.size == 0 {
 			break
 		}
 		move.Short(out.Extend(1, c.size), c.rest, c.size)
-		if winner.word, err = c.advance(ctx); err != nil {
-			return err
-		}
+		winner.word, err = c.advance(ctx, s.Layout)
 	}
-	return out.Err()
+	return out.Finish(err)
 }

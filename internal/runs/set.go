@@ -11,10 +11,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
 
-	"github.com/shufflebench/shufflebench/internal/records"
 	"github.com/shufflebench/shufflebench/internal/spill"
 	"github.com/shufflebench/shufflebench/shuffle"
 	"github.com/shufflebench/shufflebench/shuffle/block"
@@ -88,7 +86,7 @@ func (s *Set) Compact(ctx context.Context) error {
 		if group[0].Size > group[width-1].Size*3/2 {
 			break
 		}
-		merged := s.merged(ctx, slices.Clone(group), nil)
+		merged := s.Merged(ctx, slices.Clone(group), nil)
 		s.runs = s.runs[:first]
 		step := timeline.Of(ctx).Begin(timeline.Merge)
 		err := s.write(ctx, merged)
@@ -99,13 +97,8 @@ func (s *Set) Compact(ctx context.Context) error {
 	return nil
 }
 
-// Merged returns the merge of some runs in memory, each a list of encoded records.
-func (s *Set) Merged(ctx context.Context, inMemory [][][]byte) Stream {
-	return s.merged(ctx, nil, inMemory)
-}
-
-// Merge emits the merge of the set's runs and of some more in memory. The set
-// is then empty, and may be used again.
+// Merge emits the merge of the set's runs and of some more in memory, at least one
+// in all. Close the set next.
 func (s *Set) Merge(ctx context.Context, inMemory [][][]byte, emit func(shuffle.Batch) error) error {
 	defer timeline.Of(ctx).Begin(timeline.Merge).End()
 	for width := s.width(); len(s.runs) > width; {
@@ -114,10 +107,7 @@ func (s *Set) Merge(ctx context.Context, inMemory [][][]byte, emit func(shuffle.
 		}
 	}
 	s.closeWriter()
-	if err := s.merged(ctx, s.runs, inMemory)(emit); err != nil {
-		return err
-	}
-	return s.Close()
+	return s.Merged(ctx, s.runs, inMemory)(emit)
 }
 
 // width is how many runs to merge at once. Their buffers may take half the task's
@@ -138,44 +128,32 @@ func (s *Set) pass(ctx context.Context, width int) error {
 		n := min(width, waiting, len(s.runs)-width+1)
 		group := s.runs[:n]
 		s.runs, waiting = s.runs[n:], waiting-n
-		if err := s.write(ctx, s.merged(ctx, group, nil)); err != nil {
+		if err := s.write(ctx, s.Merged(ctx, group, nil)); err != nil {
 			return err
 		}
 	}
 	return s.removeUnused()
 }
 
-func (s *Set) merged(ctx context.Context, onDisk []block.Extent, inMemory [][][]byte) Stream {
+// Merged returns the merge of one run or more. A run in memory is a list of pieces,
+// each of one encoded record or more.
+func (s *Set) Merged(ctx context.Context, onDisk []block.Extent, inMemory [][][]byte) Stream {
 	return s.Folded(func(emit func(shuffle.Batch) error) error {
-		var sources []source
+		cursors := make([]cursor, 0, len(onDisk)+len(inMemory))
 		for i := range onDisk {
 			reader := spill.NewReader(s.Memory, s.Layout, s.Env.FrameSize()+block.HeaderSize)
 			defer reader.Close()
 			reader.Reset(onDisk[i : i+1])
-			sources = append(sources, func() ([]byte, error) {
-				b, _, err := reader.Next()
-				return b.Data, err
-			})
+			cursors = append(cursors, cursor{onDisk: reader})
 		}
 		for _, pieces := range inMemory {
-			sources = append(sources, func() (piece []byte, _ error) {
-				if len(pieces) == 0 {
-					return nil, io.EOF
-				}
-				piece, pieces = pieces[0], pieces[1:]
-				return piece, nil
-			})
+			cursors = append(cursors, cursor{inMemory: pieces})
 		}
-		out := records.NewPacker(s.Memory, s.Layout, s.Env.FrameSize(), emit)
-		defer out.Discard()
-		if err := merge(ctx, s.Layout, sources, out); err != nil {
-			return err
-		}
-		return out.Finish()
+		return s.merge(ctx, cursors, emit)
 	})
 }
 
-// Close drops the runs and removes the set's own files.
+// Close drops the runs and removes the set's own files. The set may then be used again.
 func (s *Set) Close() error {
 	s.closeWriter()
 	s.runs = nil

@@ -62,10 +62,13 @@ func NewReader(mem *memory.Grant, layout shuffle.Layout, bufferSize int) *Reader
 // Reset starts on a list of extents, which must not change while it is read.
 func (r *Reader) Reset(extents []block.Extent) { r.frames.Reset(extents) }
 
-// Next returns a batch, or io.EOF. The batch is valid until the next call or, if
-// lent is true, as long as its extent's memory is.
+// Next returns a batch, which is empty only at the end or with an error. It is valid
+// until the next call or, if lent is true, as long as its extent's memory is.
 func (r *Reader) Next() (b shuffle.Batch, lent bool, err error) {
 	frame, err := r.frames.Next()
+	if errors.Is(err, io.EOF) {
+		return b, false, nil
+	}
 	if err != nil {
 		return b, false, err
 	}
@@ -77,10 +80,7 @@ func (r *Reader) Next() (b shuffle.Batch, lent bool, err error) {
 func (r *Reader) Each(extents []block.Extent, emit func(b shuffle.Batch, lent bool) error) error {
 	for r.Reset(extents); ; {
 		b, lent, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
+		if b.Len == 0 {
 			return err
 		}
 		if err := emit(b, lent); err != nil {

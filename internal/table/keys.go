@@ -236,7 +236,7 @@ func (t *keyTable) Drain(sorted bool, emit func(shuffle.Batch) error) error {
 			t.pack(out, occupied[i])
 		}
 	}
-	return out.Finish()
+	return out.Finish(nil)
 }
 
 // key returns a slot's key. A short one is written to space.

@@ -55,16 +55,6 @@ func (t *pairTable) Add(b shuffle.Batch) shuffle.Batch {
 
 func (t *pairTable) setSlots(buf []byte) { t.buf, t.slots = buf, records.View[records.Entry](buf) }
 
-// find returns the empty slot where a new key belongs.
-func find(slots []records.Entry, key, seed uint64) *records.Entry {
-	mask := uint64(len(slots) - 1)
-	for i := keys.Mix(key, seed); ; i++ {
-		if slot := &slots[i&mask]; slot.Word == 0 {
-			return slot
-		}
-	}
-}
-
 func (t *pairTable) foldZero(value uint64) {
 	if t.hasZero {
 		value = foldWords(t.Combiner, t.zero, value)
@@ -86,8 +76,13 @@ func (t *pairTable) grow() bool {
 	}
 	old, entries := t.buf, t.compact()
 	t.setSlots(larger)
+	slots, mask := t.slots, uint64(len(t.slots)-1)
 	for _, e := range entries {
-		*find(t.slots, e.Word, t.Seed) = e
+		i := keys.Mix(e.Word, t.Seed)
+		for slots[i&mask].Word != 0 {
+			i++
+		}
+		slots[i&mask] = e
 	}
 	t.Memory.Free(old)
 	return true
@@ -119,7 +114,7 @@ func (t *pairTable) Drain(sorted bool, emit func(shuffle.Batch) error) error {
 		records.SortByWord(entries, t.slots[len(entries):][:len(entries)])
 	}
 	records.PackPairs(out, entries)
-	return out.Finish()
+	return out.Finish(nil)
 }
 
 func (t *pairTable) Reset() {
