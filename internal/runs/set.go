@@ -114,7 +114,7 @@ func (s *Set) Merge(ctx context.Context, inMemory [][][]byte, emit func(shuffle.
 // share: one for each run, and a second if the run is compressed.
 func (s *Set) width() int {
 	perRun := int64(max(s.Env.FrameSize(), s.largest)) * 9 / 8
-	if s.Codec != shuffle.NoCompression {
+	if s.Codec != "" && s.Codec != shuffle.NoCompression {
 		perRun *= 2
 	}
 	return max(min(cmp.Or(s.Width, defaultWidth), int(s.Memory.Share()/2/perRun)), 2)
