@@ -14,6 +14,7 @@ import (
 
 // A cursor is at one record of a run, which is on disk or in memory.
 type cursor struct {
+	layout   shuffle.Layout
 	onDisk   *spill.Reader
 	inMemory [][]byte // the pieces that follow rest
 	rest     []byte   // starts with the record
@@ -22,14 +23,14 @@ type cursor struct {
 }
 
 // advance moves on one record, and returns the word that ranks it.
-func (c *cursor) advance(ctx context.Context, layout shuffle.Layout) (uint64, error) {
+func (c *cursor) advance(ctx context.Context) (uint64, error) {
 	if c.rest = c.rest[c.size:]; len(c.rest) == 0 {
 		if err := c.refill(ctx); len(c.rest) == 0 {
 			c.size = 0
 			return math.MaxUint64, err
 		}
 	}
-	keyAt, valueAt, end := layout.Span(c.rest)
+	keyAt, valueAt, end := c.layout.Span(c.rest)
 	c.key, c.size = c.rest[keyAt:valueAt], end
 	return keys.Word(c.key), nil
 }
@@ -106,20 +107,22 @@ func (t *loserTree) replay(p head) head {
 func (s *Set) merge(ctx context.Context, cursors []cursor, emit func(shuffle.Batch) error) (err error) {
 	t := loserTree{cursors, make([]head, len(cursors), 2*len(cursors))}
 	for i := range cursors {
-		word, err := cursors[i].advance(ctx, s.Layout)
+		word, err := cursors[i].advance(ctx)
 		if err != nil {
 			return err
 		}
 		t.nodes = append(t.nodes, head{word, i})
 	}
 	out := records.NewPacker(s.Memory, s.Layout, s.Env.FrameSize(), emit)
-	for winner := t.build(1); err == nil && out.Err() == nil; winner = t.replay(winner) {
+	for winner := t.build(1); out.Err() == nil; winner = t.replay(winner) {
 		c := &cursors[winner.cursor]
 		if c.size == 0 {
 			break
 		}
 		move.Short(out.Extend(1, c.size), c.rest, c.size)
-		winner.word, err = c.advance(ctx, s.Layout)
+		if winner.word, err = c.advance(ctx); err != nil {
+			break
+		}
 	}
 	return out.Finish(err)
 }

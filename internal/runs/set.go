@@ -144,10 +144,10 @@ func (s *Set) Merged(ctx context.Context, onDisk []block.Extent, inMemory [][][]
 			reader := spill.NewReader(s.Memory, s.Layout, s.Env.FrameSize()+block.HeaderSize)
 			defer reader.Close()
 			reader.Reset(onDisk[i : i+1])
-			cursors = append(cursors, cursor{onDisk: reader})
+			cursors = append(cursors, cursor{layout: s.Layout, onDisk: reader})
 		}
 		for _, pieces := range inMemory {
-			cursors = append(cursors, cursor{inMemory: pieces})
+			cursors = append(cursors, cursor{layout: s.Layout, inMemory: pieces})
 		}
 		return s.merge(ctx, cursors, emit)
 	})
