@@ -52,8 +52,8 @@ func TestLayoutsDifferAndTakeTurns(t *testing.T) {
 	t.Chdir(r.Dir)
 	tree := must(InPlace())
 	defer tree.Close() //nolint:errcheck // tested above
-	p := must(tree.Module(t.Context(), tree.Dir)).Program(Target{Package: "."})
-	if err := Link(t.Context(), 3, p); err != nil {
+	p := &Program{Module: must(tree.Module(t.Context(), tree.Dir, "")), Package: "."}
+	if err := errors.Join(Link(t.Context(), 1, p), Link(t.Context(), 3, p)); err != nil {
 		t.Fatal(err)
 	}
 	addresses := map[string]bool{}

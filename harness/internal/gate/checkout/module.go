@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,35 +18,37 @@ import (
 type Module struct {
 	Tree *Tree
 	Dir  string
-	// GoMod is empty outside a module, and GoWork outside a workspace.
-	GoMod, GoWork     string
-	GoVersion, GoRoot string
+	// As go env gives them, except that GoMod is empty outside a module, and GoWork outside a workspace.
+	GoMod, GoWork                 string
+	GoVersion, GoRoot, GoModCache string
 
 	command string
 	env     []string
+	flags   []string // for every build
 }
 
 // Module asks the go command about dir. A module that its workspace does not
-// use is built without the workspace.
-func (t *Tree) Module(ctx context.Context, dir string) (*Module, error) {
+// use is built without the workspace. Without build tags, those in GOFLAGS stay in force.
+func (t *Tree) Module(ctx context.Context, dir, tags string) (*Module, error) {
 	// If the go command is killed, its work folder is then removed with Scratch.
-	m := &Module{Tree: t, Dir: dir, command: "go", env: append(slices.Clone(t.Env), "GOTMPDIR="+t.Scratch)}
-	out, err := m.Go(ctx, "env", "-json", "GOMOD", "GOWORK", "GOVERSION", "GOROOT", "GOMODCACHE")
+	m := &Module{Tree: t, Dir: dir, command: "go", env: append(slices.Clone(t.Env), "GOTMPDIR="+t.Scratch), flags: []string{"-buildvcs=false"}}
+	if tags != "" {
+		m.flags = append(m.flags, "-tags="+tags)
+	}
+	out, err := m.run(ctx, "env", "-json", "GOMOD", "GOWORK", "GOVERSION", "GOROOT", "GOMODCACHE")
 	if err != nil {
 		return nil, err
 	}
-	var env struct{ GOMOD, GOWORK, GOVERSION, GOROOT, GOMODCACHE string }
-	if err := json.Unmarshal(out, &env); err != nil {
+	if err := json.Unmarshal(out, m); err != nil {
 		return nil, fmt.Errorf("go env: %w", err)
 	}
-	m.GoVersion, m.GoRoot = env.GOVERSION, env.GOROOT
-	if env.GOMOD != os.DevNull {
-		m.GoMod = env.GOMOD
+	if m.GoMod == os.DevNull {
+		m.GoMod = ""
 	}
-	if env.GOWORK != "off" {
-		m.GoWork = env.GOWORK
+	if m.GoWork == "off" {
+		m.GoWork = ""
 	}
-	if _, downloaded := within(env.GOMODCACHE, m.GoRoot); downloaded {
+	if _, downloaded := within(m.GoModCache, m.GoRoot); downloaded {
 		// The go command lets no overlay replace a file in the module cache, so
 		// a toolchain that it downloaded is used through a link.
 		link := filepath.Join(t.Scratch, filepath.Base(m.GoRoot))
@@ -56,7 +59,7 @@ func (t *Tree) Module(ctx context.Context, dir string) (*Module, error) {
 		m.env = append(m.env, "GOROOT="+link, "GOTOOLCHAIN=local")
 	}
 	if m.GoMod != "" && m.GoWork != "" {
-		used, err := m.Go(ctx, "list", "-m", "-f={{.GoMod}}")
+		used, err := m.run(ctx, "list", "-m", "-f={{.GoMod}}")
 		if err != nil {
 			return nil, err
 		}
@@ -67,11 +70,41 @@ func (t *Tree) Module(ctx context.Context, dir string) (*Module, error) {
 	return m, nil
 }
 
-// Go runs the go command in the folder. [Exited] recognises its failure.
-func (m *Module) Go(ctx context.Context, args ...string) ([]byte, error) {
+// run runs the go command in the folder. [Exited] recognises its failure.
+func (m *Module) run(ctx context.Context, args ...string) ([]byte, error) {
 	out, err := proc.Command{Dir: m.Dir, Env: m.env, Args: append([]string{m.command}, args...)}.Output(ctx)
 	if Exited(err) {
 		err = fmt.Errorf("%s does not build: %w", m.Tree.Name, err)
 	}
 	return out, err
+}
+
+// A Package is what "go list" says of a package.
+type Package struct {
+	ImportPath, Dir, Name, ForTest            string
+	Imports, TestImports, XTestImports        []string
+	GoFiles, CgoFiles, EmbedFiles             []string
+	TestGoFiles, XTestGoFiles, IgnoredGoFiles []string
+	InvalidGoFiles                            []string
+	Error                                     *struct{ Err string }
+}
+
+// List runs "go list -e". Outside a module there are no packages.
+func (m *Module) List(ctx context.Context, args ...string) ([]Package, error) {
+	if m.GoMod == "" && m.GoWork == "" {
+		return nil, nil
+	}
+	out, err := m.run(ctx, slices.Concat([]string{"list", "-e", "-json"}, m.flags, args)...)
+	if err != nil {
+		return nil, err
+	}
+	var packages []Package
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var p Package
+		if err := decoder.Decode(&p); err != nil {
+			return nil, fmt.Errorf("go list: %w", err)
+		}
+		packages = append(packages, p)
+	}
+	return packages, nil
 }

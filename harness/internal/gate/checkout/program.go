@@ -15,28 +15,16 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// A Target is something to build.
-type Target struct {
-	Package string
-	Test    bool     // the package's test binary
-	Flags   []string // build flags
-}
-
-// A Program is a target linked with its functions in several random orders.
+// A Program is a package linked with its functions in several random orders.
 // Where code lands can move a benchmark by several percent, and would pass for
 // a change if each version had one layout.
 type Program struct {
-	Module *Module
+	Module  *Module
+	Package string
+	Test    bool     // the package's test binary
+	Flags   []string // build flags, besides the module's
 
-	target Target
-	stem   string
-	linked int
-}
-
-// Program names a target, which is not linked yet.
-func (m *Module) Program(target Target) *Program {
-	m.Tree.programs++
-	return &Program{Module: m, target: target, stem: filepath.Join(m.Tree.Scratch, "bin", fmt.Sprintf("%04d", m.Tree.programs))}
+	binaries []string // by layout
 }
 
 // CanRelink tells whether the linker has -randlayout. If not, a program has one layout.
@@ -47,38 +35,29 @@ func (m *Module) CanRelink() bool {
 
 // Path is the binary of a layout, numbered from 0. It wraps around after the last.
 // The program must have been linked.
-func (p *Program) Path(layout int) string { return p.path(layout % p.linked) }
+func (p *Program) Path(layout int) string { return p.binaries[layout%len(p.binaries)] }
 
-// The name ends as that of go test's binary does, which some code looks for.
-func (p *Program) path(layout int) string { return fmt.Sprintf("%s-%03d.test", p.stem, layout) }
-
-// Link brings each program up to that many layouts.
+// Link brings each program up to that many layouts. Link one first: that compiles the program, and the
+// others then find it in the build cache. After an error the programs are not to be run.
 func Link(ctx context.Context, layouts int, programs ...*Program) error {
-	// The first layout compiles, and the others find that in the build cache.
-	for _, upTo := range []int{1, layouts} {
-		short := slices.DeleteFunc(slices.Clone(programs), func(p *Program) bool {
-			return p.linked >= upTo || upTo > 1 && !p.Module.CanRelink()
-		})
-		group, linking := errgroup.WithContext(ctx)
-		group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
-		for _, p := range short {
-			for layout := p.linked; layout < upTo; layout++ {
-				group.Go(func() error { return p.link(linking, layout) })
-			}
-		}
-		if err := group.Wait(); err != nil {
-			return err
-		}
-		for _, p := range short {
-			p.linked = upTo
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	for _, p := range programs {
+		tree := p.Module.Tree
+		for layout := len(p.binaries); layout < layouts && (layout == 0 || p.Module.CanRelink()); layout++ {
+			tree.binaries++
+			// The name ends as that of go test's binary does, which some code looks for.
+			path := filepath.Join(tree.Scratch, "bin", fmt.Sprintf("%08d.test", tree.binaries))
+			p.binaries = append(p.binaries, path)
+			group.Go(func() error { return p.link(ctx, layout, path) })
 		}
 	}
-	return nil
+	return group.Wait()
 }
 
-func (p *Program) link(ctx context.Context, layout int) error {
+func (p *Program) link(ctx context.Context, layout int, path string) error {
 	args := []string{"build"}
-	if p.target.Test {
+	if p.Test {
 		args = []string{"test", "-c", "-vet=off"}
 	}
 	// Leaving out debug information halves a link; profiles do not need it.
@@ -86,8 +65,8 @@ func (p *Program) link(ctx context.Context, layout int) error {
 	if layout > 0 {
 		ldflags += fmt.Sprintf(" -randlayout=%d", p.Module.Tree.LayoutSeed+layout)
 	}
-	args = slices.Concat(args, p.target.Flags, []string{"-buildvcs=false", ldflags, "-o", p.path(layout), p.target.Package})
-	if _, err := p.Module.Go(ctx, args...); err != nil {
+	args = slices.Concat(args, p.Module.flags, p.Flags, []string{ldflags, "-o", path, p.Package})
+	if _, err := p.Module.run(ctx, args...); err != nil {
 		return err
 	}
 	if layout == 0 {
@@ -96,7 +75,7 @@ func (p *Program) link(ctx context.Context, layout int) error {
 		}
 	}
 	// Otherwise the kernel writes it out later, in the middle of a sample.
-	binary, err := os.Open(p.path(layout))
+	binary, err := os.Open(path)
 	if err != nil {
 		return err
 	}
@@ -110,8 +89,8 @@ func (p *Program) checkSources(ctx context.Context) error {
 	if t.Root == "" {
 		return nil
 	}
-	args := []string{"list", "-buildvcs=false", "-deps", "-test=" + strconv.FormatBool(p.target.Test), "-f={{with .Module}}{{if or .Main .Replace}}{{.Dir}}{{end}}{{end}}"}
-	dirs, err := p.Module.Go(ctx, slices.Concat(args, p.target.Flags, []string{p.target.Package})...)
+	args := []string{"list", "-deps", "-test=" + strconv.FormatBool(p.Test), "-f={{with .Module}}{{if or .Main .Replace}}{{.Dir}}{{end}}{{end}}"}
+	dirs, err := p.Module.run(ctx, slices.Concat(args, p.Module.flags, p.Flags, []string{p.Package})...)
 	for dir := range strings.SplitSeq(string(dirs), "\n") {
 		if _, copied := t.Path(dir); copied || dir == "" {
 			continue

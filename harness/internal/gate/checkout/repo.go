@@ -3,8 +3,8 @@
 // when it fetches a commit that the clone lacks.
 //
 // [Open] finds the [Repo]. [Repo.Working] and [Repo.Export] each copy a version
-// to a [Tree]. [Tree.Module] finds a toolchain there, [Module.Program] names
-// something to build, and [Link] builds it in several layouts.
+// to a [Tree]. [Tree.Module] finds a toolchain there, [Module.List] lists its
+// packages, and [Link] builds a [Program] in several layouts.
 package checkout
 
 import (

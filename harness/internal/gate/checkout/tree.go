@@ -34,7 +34,7 @@ type Tree struct {
 	origin   string             // the repository that Root is a copy of
 	differs  []string           // from the working tree: paths from Root
 	ignored  []string           // the files and folders that were copied, not linked
-	programs int
+	binaries int                // linked so far
 }
 
 // numbered is a [scratchdir.FS] that takes the first free name, not a random one. Go's

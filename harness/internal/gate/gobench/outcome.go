@@ -87,18 +87,14 @@ type Run struct {
 func (r *Run) Add(o *Outcome) { r.outcomes, r.byName[o.Name] = append(r.outcomes, o), o }
 
 // Results lists the benchmarks that were measured, in order.
-func (r *Run) Results() []*Outcome { return r.filter(func(s Status) bool { return s == Measured }) }
+func (r *Run) Results() []*Outcome { return r.With(Measured) }
 
-// FailedOrSkipped lists the benchmarks that failed or skipped themselves, in order.
-func (r *Run) FailedOrSkipped() []*Outcome {
-	return r.filter(func(s Status) bool { return s == Failed || s == Skipped })
-}
-
-func (r *Run) filter(keep func(Status) bool) []*Outcome {
+// With lists the benchmarks that ended in one of these ways, in order.
+func (r *Run) With(statuses ...Status) []*Outcome {
 	if r == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(r.outcomes), func(o *Outcome) bool { return !keep(o.Status) })
+	return slices.DeleteFunc(slices.Clone(r.outcomes), func(o *Outcome) bool { return !slices.Contains(statuses, o.Status) })
 }
 
 // Nearest is the outcome of that benchmark or, if it never started, of the
@@ -145,10 +141,8 @@ func (r *Run) Explain(name string) string {
 
 // Failure is the first benchmark that failed, or else the process's own failure, or nil.
 func (r *Run) Failure() error {
-	for _, o := range r.outcomes {
-		if o.Status == Failed {
-			return errors.New(r.Explain(o.Name))
-		}
+	if failed := r.With(Failed); len(failed) > 0 {
+		return errors.New(r.Explain(failed[0].Name))
 	}
 	if r.exit != nil {
 		return fmt.Errorf("the test binary failed: %w", r.exit)
@@ -157,9 +151,7 @@ func (r *Run) Failure() error {
 }
 
 // EndedBadly tells whether the process failed although no benchmark did.
-func (r *Run) EndedBadly() bool {
-	return r.exit != nil && len(r.filter(func(s Status) bool { return s == Failed })) == 0
-}
+func (r *Run) EndedBadly() bool { return r.exit != nil && len(r.With(Failed)) == 0 }
 
 // Declared gives the processor's name and the well-formed Unit lines that the
 // process printed.

@@ -46,7 +46,6 @@ type planner struct {
 
 	plan     *gate.Plan
 	narrowed map[verdict.ID]gate.Selection
-	overlays map[string]string // the build flag for each GOROOT
 	// shared are the files that the base took from the head, as paths from the root.
 	shared []string
 	// dependent are the benchmarks that must run after others in the same process.
@@ -55,7 +54,7 @@ type planner struct {
 
 // Plan implements [gate.Source].
 func (g GoTest) Plan(ctx context.Context, trees gate.Trees, selection gate.Selection, timeout time.Duration) (_ *gate.Plan, err error) {
-	p := &planner{GoTest: g, Selection: selection, trees: trees, timeout: timeout, narrowed: map[verdict.ID]gate.Selection{}, overlays: map[string]string{}}
+	p := &planner{GoTest: g, Selection: selection, trees: trees, timeout: timeout, narrowed: map[verdict.ID]gate.Selection{}}
 	p.plan = &gate.Plan{Narrow: func(id verdict.ID) gate.Selection { return p.narrowed[id] }}
 	if p.length, err = parseSampleLength(g.Benchtime); err != nil {
 		return nil, err
@@ -85,17 +84,10 @@ func (g GoTest) Plan(ctx context.Context, trees gate.Trees, selection gate.Selec
 	return p.plan, nil
 }
 
-// selects tells whether a benchmark function, or any of its sub-benchmarks, is to run.
-func (p *planner) selects(function string) bool {
-	matched, _ := p.bench.Match(function)
-	_, skipped := p.skip.Match(function)
-	return matched && !skipped
-}
-
 // findPairs matches up the packages in which either side has a selected benchmark.
 func (p *planner) findPairs(ctx context.Context) (pairs []*packagePair, err error) {
 	for _, side := range []verdict.Side{verdict.Head, verdict.Base} {
-		packages, err := p.newFinder(side).find(ctx, p.Packages...)
+		packages, err := p.find(ctx, side, p.Packages...)
 		if err != nil {
 			return nil, err
 		}
@@ -110,7 +102,7 @@ func (p *planner) findPairs(ctx context.Context) (pairs []*packagePair, err erro
 		}
 	}
 	return slices.DeleteFunc(pairs, func(pair *packagePair) bool {
-		return len(pair.selected(verdict.Base))+len(pair.selected(verdict.Head)) == 0
+		return len(pair.packages[verdict.Base].selected)+len(pair.packages[verdict.Head].selected) == 0
 	}), nil
 }
 

@@ -18,10 +18,9 @@ import (
 // A packagePair is one package on both sides.
 type packagePair struct {
 	name, pattern string
-	// packages are as each side's own source has them. Either may be nil.
-	packages [2]*benchPackage
-	// runners are nil where there is no binary.
-	runners [2]*runner
+	// packages are as each side's own source has them. Either may be the zero value.
+	packages [2]benchPackage
+	survey
 	// ownRun is one run of the base's own benchmark code, from before the head's replaced it. It is
 	// nil if nothing was replaced.
 	ownRun *gobench.Run
@@ -31,7 +30,7 @@ type packagePair struct {
 	dropped  map[string]string
 }
 
-func newPackagePair(p *benchPackage, others []*packagePair) *packagePair {
+func newPackagePair(p benchPackage, others []*packagePair) *packagePair {
 	pair := &packagePair{name: p.ImportPath, pattern: p.pattern, dropped: map[string]string{}}
 	if slices.ContainsFunc(others, func(other *packagePair) bool { return other.name == pair.name }) {
 		pair.name = p.pattern // two modules may have one name
@@ -39,22 +38,13 @@ func newPackagePair(p *benchPackage, others []*packagePair) *packagePair {
 	return pair
 }
 
-func (p *packagePair) selected(side verdict.Side) []string {
-	if p.packages[side] == nil {
-		return nil
-	}
-	return p.packages[side].selected
-}
-
 // link builds a package's test binary in one layout, and returns a runner for it.
-func (p *planner) link(ctx context.Context, side verdict.Side, pkg *benchPackage) (_ *runner, err error) {
-	goroot := pkg.module.GoRoot
-	if p.overlays[goroot] == "" {
-		if p.overlays[goroot], err = gobench.Overlay(goroot, pkg.module.Tree.Scratch); err != nil {
-			return nil, err
-		}
+func (p *planner) link(ctx context.Context, side verdict.Side, pkg benchPackage) (*runner, error) {
+	overlay, err := gobench.Overlay(pkg.module.GoRoot, pkg.module.Tree.Scratch)
+	if err != nil {
+		return nil, err
 	}
-	program := pkg.module.Program(checkout.Target{Package: pkg.ImportPath, Test: true, Flags: append(tagFlags(p.Tags), p.overlays[goroot])})
+	program := &checkout.Program{Module: pkg.module, Package: pkg.ImportPath, Test: true, Flags: []string{overlay}}
 	if err := checkout.Link(ctx, 1, program); err != nil {
 		return nil, err
 	}
@@ -64,10 +54,10 @@ func (p *planner) link(ctx context.Context, side verdict.Side, pkg *benchPackage
 
 // build links both sides of each pair that has benchmarks in the head.
 func (p *planner) build(ctx context.Context, pairs []*packagePair) (err error) {
-	var heads []*benchPackage
+	var heads []benchPackage
 	var built []*packagePair
 	for _, pair := range pairs {
-		if len(pair.selected(verdict.Head)) == 0 {
+		if len(pair.packages[verdict.Head].selected) == 0 {
 			continue
 		}
 		if err := p.buildHead(ctx, pair); err != nil {
@@ -79,7 +69,7 @@ func (p *planner) build(ctx context.Context, pairs []*packagePair) (err error) {
 	}
 	base, head := p.trees[verdict.Base], p.trees[verdict.Head]
 	if !p.OwnBenchmarks {
-		if p.shared, err = p.sharedFiles(ctx, base, head, heads); err != nil {
+		if p.shared, err = sharedFiles(ctx, base, head, heads); err != nil {
 			return err
 		}
 	}
@@ -106,7 +96,7 @@ func (p *planner) build(ctx context.Context, pairs []*packagePair) (err error) {
 func (p *planner) buildHead(ctx context.Context, pair *packagePair) (err error) {
 	base, head := pair.packages[verdict.Base], pair.packages[verdict.Head]
 	pair.runners[verdict.Head], err = p.link(ctx, verdict.Head, head)
-	if checkout.Exited(err) && head.nested() && base != nil {
+	if checkout.Exited(err) && head.nested() && base.module != nil {
 		if _, old := p.link(ctx, verdict.Base, base); checkout.Exited(old) {
 			pair.noBinary = "neither side builds; " + err.Error()
 			return nil
@@ -119,7 +109,7 @@ func (p *planner) buildHead(ctx context.Context, pair *packagePair) (err error) 
 // code, since the head's may have dropped some.
 func (p *planner) runOwnBenchmarks(ctx context.Context, pair *packagePair) error {
 	own := pair.packages[verdict.Base]
-	if len(pair.selected(verdict.Base)) == 0 {
+	if len(own.selected) == 0 {
 		return nil
 	}
 	dir, _ := p.trees[verdict.Base].Path(own.Dir)
@@ -149,7 +139,7 @@ func (p *planner) buildBase(ctx context.Context, pair *packagePair) error {
 		return copied && (len(p.shared) > 0 && isTestFile(path) || slices.Contains(p.shared, path) || tree.Ignores(path))
 	}}
 	for {
-		pair.runners[verdict.Base], err = p.link(ctx, verdict.Base, pkg)
+		pair.runners[verdict.Base], err = p.link(ctx, verdict.Base, *pkg)
 		exit, failed := errors.AsType[*proc.ExitError](err)
 		if !failed {
 			return err
@@ -158,7 +148,7 @@ func (p *planner) buildBase(ctx context.Context, pair *packagePair) error {
 		if cannotPrune == nil {
 			continue
 		}
-		if pair.ownRun == nil && len(pair.selected(verdict.Base)) > 0 {
+		if pair.ownRun == nil && len(pair.packages[verdict.Base].selected) > 0 {
 			return err // the base's own benchmarks do not build either
 		}
 		pair.noBinary = notBuilding + cannotPrune.Error()
@@ -171,17 +161,17 @@ const notBuilding = "the head's benchmark code does not build in the base: "
 // basePackage finds the base's package in which to run the head's benchmarks. It is nil if the base
 // has no code in that folder. A package that had no benchmark before still has code to measure.
 func (p *planner) basePackage(ctx context.Context, pair *packagePair) (*benchPackage, error) {
-	if len(pair.selected(verdict.Base)) > 0 {
-		return pair.packages[verdict.Base], nil
+	if len(pair.packages[verdict.Base].selected) > 0 {
+		return &pair.packages[verdict.Base], nil
 	}
 	dir := filepath.Join(p.trees[verdict.Base].Dir, pair.pattern)
 	entries, _ := os.ReadDir(dir) // the base may lack the folder
 	if p.OwnBenchmarks || !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".go") && !isTestFile(e.Name()) }) {
 		return nil, nil
 	}
-	found, err := p.newFinder(verdict.Base).find(ctx, pair.pattern)
+	found, err := p.find(ctx, verdict.Base, pair.pattern)
 	if len(found) == 0 {
 		return nil, err
 	}
-	return found[0], nil
+	return &found[0], nil
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,15 +33,14 @@ func (p *packagePair) id(name string) verdict.ID {
 
 // addPackage gives every selected benchmark of a package a case or a finding.
 func (p *planner) addPackage(ctx context.Context, pair *packagePair) error {
-	s := &survey{runners: pair.runners, length: p.length}
 	if pair.runners[verdict.Head] != nil {
-		if err := s.findCounts(ctx); err != nil {
+		if err := pair.findCounts(ctx, p.length); err != nil {
 			return fmt.Errorf("%s: %w", pair.name, err)
 		}
 	}
 	var both []string
-	for _, name := range pair.names(s.runs) {
-		if v, note := pair.verdictWithoutSamples(s, name); v == "" {
+	for _, name := range pair.names() {
+		if v, note := pair.verdictWithoutSamples(name); v == "" {
 			both = append(both, name)
 		} else {
 			p.addFinding(pair.id(name), v, note)
@@ -51,7 +49,7 @@ func (p *planner) addPackage(ctx context.Context, pair *packagePair) error {
 	if len(both) == 0 {
 		return nil
 	}
-	scopes, err := s.findScopes(ctx, both)
+	scopes, err := pair.findScopes(ctx, both)
 	if err != nil {
 		return fmt.Errorf("%s: %w", pair.name, err)
 	}
@@ -68,9 +66,9 @@ func (p *planner) addPackage(ctx context.Context, pair *packagePair) error {
 		if members[0] == name {
 			// Benchmarks that only run to prepare for the members keep the short counts with which the
 			// scope was checked.
-			request := in.request(both, members[len(members)-1], s.counts)
+			request := in.request(both, members[len(members)-1], pair.counts)
 			for _, member := range members {
-				request.Counts[member] = s.sampleCounts[member]
+				request.Counts[member] = pair.sampleCounts[member]
 			}
 			p.addCase(pair, request, members)
 		}
@@ -99,7 +97,7 @@ func (p *planner) narrow(pair *packagePair, name string) gate.Selection {
 // names lists every benchmark that a run or the source shows. Those that the head measured come first,
 // in the order in which they ran. A parent is left out if it has sub-benchmarks and no result of its
 // own.
-func (p *packagePair) names(runs [2]*gobench.Run) (names []string) {
+func (p *packagePair) names() (names []string) {
 	covered := map[string]bool{}
 	add := func(name string) {
 		if !covered[name] {
@@ -109,7 +107,7 @@ func (p *packagePair) names(runs [2]*gobench.Run) (names []string) {
 			covered[name] = true
 		}
 	}
-	all := []*gobench.Run{runs[verdict.Head], runs[verdict.Base], p.ownRun}
+	all := []*gobench.Run{p.runs[verdict.Head], p.runs[verdict.Base], p.ownRun}
 	for _, run := range all {
 		for _, o := range run.Results() {
 			if !slices.Contains(names, o.Name) { // "A/x" may be a result beside "A/x/y"
@@ -119,13 +117,13 @@ func (p *packagePair) names(runs [2]*gobench.Run) (names []string) {
 		}
 	}
 	for _, run := range all {
-		for _, o := range run.FailedOrSkipped() {
+		for _, o := range run.With(gobench.Failed, gobench.Skipped) {
 			add(o.Name)
 		}
 	}
-	for _, function := range slices.Concat(p.selected(verdict.Head), p.selected(verdict.Base)) {
+	for _, function := range slices.Concat(p.packages[verdict.Head].selected, p.packages[verdict.Base].selected) {
 		// A function that ran, but has no selected sub-benchmark, needs no row.
-		if runs[verdict.Head].Nearest(function) == nil {
+		if p.runs[verdict.Head].Nearest(function) == nil {
 			add(function)
 		}
 	}
@@ -134,17 +132,17 @@ func (p *packagePair) names(runs [2]*gobench.Run) (names []string) {
 
 // verdictWithoutSamples judges a benchmark that does not run on both sides. For one that does, it
 // returns "".
-func (p *packagePair) verdictWithoutSamples(s *survey, name string) (verdict.Verdict, string) {
-	base, head := s.runs[verdict.Base], s.runs[verdict.Head]
+func (p *packagePair) verdictWithoutSamples(name string) (verdict.Verdict, string) {
+	base, head := p.runs[verdict.Base], p.runs[verdict.Head]
 	function, _, _ := strings.Cut(gobench.Function(name), "#")
-	inHead := slices.Contains(p.selected(verdict.Head), function)
-	inBase := slices.Contains(p.selected(verdict.Base), function) && !p.ownRun.Lacks(name)
+	inHead := slices.Contains(p.packages[verdict.Head].selected, function)
+	inBase := slices.Contains(p.packages[verdict.Base].selected, function) && !p.ownRun.Lacks(name)
 	switch {
 	case !inHead:
 		return verdict.Removed, "the head's source lacks it, or a build constraint leaves it out"
 	case head == nil:
 		return verdict.NotComparable, p.noBinary
-	case s.unstable[name]:
+	case p.unstable[name]:
 		return verdict.NotComparable, "its name changes from run to run"
 	case head.Lacks(name):
 		return verdict.Removed, "the head no longer runs it"
@@ -178,9 +176,9 @@ func (p *planner) addCase(pair *packagePair, request gobench.Request, members []
 				request.Counts[name] *= profileStretch
 			}
 		}
-		run, err := pair.runners[r.Side].Run(ctx, request)
-		if err != nil || ctx.Err() != nil {
-			return nil, cmp.Or(context.Cause(ctx), err)
+		run, err := pair.runners[r.Side].run(ctx, request, 0) // ctx has the sample's timeout
+		if err != nil {
+			return nil, err
 		}
 		if err := run.Failure(); err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"go/build"
 	"io/fs"
@@ -18,7 +19,7 @@ import (
 
 // A benchPackage is one side's package that declares benchmarks.
 type benchPackage struct {
-	goPackage
+	checkout.Package
 	module *checkout.Module
 	// pattern names it to --go-test, and is the same on both sides.
 	pattern string
@@ -28,102 +29,90 @@ type benchPackage struct {
 }
 
 // nested tells whether it is in a module below the one where the gate runs.
-func (p *benchPackage) nested() bool { return strings.HasPrefix(p.module.Dir, p.module.Tree.Dir+"/") }
+func (p benchPackage) nested() bool { return strings.HasPrefix(p.module.Dir, p.module.Tree.Dir+"/") }
 
-// A finder looks for benchmarks in one tree. It reads source, and runs none of it.
-type finder struct {
-	*planner
-	tree *checkout.Tree
-	// strict says that a pattern which names nothing is an error.
-	strict  bool
-	modules map[string]*checkout.Module // by folder
-}
-
-func (p *planner) newFinder(side verdict.Side) *finder {
-	return &finder{p, p.trees[side], side == verdict.Head, map[string]*checkout.Module{}}
-}
-
-// moduleOf finds the module that holds dir, which need not exist.
-func (f *finder) moduleOf(ctx context.Context, dir string) (_ *checkout.Module, err error) {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			break
-		}
-		if dir == filepath.Dir(dir) || dir == f.tree.Mirror {
-			dir = f.tree.Dir // which may have a workspace, though it has no module
-			break
-		}
-	}
-	if f.modules[dir] == nil {
-		f.modules[dir], err = f.tree.Module(ctx, dir)
-	}
-	return f.modules[dir], err
-}
-
-func (f *finder) find(ctx context.Context, wanted ...string) ([]*benchPackage, error) {
-	var modules []*checkout.Module
-	patterns := map[*checkout.Module][]string{}
+// find looks for benchmarks in one side's tree. It reads source, and runs none of it. A pattern that
+// names nothing is an error only in the head, since the base may be older than what it names.
+func (p *planner) find(ctx context.Context, side verdict.Side, wanted ...string) (found []benchPackage, _ error) {
+	tree, strict := p.trees[side], side == verdict.Head
+	var moduleDirs []string
+	patterns := map[string][]string{} // by the folder of their module
 	for _, pattern := range wanted {
-		expanded, err := f.expand(pattern)
-		if err != nil {
+		expanded, err := expand(tree, pattern)
+		if err != nil && (strict || !errors.Is(err, errNoFolder)) {
 			return nil, fmt.Errorf("--go-test: %w", err)
 		}
 		for _, pattern := range expanded {
-			dir := f.tree.Dir
-			if filepath.IsAbs(pattern) {
-				dir = pattern
+			dir := moduleDir(tree, pattern)
+			if patterns[dir] == nil {
+				moduleDirs = append(moduleDirs, dir)
 			}
-			m, err := f.moduleOf(ctx, dir)
-			if err != nil {
-				return nil, err
-			}
-			if patterns[m] == nil {
-				modules = append(modules, m)
-			}
-			patterns[m] = append(patterns[m], pattern)
+			patterns[dir] = append(patterns[dir], pattern)
 		}
 	}
-	var found []*benchPackage
-	for _, m := range modules {
-		if f.strict && m.GoMod == "" && m.GoWork == "" {
-			return nil, fmt.Errorf("%s has no go.mod here; run this inside a Go module", f.tree.Name)
+	for _, dir := range moduleDirs {
+		m, err := tree.Module(ctx, dir, p.Tags)
+		if err != nil {
+			return nil, err
 		}
-		listed, err := listPackages(ctx, m, f.Tags, append([]string{"-find", "--"}, patterns[m]...)...)
+		if strict && m.GoMod == "" && m.GoWork == "" {
+			return nil, fmt.Errorf("%s has no go.mod here; run this inside a Go module", tree.Name)
+		}
+		listed, err := m.List(ctx, append([]string{"-find", "--"}, patterns[dir]...)...)
 		if err != nil {
 			return nil, err
 		}
 		for _, l := range listed {
-			p, err := f.read(m, l)
+			if strict && l.Dir == "" && l.Error != nil {
+				return nil, fmt.Errorf("--go-test: %s", l.Error.Err)
+			}
+			pkg, err := p.read(m, l)
 			if err != nil {
 				return nil, err
 			}
-			if !slices.ContainsFunc(found, func(other *benchPackage) bool { return other.pattern == p.pattern }) {
-				found = append(found, p)
+			if !slices.ContainsFunc(found, func(other benchPackage) bool { return other.pattern == pkg.pattern }) {
+				found = append(found, pkg)
 			}
 		}
 	}
 	return found, nil
 }
 
+// moduleDir finds the module in which to list a pattern that [expand] gave.
+func moduleDir(tree *checkout.Tree, pattern string) string {
+	dir := tree.Dir
+	if filepath.IsAbs(pattern) {
+		dir = pattern
+	}
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) || dir == tree.Mirror {
+			return tree.Dir // which may have a workspace, though it has no module
+		}
+	}
+}
+
+var errNoFolder = errors.New("there is no folder")
+
 // expand turns a folder, or one with "/...", into the folders that declare
 // benchmarks. Unlike the go command it goes on into nested modules. It leaves
 // any other pattern to the go command.
-func (f *finder) expand(pattern string) (dirs []string, err error) {
+func expand(tree *checkout.Tree, pattern string) (dirs []string, err error) {
 	top, recursive := strings.CutSuffix(pattern, "/...")
 	switch {
 	case filepath.IsAbs(top):
 		resolved, _ := filepath.EvalSymlinks(top) // a missing folder is reported below
-		top = filepath.Join(f.tree.Mirror, cmp.Or(resolved, top))
+		top = filepath.Join(tree.Mirror, cmp.Or(resolved, top))
 	case build.IsLocalImport(top):
-		top = filepath.Join(f.tree.Dir, top)
+		top = filepath.Join(tree.Dir, top)
 	}
 	if !filepath.IsAbs(top) || strings.Contains(top, "...") {
 		return []string{pattern}, nil
 	}
-	if _, err := os.Stat(top); err != nil && f.strict {
-		return nil, fmt.Errorf("there is no folder %s", strings.TrimSuffix(pattern, "/..."))
-	} else if err != nil {
-		return nil, nil //nolint:nilerr // the base may be older than the folder
+	if _, err := os.Stat(top); err != nil {
+		return nil, fmt.Errorf("%w %s", errNoFolder, strings.TrimSuffix(pattern, "/..."))
 	}
 	err = filepath.WalkDir(top+"/", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -148,36 +137,32 @@ func (f *finder) expand(pattern string) (dirs []string, err error) {
 
 func isTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }
 
-func (f *finder) read(m *checkout.Module, listed goPackage) (*benchPackage, error) {
-	p := &benchPackage{goPackage: listed, module: m, pattern: listed.ImportPath}
-	if p.Dir == "" && p.Error != nil && f.strict {
-		return nil, fmt.Errorf("--go-test: %s", p.Error.Err)
-	}
-	if _, copied := f.tree.Path(p.Dir); copied {
-		rel, err := filepath.Rel(f.tree.Dir, p.Dir)
-		if err != nil {
-			return nil, err
-		}
-		if p.pattern = rel; !build.IsLocalImport(rel) {
-			p.pattern = "./" + rel
+func (p *planner) read(m *checkout.Module, listed checkout.Package) (benchPackage, error) {
+	pkg := benchPackage{Package: listed, module: m, pattern: listed.ImportPath}
+	if _, copied := m.Tree.Path(pkg.Dir); copied {
+		pkg.pattern, _ = filepath.Rel(m.Tree.Dir, pkg.Dir) // both are absolute
+		if !build.IsLocalImport(pkg.pattern) {
+			pkg.pattern = "./" + pkg.pattern
 		}
 	}
-	files := slices.Concat(p.TestGoFiles, p.XTestGoFiles, p.InvalidGoFiles, p.IgnoredGoFiles)
+	files := slices.Concat(pkg.TestGoFiles, pkg.XTestGoFiles, pkg.InvalidGoFiles, pkg.IgnoredGoFiles)
 	for i, file := range files {
 		if !isTestFile(file) || slices.Index(files, file) < i {
 			continue
 		}
-		names, err := testsource.Benchmarks(filepath.Join(p.Dir, file))
+		names, err := testsource.Benchmarks(filepath.Join(pkg.Dir, file))
 		if err != nil {
-			return nil, err
+			return pkg, err
 		}
 		for _, name := range names {
-			if f.selects(name) && !slices.Contains(p.IgnoredGoFiles, file) {
-				p.selected = append(p.selected, name)
+			matched, _ := p.bench.Match(name)
+			_, skipped := p.skip.Match(name) // with all its sub-benchmarks
+			if matched && !skipped && !slices.Contains(pkg.IgnoredGoFiles, file) {
+				pkg.selected = append(pkg.selected, name)
 			} else {
-				p.leftOut++
+				pkg.leftOut++
 			}
 		}
 	}
-	return p, nil
+	return pkg, nil
 }

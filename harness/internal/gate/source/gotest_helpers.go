@@ -12,9 +12,9 @@ import (
 
 // An importGraph holds, by import path, the packages of the benchmarks' modules,
 // and any others in the tree that the benchmarks are built from.
-type importGraph map[string]goPackage
+type importGraph map[string]checkout.Package
 
-func (g GoTest) importGraph(ctx context.Context, tree *checkout.Tree, packages []*benchPackage) (importGraph, error) {
+func newImportGraph(ctx context.Context, tree *checkout.Tree, packages []benchPackage) (importGraph, error) {
 	byModule := map[*checkout.Module][]string{}
 	for _, p := range packages {
 		byModule[p.module] = append(byModule[p.module], p.ImportPath)
@@ -22,7 +22,7 @@ func (g GoTest) importGraph(ctx context.Context, tree *checkout.Tree, packages [
 	graph := importGraph{}
 	for module, paths := range byModule {
 		for _, args := range [][]string{append([]string{"-deps", "-test", "--"}, paths...), {"./..."}} {
-			listed, err := listPackages(ctx, module, g.Tags, args...)
+			listed, err := module.List(ctx, args...)
 			if err != nil {
 				return nil, err
 			}
@@ -47,7 +47,7 @@ func withoutVariant(importPath string) string {
 
 // measured gives the folders of the code under test. The rest are test helpers. A change to a helper
 // is not measured, so a doubtful package counts as code under test.
-func (graph importGraph) measured(benchmarked []*benchPackage) map[string]bool {
+func (graph importGraph) measured(benchmarked []benchPackage) map[string]bool {
 	dirs := map[string]bool{}
 	var add func(importPath string)
 	add = func(importPath string) {
@@ -78,14 +78,14 @@ func (graph importGraph) measured(benchmarked []*benchPackage) map[string]bool {
 	return dirs
 }
 
-func isInternal(p goPackage) bool { return strings.Contains(p.ImportPath+"/", "/internal/") }
+func isInternal(p checkout.Package) bool { return strings.Contains(p.ImportPath+"/", "/internal/") }
 
 var helperName = regexp.MustCompile(`^(test|fixture|(test|testing|bench)_?(util|helper|data|fixture|support|kit|lib|env|common))s?$`)
 
 // servesTests recognises a test helper by a name such as testutil or net/http/httptest, or by an
 // internal package's import of testing. A public package may import testing for the sake of its users'
 // tests, so there the import proves nothing.
-func servesTests(p goPackage) bool {
+func servesTests(p checkout.Package) bool {
 	subject, suffixed := strings.CutSuffix(p.Name, "test")
 	return helperName.MatchString(p.Name) || isInternal(p) && slices.Contains(p.Imports, "testing") ||
 		suffixed && slices.ContainsFunc(append([]string{path.Dir(p.ImportPath)}, p.Imports...), func(other string) bool { return path.Base(other) == subject })

@@ -33,22 +33,11 @@ const (
 	scopeTries = 4
 )
 
-// A cost is what one iteration took in one run.
-type cost struct{ ns, allocs float64 }
-
-func (c cost) matches(other cost) bool {
-	near := func(a, b, slack float64) bool { return max(a, b) <= sameCost*min(a, b)+slack }
-	return near(c.ns, other.ns, 0) && near(c.allocs, other.allocs, 0.5)
-}
-
-// costs holds each benchmark's runs.
-type costs map[string][]cost
-
-func (c costs) add(run *gobench.Run) {
-	for _, o := range run.Results() {
-		values := o.Values()
-		c[o.Name] = append(c[o.Name], cost{values["ns/op"], values["allocs/op"]})
-	}
+// sameWork tells whether an iteration cost about as much in both.
+func sameWork(a, b *gobench.Outcome) bool {
+	near := func(x, y, slack float64) bool { return max(x, y) <= sameCost*min(x, y)+slack }
+	x, y := a.Values(), b.Values()
+	return near(x["ns/op"], y["ns/op"], 0) && near(x["allocs/op"], y["allocs/op"], 0.5)
 }
 
 // request runs the group of the benchmark last, up to the end of last's function.
@@ -69,11 +58,9 @@ func (s scope) request(names []string, last string, counts map[string]int) goben
 func (s *survey) findScopes(ctx context.Context, names []string) (map[string]scope, error) {
 	scopes := map[string]scope{}
 	for _, side := range []verdict.Side{verdict.Head, verdict.Base} {
-		check := scopeCheck{survey: s, side: side, names: names, inOrder: costs{}}
-		check.inOrder.add(s.runs[side])
 		for in := alone; in < noScope; in++ {
 			pending := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return scopes[name] != in })
-			differing, err := check.differing(ctx, in, pending)
+			differing, err := s.differing(ctx, side, in, names, pending)
 			if err != nil {
 				return nil, err
 			}
@@ -85,55 +72,51 @@ func (s *survey) findScopes(ctx context.Context, names []string) (map[string]sco
 	return scopes, nil
 }
 
-// A scopeCheck compares one side's runs in a narrow scope with its runs of all benchmarks in order.
-type scopeCheck struct {
-	*survey
-	side    verdict.Side
-	names   []string
-	inOrder costs
-	repeats int // of the run in order
-}
-
-// differing returns those of pending that fail in this scope, or cost something else there.
-func (c *scopeCheck) differing(ctx context.Context, in scope, pending []string) ([]string, error) {
+// differing returns those of pending that fail in this scope on one side, or cost something else than
+// when all benchmarks run in order.
+func (s *survey) differing(ctx context.Context, side verdict.Side, in scope, names, pending []string) ([]string, error) {
 	// If the scope includes all that ran before a benchmark, its cost cannot differ. It only has to
 	// succeed.
 	sameAsInOrder := map[string]bool{}
-	ran := c.runs[c.side].Results()
+	ran := s.runs[side].Results()
 	for _, o := range ran {
-		if !slices.Contains(c.names, o.Name) || in.group(o.Name) != in.group(ran[0].Name) {
+		if !slices.Contains(names, o.Name) || in.group(o.Name) != in.group(ran[0].Name) {
 			break
 		}
 		sameAsInOrder[o.Name] = true
 	}
-	inScope := costs{}
+	inScope := map[string][]*gobench.Outcome{}
 	for try := 0; try < scopeTries && len(pending) > 0; try++ {
-		if try > c.repeats {
-			run, err := c.runners[c.side].runAll(ctx, c.counts, 1)
+		if try > len(s.repeats[side]) {
+			run, err := s.runners[side].runAll(ctx, s.counts, 1)
 			if err != nil {
 				return nil, err
 			}
-			c.inOrder.add(run)
-			c.repeats++
+			s.repeats[side] = append(s.repeats[side], run)
 		}
 		for i, name := range pending {
 			if i+1 < len(pending) && in.group(pending[i+1]) == in.group(name) {
 				continue // the run for the last of a group covers the rest
 			}
-			run, err := c.runners[c.side].runSome(ctx, in.request(c.names, name, c.counts))
+			run, err := s.runners[side].runSome(ctx, in.request(names, name, s.counts))
 			if err != nil {
 				return nil, err
 			}
 			if run.Failure() == nil {
-				inScope.add(run)
+				for _, o := range run.Results() {
+					inScope[o.Name] = append(inScope[o.Name], o)
+				}
 			}
 		}
-		pending = slices.DeleteFunc(pending, func(name string) bool {
-			// A shared machine has fast and slow spells, so any two runs that agree will do.
-			return slices.ContainsFunc(inScope[name], func(got cost) bool {
-				return sameAsInOrder[name] || slices.ContainsFunc(c.inOrder[name], got.matches)
+		// A shared machine has fast and slow spells, so any two runs that agree will do.
+		for _, inOrder := range append([]*gobench.Run{s.runs[side]}, s.repeats[side]...) {
+			pending = slices.DeleteFunc(pending, func(name string) bool {
+				usual := inOrder.Measured(name)
+				return slices.ContainsFunc(inScope[name], func(o *gobench.Outcome) bool {
+					return sameAsInOrder[name] || usual != nil && sameWork(o, usual)
+				})
 			})
-		})
+		}
 	}
 	return pending, nil
 }

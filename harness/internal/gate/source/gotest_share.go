@@ -28,12 +28,12 @@ type benchmarkFiles struct {
 
 // sharedFiles lists, from the root, the changed files that belong to the
 // benchmarks. The base takes them from the head.
-func (g GoTest) sharedFiles(ctx context.Context, base, head *checkout.Tree, packages []*benchPackage) ([]string, error) {
+func sharedFiles(ctx context.Context, base, head *checkout.Tree, packages []benchPackage) ([]string, error) {
 	changed := checkout.Changed(base, head)
 	if len(changed) == 0 {
 		return nil, nil
 	}
-	graph, err := g.importGraph(ctx, head, packages)
+	graph, err := newImportGraph(ctx, head, packages)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (g GoTest) sharedFiles(ctx context.Context, base, head *checkout.Tree, pack
 	return slices.DeleteFunc(changed, func(path string) bool { return err != nil || !files.owns(head.Root, path) }), err
 }
 
-func classifyFiles(packages []*benchPackage, graph importGraph) (*benchmarkFiles, error) {
+func classifyFiles(packages []benchPackage, graph importGraph) (*benchmarkFiles, error) {
 	f := &benchmarkFiles{
 		helpers: map[string]bool{}, measured: graph.measured(packages), embedded: map[string]bool{}, linkedData: map[string]bool{},
 		benchmarkNames: testsource.FileNames{}, measuredNames: testsource.FileNames{},

@@ -72,13 +72,14 @@ func (r *runner) runAll(ctx context.Context, counts map[string]int, others int) 
 // A survey runs a package's benchmarks before any sampling, to learn their names, iteration counts and
 // dependences.
 type survey struct {
-	runners [2]*runner // the base's is nil if it has no binary
-	length  sampleLength
-
+	runners [2]*runner // nil where there is no binary
 	// counts are the iterations of the survey's own runs, and sampleCounts those
 	// of a sample. Both sides use the same.
 	counts, sampleCounts map[string]int
-	first, runs          [2]*gobench.Run // the first and the last run in order
+	// first and runs are each side's first and last run in order while the counts are found.
+	// repeats are those after that.
+	first, runs [2]*gobench.Run
+	repeats     [2][]*gobench.Run
 	// unstable are the names that not every run of a side had.
 	unstable map[string]bool
 }
@@ -136,15 +137,15 @@ func (l sampleLength) next(o, once *gobench.Outcome) int {
 
 // findCounts runs the benchmarks in order, with growing counts, until it knows
 // the count at which the slower side of each takes a sample's length.
-func (s *survey) findCounts(ctx context.Context) (err error) {
+func (s *survey) findCounts(ctx context.Context, length sampleLength) (err error) {
 	s.counts, s.unstable = map[string]int{}, map[string]bool{}
-	short := sampleLength{s.length.count, s.length.duration / shortening}
+	short := sampleLength{length.count, length.duration / shortening}
 	for pass := 1; ; pass++ {
 		for _, side := range []verdict.Side{verdict.Head, verdict.Base} {
 			if s.runners[side] == nil {
 				continue
 			}
-			if s.runs[side], err = s.runners[side].runAll(ctx, s.counts, max(1, s.length.count)); err != nil {
+			if s.runs[side], err = s.runners[side].runAll(ctx, s.counts, max(1, length.count)); err != nil {
 				return err
 			}
 			s.first[side] = cmp.Or(s.first[side], s.runs[side])
@@ -154,14 +155,14 @@ func (s *survey) findCounts(ctx context.Context) (err error) {
 		// from run to run.
 		converged := pass > 1 || len(next) == len(s.runs[verdict.Head].Results())
 		for name, n := range next {
-			now := max(1, s.length.count, s.counts[name])
+			now := max(1, length.count, s.counts[name])
 			converged = converged && n <= 2*now && now <= 2*n
 		}
 		if converged || pass == mostPasses || s.runners[verdict.Base] == nil {
 			for name := range next {
-				s.counts[name] = max(1, s.length.count, s.counts[name])
+				s.counts[name] = max(1, length.count, s.counts[name])
 			}
-			s.sampleCounts = s.countsFor(s.length)
+			s.sampleCounts = s.countsFor(length)
 			return nil
 		}
 		s.counts = next

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 
@@ -23,22 +22,12 @@ type version struct {
 	tree    *checkout.Tree
 	module  *checkout.Module
 	program *checkout.Program // nil if the version has no harness
-	bench   *regexp.Regexp    // selects the entries
 	entries []measure.Entry
-	leftOut int
 	inputs  map[string]measure.Prepared
 }
 
 func (v *version) worker(layout int) measure.Worker {
 	return measure.Worker{Binary: v.program.Path(layout), Dir: v.tree.Dir}
-}
-
-func (v *version) list(ctx context.Context, suite string) error {
-	entries, err := v.worker(0).Cases(ctx, suite)
-	listed := len(entries)
-	v.entries = slices.DeleteFunc(entries, func(e measure.Entry) bool { return !selects(v.bench, e.Name) })
-	v.leftOut = listed - len(v.entries)
-	return err
 }
 
 // hasWorkerCommand looks for the command's name in the binary. That tells a harness that crashed from

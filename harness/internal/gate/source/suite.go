@@ -34,7 +34,7 @@ type Suite struct {
 }
 
 // Plan implements [gate.Source].
-func (s Suite) Plan(ctx context.Context, trees gate.Trees, selection gate.Selection, timeout time.Duration) (*gate.Plan, error) {
+func (s Suite) Plan(ctx context.Context, trees gate.Trees, selection gate.Selection, timeout time.Duration) (_ *gate.Plan, err error) {
 	plan := &gate.Plan{TimeAndCounts: true, Narrow: byName}
 	var versions [2]*version
 	var programs []*checkout.Program
@@ -46,7 +46,7 @@ func (s Suite) Plan(ctx context.Context, trees gate.Trees, selection gate.Select
 		if v.program != nil {
 			programs = append(programs, v.program)
 		}
-		v.bench, versions[side] = selection.Bench, v
+		versions[side] = v
 	}
 	base, head := versions[verdict.Base], versions[verdict.Head]
 	if head.program == nil {
@@ -55,10 +55,12 @@ func (s Suite) Plan(ctx context.Context, trees gate.Trees, selection gate.Select
 	if err := checkout.Link(ctx, 1, programs...); err != nil {
 		return nil, err
 	}
-	if err := head.list(ctx, s.Name); err != nil {
+	if head.entries, err = head.worker(0).Cases(ctx, s.Name); err != nil {
 		return nil, err
 	}
-	if len(head.entries) == 0 {
+	unselected := func(e measure.Entry) bool { return !selects(selection.Bench, e.Name) }
+	selected := slices.DeleteFunc(slices.Clone(head.entries), unselected)
+	if len(selected) == 0 {
 		return nil, fmt.Errorf("no case of suite %s matches --bench %q", s.Name, selection.Bench)
 	}
 	if lacks, err := s.listBase(ctx, base, head); err != nil {
@@ -67,14 +69,14 @@ func (s Suite) Plan(ctx context.Context, trees gate.Trees, selection gate.Select
 		plan.Notes = append(plan.Notes, fmt.Sprintf("%s has no %s, so every case is new: its output was checked, but nothing was compared.", base.tree.Name, lacks))
 	}
 
-	plan.LeftOut, plan.Notes = head.leftOut, append(plan.Notes, toolchainNote(base.module, head.module))
-	for _, entry := range head.entries {
+	plan.LeftOut, plan.Notes = len(head.entries)-len(selected), append(plan.Notes, toolchainNote(base.module, head.module))
+	for _, entry := range selected {
 		if err := addEntry(ctx, plan, versions, entry, timeout); err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Name, err)
 		}
 	}
 	for _, entry := range base.entries {
-		if _, ok := head.entry(entry.Name); !ok {
+		if _, ok := head.entry(entry.Name); !ok && !unselected(entry) {
 			plan.Findings = append(plan.Findings, verdict.Finding{ID: verdict.ID{Name: entry.Name}, Verdict: verdict.Removed})
 		}
 	}
@@ -82,14 +84,14 @@ func (s Suite) Plan(ctx context.Context, trees gate.Trees, selection gate.Select
 }
 
 func (s Suite) findHarness(ctx context.Context, tree *checkout.Tree) (*version, error) {
-	module, err := tree.Module(ctx, tree.Dir)
+	module, err := tree.Module(ctx, tree.Dir, s.Tags)
 	if err != nil {
 		return nil, err
 	}
 	v := &version{tree: tree, module: module, inputs: map[string]measure.Prepared{}}
-	packages, err := listPackages(ctx, module, s.Tags, "-find", "--", s.Main)
+	packages, err := module.List(ctx, "-find", "--", s.Main)
 	if len(packages) == 1 && packages[0].Name == "main" {
-		v.program = module.Program(checkout.Target{Package: packages[0].ImportPath, Flags: tagFlags(s.Tags)})
+		v.program = &checkout.Program{Module: module, Package: packages[0].ImportPath}
 	}
 	return v, err
 }
@@ -105,7 +107,7 @@ func (s Suite) listBase(ctx context.Context, base, head *version) (lacks string,
 			return s.Name + " (an absolute path gives both versions the same file)", nil
 		}
 	}
-	switch err = base.list(ctx, s.Name); {
+	switch base.entries, err = base.worker(0).Cases(ctx, s.Name); {
 	case errors.Is(err, measure.ErrNoSuite):
 		return "suite " + s.Name, nil
 	case errors.Is(err, measure.ErrProtocol) && head.hasWorkerCommand() && !base.hasWorkerCommand():
@@ -116,7 +118,7 @@ func (s Suite) listBase(ctx context.Context, base, head *version) (lacks string,
 
 // checkNotMoved refuses a base whose harness is another package than the head's.
 func (s Suite) checkNotMoved(ctx context.Context, base *version) error {
-	packages, err := listPackages(ctx, base.module, s.Tags, "./...")
+	packages, err := base.module.List(ctx, "./...")
 	for _, p := range packages {
 		if p.Name == "main" && slices.Contains(p.Imports, harnessCLI) {
 			return fmt.Errorf("its harness is %s, not %s, so the two cannot be compared; choose a --base from after the move", p.ImportPath, s.Main)
