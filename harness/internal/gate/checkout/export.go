@@ -139,7 +139,7 @@ func (e *exporter) copySubmodule(ctx context.Context, path, hash string) error {
 // initGit makes the copy a repository that borrows the original's objects, for
 // code that asks git for its root or its commit.
 func (e *exporter) initGit(ctx context.Context, hash string) error {
-	objects, err := gitPath(ctx, e.root, "objects")
+	_, objects, err := gitPaths(ctx, e.root)
 	if err != nil {
 		return err
 	}

@@ -77,20 +77,28 @@ func (e *exporter) copyExtras(withoutPrograms bool) error {
 	var shared, withheld []string
 	for _, x := range e.extras {
 		used[x.ignored] += x.share
-		if _, err := e.dest.Lstat(x.path); err == nil && used[x.ignored] > 1 {
+		fits := used[x.ignored] <= 1
+		if _, err := e.dest.Lstat(x.path); err == nil && !fits {
 			continue // the commit has files of its own there
 		}
 		if x.program && withoutPrograms {
 			withheld = append(withheld, x.path)
 			continue
 		}
-		if x.ignored && used[true] <= 1 {
-			e.tree.ignored = append(e.tree.ignored, x.path)
-		}
 		if x.ignored {
 			shared = append(shared, x.path)
 		}
-		if err := e.copyExtra(x.path, used[x.ignored] > 1); err != nil {
+		if x.ignored && fits {
+			e.tree.ignored = append(e.tree.ignored, x.path)
+		}
+		var err error
+		if fits {
+			e.noteGoFile(x.path)
+			err = e.tree.copyPath(e.dest, e.root, x.path)
+		} else if err = e.dest.MkdirAll(filepath.Dir(x.path), 0o777); err == nil {
+			err = e.dest.Symlink(filepath.Join(e.root, x.path), x.path)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -101,18 +109,6 @@ func (e *exporter) copyExtras(withoutPrograms bool) error {
 		e.tree.Notes = append(e.tree.Notes, fmt.Sprintf("%s lacks the working tree's ignored programs: %s.", e.tree.Name, abridge.List(withheld, 8)))
 	}
 	return nil
-}
-
-func (e *exporter) copyExtra(path string, link bool) error {
-	source := filepath.Join(e.root, path)
-	if !link {
-		e.noteGoFile(path)
-		return e.tree.copyPath(e.dest, e.root, path)
-	}
-	if err := e.dest.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return e.dest.Symlink(source, path)
 }
 
 func isWorkspaceFile(path string) bool {

@@ -91,14 +91,11 @@ func (t *Tree) redirect(original string) error {
 	// resolve returns the folder that dir should mean in the copy. If dir leads into the original
 	// repository, it edits the line to lead into the copy.
 	resolve := func(dir string, line *modfile.Line) string {
-		meant, now := dir, dir
-		if !filepath.IsAbs(dir) {
-			meant, now = filepath.Join(filepath.Dir(original), dir), filepath.Join(filepath.Dir(file), dir)
-		}
+		now := absolute(filepath.Dir(file), dir)
 		if _, ok := t.Path(now); ok {
 			return now
 		}
-		meant, _ = filepath.EvalSymlinks(meant) // empty if it does not exist
+		meant, _ := filepath.EvalSymlinks(absolute(filepath.Dir(original), dir)) // empty if it does not exist
 		if path, ok := within(t.origin, meant); ok {
 			now, edited = filepath.Join(t.Root, path), true
 			line.Token[len(line.Token)-1] = modfile.AutoQuote(now)

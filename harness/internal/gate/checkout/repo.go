@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -110,13 +109,11 @@ func (r *Repo) MergeBase(ctx context.Context, commit Commit) (Commit, error) {
 	return r.Resolve(ctx, hash)
 }
 
-// gitPath gives the absolute path of a file in the git folder.
-func gitPath(ctx context.Context, dir, name string) (string, error) {
-	path, err := git(ctx, dir, "rev-parse", "--git-path", name)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	return path, err
+// gitPaths gives the absolute paths of a repository's index and objects.
+func gitPaths(ctx context.Context, dir string) (index, objects string, err error) {
+	out, err := git(ctx, dir, "rev-parse", "--git-path", "index", "--git-path", "objects")
+	index, objects, _ = strings.Cut(out, "\n")
+	return absolute(dir, index), absolute(dir, objects), err
 }
 
 func commitHash(ctx context.Context, dir, ref string) (string, error) {

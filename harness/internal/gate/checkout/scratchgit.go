@@ -22,11 +22,7 @@ type scratchGit struct {
 }
 
 func (e *exporter) newScratchGit(ctx context.Context, dir string) (*scratchGit, error) {
-	index, err := gitPath(ctx, dir, "index")
-	if err != nil {
-		return nil, err
-	}
-	objects, err := gitPath(ctx, dir, "objects")
+	index, objects, err := gitPaths(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

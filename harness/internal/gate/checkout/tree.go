@@ -123,8 +123,16 @@ func within(dir, path string) (string, bool) {
 	return rel, err == nil && filepath.IsLocal(rel)
 }
 
+// absolute is what path means in the folder dir.
+func absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
 // Path makes an absolute path relative to the copy's root, and tells whether it lies in the copy.
-func (t *Tree) Path(absolute string) (string, bool) { return within(t.Root, absolute) }
+func (t *Tree) Path(path string) (string, bool) { return within(t.Root, path) }
 
 // Ignores tells whether a path from the root is the copy of a file that git ignores.
 func (t *Tree) Ignores(path string) bool {

@@ -109,11 +109,9 @@ func (p *planner) buildHead(ctx context.Context, pair *packagePair) (err error) 
 // code, since the head's may have dropped some.
 func (p *planner) runOwnBenchmarks(ctx context.Context, pair *packagePair) error {
 	own := pair.packages[verdict.Base]
-	if len(own.selected) == 0 {
-		return nil
-	}
 	dir, _ := p.trees[verdict.Base].Path(own.Dir)
-	if !slices.ContainsFunc(p.shared, func(path string) bool { return !isTestFile(path) || filepath.Dir(path) == dir }) {
+	affects := func(path string) bool { return !isTestFile(path) || filepath.Dir(path) == dir }
+	if len(own.selected) == 0 || !slices.ContainsFunc(p.shared, affects) {
 		return nil
 	}
 	r, err := p.link(ctx, verdict.Base, own)

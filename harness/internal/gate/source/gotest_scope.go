@@ -58,6 +58,7 @@ func (s scope) request(names []string, last string, counts map[string]int) goben
 func (s *survey) findScopes(ctx context.Context, names []string) (map[string]scope, error) {
 	scopes := map[string]scope{}
 	for _, side := range []verdict.Side{verdict.Head, verdict.Base} {
+		s.inOrder[side] = []*gobench.Run{s.runs[side]}
 		for in := alone; in < noScope; in++ {
 			pending := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return scopes[name] != in })
 			differing, err := s.differing(ctx, side, in, names, pending)
@@ -87,12 +88,12 @@ func (s *survey) differing(ctx context.Context, side verdict.Side, in scope, nam
 	}
 	inScope := map[string][]*gobench.Outcome{}
 	for try := 0; try < scopeTries && len(pending) > 0; try++ {
-		if try > len(s.repeats[side]) {
+		if try >= len(s.inOrder[side]) {
 			run, err := s.runners[side].runAll(ctx, s.counts, 1)
 			if err != nil {
 				return nil, err
 			}
-			s.repeats[side] = append(s.repeats[side], run)
+			s.inOrder[side] = append(s.inOrder[side], run)
 		}
 		for i, name := range pending {
 			if i+1 < len(pending) && in.group(pending[i+1]) == in.group(name) {
@@ -109,9 +110,9 @@ func (s *survey) differing(ctx context.Context, side verdict.Side, in scope, nam
 			}
 		}
 		// A shared machine has fast and slow spells, so any two runs that agree will do.
-		for _, inOrder := range append([]*gobench.Run{s.runs[side]}, s.repeats[side]...) {
+		for _, run := range s.inOrder[side] {
 			pending = slices.DeleteFunc(pending, func(name string) bool {
-				usual := inOrder.Measured(name)
+				usual := run.Measured(name)
 				return slices.ContainsFunc(inScope[name], func(o *gobench.Outcome) bool {
 					return sameAsInOrder[name] || usual != nil && sameWork(o, usual)
 				})

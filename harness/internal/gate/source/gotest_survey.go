@@ -76,10 +76,9 @@ type survey struct {
 	// counts are the iterations of the survey's own runs, and sampleCounts those
 	// of a sample. Both sides use the same.
 	counts, sampleCounts map[string]int
-	// first and runs are each side's first and last run in order while the counts are found.
-	// repeats are those after that.
-	first, runs [2]*gobench.Run
-	repeats     [2][]*gobench.Run
+	first, runs          [2]*gobench.Run // the first and the last run in order of findCounts
+	// inOrder are the runs in order with the final counts: that last one, and any repeats of it.
+	inOrder [2][]*gobench.Run
 	// unstable are the names that not every run of a side had.
 	unstable map[string]bool
 }
@@ -157,11 +156,9 @@ func (s *survey) findCounts(ctx context.Context, length sampleLength) (err error
 		for name, n := range next {
 			now := max(1, length.count, s.counts[name])
 			converged = converged && n <= 2*now && now <= 2*n
+			s.counts[name] = now
 		}
 		if converged || pass == mostPasses || s.runners[verdict.Base] == nil {
-			for name := range next {
-				s.counts[name] = max(1, length.count, s.counts[name])
-			}
 			s.sampleCounts = s.countsFor(length)
 			return nil
 		}

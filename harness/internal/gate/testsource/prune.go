@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"os"
 	"path/filepath"
@@ -31,16 +32,10 @@ var (
 	undefined  = regexp.MustCompile(`^undefined: (\w+)$`)
 )
 
-// A buildError is one line of the go command's output.
-type buildError struct {
-	line, column int
-	message      string
-}
-
 // Prune acts on the output of a build that failed in dir. An error says that
 // nothing can be taken out without changing what the rest would do.
 func (p *Pruner) Prune(dir, output string) error {
-	byFile := map[string][]buildError{}
+	byFile := map[string][]scanner.Error{}
 	for _, m := range errorLine.FindAllStringSubmatch(output, -1) {
 		file := m[1]
 		if !filepath.IsAbs(file) {
@@ -49,7 +44,7 @@ func (p *Pruner) Prune(dir, output string) error {
 		if p.Editable(file) {
 			line, _ := strconv.Atoi(m[2]) // the pattern allows only digits
 			column, _ := strconv.Atoi(m[3])
-			byFile[file] = append(byFile[file], buildError{line, max(column, 1), m[4]})
+			byFile[file] = append(byFile[file], scanner.Error{Pos: token.Position{Line: line, Column: max(column, 1)}, Msg: m[4]})
 		}
 	}
 	progress := false
@@ -72,7 +67,7 @@ type edit struct {
 	text     string
 }
 
-func (p *Pruner) pruneFile(file string, errs []buildError) (changed bool, err error) {
+func (p *Pruner) pruneFile(file string, errs []scanner.Error) (changed bool, err error) {
 	source, err := os.ReadFile(file)
 	if err != nil {
 		return false, err
@@ -85,14 +80,14 @@ func (p *Pruner) pruneFile(file string, errs []buildError) (changed bool, err er
 	positions := files.File(syntax.Pos())
 	var edits []edit
 	for _, e := range errs {
-		if e.line > positions.LineCount() {
+		if e.Pos.Line > positions.LineCount() {
 			continue
 		}
-		cause := fmt.Sprintf("%s:%d: %s", filepath.Base(file), e.line, e.message)
-		if m := undefined.FindStringSubmatch(e.message); m != nil {
+		cause := fmt.Sprintf("%s:%d: %s", filepath.Base(file), e.Pos.Line, e.Msg)
+		if m := undefined.FindStringSubmatch(e.Msg); m != nil {
 			cause = cmp.Or(p.Causes[m[1]], cause)
 		}
-		found, err := p.editAt(syntax, positions.LineStart(e.line)+token.Pos(e.column-1), cause)
+		found, err := p.editAt(syntax, positions.LineStart(e.Pos.Line)+token.Pos(e.Pos.Column-1), cause)
 		if err != nil {
 			return false, err
 		}

@@ -45,25 +45,23 @@ type FileNames map[string]bool
 // Scan adds the names in some Go files of dir.
 func (n FileNames) Scan(dir string, files []string) error {
 	for _, file := range files {
-		if err := n.scan(filepath.Join(dir, file)); err != nil {
+		source, err := os.ReadFile(filepath.Join(dir, file))
+		if err != nil {
 			return err
 		}
+		n.add(source)
 	}
 	return nil
 }
 
-func (n FileNames) scan(file string) error {
-	source, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
+func (n FileNames) add(source []byte) {
 	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile(file, -1, len(source)), source, nil, scanner.ScanComments)
+	s.Init(token.NewFileSet().AddFile("", -1, len(source)), source, nil, scanner.ScanComments)
 	for importing := false; ; {
 		var paths []string
 		switch _, kind, text := s.Scan(); kind {
 		case token.EOF:
-			return nil
+			return
 		case token.IMPORT, token.FUNC, token.VAR, token.CONST, token.TYPE:
 			importing = kind == token.IMPORT
 		case token.STRING:
