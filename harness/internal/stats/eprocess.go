@@ -30,9 +30,7 @@ func NewEProcess() EProcess { return weights }
 func (e *EProcess) Add(x float64) {
 	for i, lambda := range lambdas {
 		// Lowering an e-value is always valid, and keeps it finite.
-		if e[i] *= 1 + lambda*x; e[i] > 1e200 {
-			e[i] = 1e200
-		}
+		e[i] = min(e[i]*(1+lambda*x), 1e200)
 	}
 }
 
@@ -52,16 +50,7 @@ type Clipper float64
 func ClipperFor(threshold float64) Clipper { return Clipper(min(0.1, 2*threshold)) }
 
 // Clip turns a slowdown into a value for an [EProcess].
-func (c Clipper) Clip(slowdown float64) float64 {
-	x := slowdown / float64(c)
-	if x > 1 {
-		return 1
-	}
-	if x < -1 {
-		return -1
-	}
-	return x
-}
+func (c Clipper) Clip(slowdown float64) float64 { return max(-1, min(slowdown/float64(c), 1)) }
 
 // EValue is the evidence that the slowdowns are above bound (side 1) or below it (side -1).
 func (c Clipper) EValue(slowdowns []float64, bound, side float64) float64 {

@@ -2,9 +2,9 @@ package stats
 
 import (
 	"math"
-	"slices"
-	"sync"
+	"sort"
 
+	"gonum.org/v1/gonum/stat/combin"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -12,27 +12,22 @@ import (
 // unequal sizes, and no interval for the change. The gate needs one side and
 // an interval, so it works from the distribution of U itself.
 
-// A uDistribution is that of Mann and Whitney's U for two sample sizes, without
-// ties. Ties make the true distribution narrower, so ignoring them only makes a test cautious.
-type uDistribution struct {
-	cumulative []float64 // exact; nil for large samples, which use the normal approximation
-	normal     distuv.Normal
-}
-
-var uDistributions sync.Map // [2]int → *uDistribution
-
-func distributionOfU(n, m int) *uDistribution {
-	sizes := [2]int{min(n, m), max(n, m)}
-	if d, ok := uDistributions.Load(sizes); ok {
-		return d.(*uDistribution)
+// distributionOfU gives the chance that Mann and Whitney's U is no more than u, for two sample
+// sizes. It matters only in the lower tail. Ties make the true distribution narrower, so
+// ignoring them only makes a test cautious.
+func distributionOfU(n, m int) func(u int) float64 {
+	const mostCellsForExact = 2500
+	if cells := float64(n) * float64(m); cells > mostCellsForExact {
+		normal := distuv.Normal{Mu: cells / 2, Sigma: math.Sqrt(cells * float64(n+m+1) / 12)}
+		return func(u int) float64 { return normal.CDF(float64(u) + 0.5) }
 	}
-	cells := float64(n) * float64(m)
-	d := &uDistribution{normal: distuv.Normal{Mu: cells / 2, Sigma: math.Sqrt(cells * float64(n+m+1) / 12)}}
-	if cells <= 2500 {
-		d.cumulative = exactU(sizes[0], sizes[1])
+	cumulative := exactU(min(n, m), max(n, m))
+	return func(u int) float64 {
+		if u >= len(cumulative) {
+			return 1
+		}
+		return cumulative[u]
 	}
-	uDistributions.Store(sizes, d)
-	return d
 }
 
 // exactU expands the Gaussian binomial coefficient, the product over i of
@@ -56,26 +51,6 @@ func exactU(n, m int) []float64 {
 		p[u] += p[u-1]
 	}
 	return p
-}
-
-// atMost is the chance that U is no more than u. It matters only in the lower tail.
-func (d *uDistribution) atMost(u int) float64 {
-	switch {
-	case d.cumulative == nil:
-		return d.normal.CDF(float64(u) + 0.5)
-	case u >= len(d.cumulative):
-		return 1
-	}
-	return d.cumulative[u]
-}
-
-// critical is the greatest u whose tail is within rate, or -1.
-func (d *uDistribution) critical(rate float64) int {
-	if d.cumulative == nil {
-		return max(-1, int(math.Floor(d.normal.Quantile(rate)-0.5)))
-	}
-	above, _ := slices.BinarySearch(d.cumulative, math.Nextafter(rate, 1))
-	return above - 1
 }
 
 // Shifts are all the differences Head[j]-Base[i] of two unpaired samples. They are computed on demand,
@@ -117,24 +92,27 @@ func (d Shifts) nth(n int) float64 {
 
 // Interval is the 95% Hodges–Lehmann interval of the shift from base to head.
 func (d Shifts) Interval() (low, high float64) {
-	u := distributionOfU(len(d.Base), len(d.Head)).critical(Tail)
+	atMost, cells := distributionOfU(len(d.Base), len(d.Head)), len(d.Base)*len(d.Head)
+	// u is the greatest whose tail is within Tail.
+	u := sort.Search(cells, func(u int) bool { return atMost(u) > Tail }) - 1
 	if u < 0 {
 		return math.Inf(-1), math.Inf(1)
 	}
-	return d.nth(u), d.nth(len(d.Base)*len(d.Head) - 1 - u)
+	return d.nth(u), d.nth(cells - 1 - u)
 }
 
 // PAbove is the one-sided p-value of the shift being no more than bound.
 func (d Shifts) PAbove(bound float64) float64 {
 	upTo, _, _ := d.around(bound)
 	under, _, _ := d.around(math.Nextafter(bound, math.Inf(-1)))
-	return distributionOfU(len(d.Base), len(d.Head)).atMost((upTo + under + 1) / 2)
+	atMost := distributionOfU(len(d.Base), len(d.Head))
+	return atMost((upTo + under + 1) / 2)
 }
 
 // SamplesToReach is the fewest samples a side whose p-value can be within rate.
 func SamplesToReach(rate float64) int {
 	n := 1
-	for distributionOfU(n, n).atMost(0) > rate {
+	for 1/float64(combin.Binomial(2*n, n)) > rate { // the chance that U is zero
 		n++
 	}
 	return n

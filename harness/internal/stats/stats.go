@@ -54,11 +54,7 @@ func Median(sorted []float64) float64 {
 }
 
 // Sorted returns a copy of values in ascending order.
-func Sorted(values []float64) []float64 {
-	sorted := slices.Clone(values)
-	slices.Sort(sorted)
-	return sorted
-}
+func Sorted(values []float64) []float64 { return slices.Sorted(slices.Values(values)) }
 
 // MedianOfUnsorted is [Median] for values in any order.
 func MedianOfUnsorted(values []float64) float64 {
