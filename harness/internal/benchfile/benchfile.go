@@ -9,6 +9,7 @@
 package benchfile
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/perf/benchfmt"
 	"golang.org/x/perf/benchunit"
 
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/internal/abridge"
 )
 
@@ -30,7 +32,10 @@ type File struct {
 	Benchmarks []*Benchmark // in order of first appearance
 	Units      benchfmt.UnitMetadataMap
 	Skipped    []string // names without the "Benchmark" prefix
-	Failures   []Failure
+	// Failures are the names that failed, as the file gives them. One is empty if
+	// a line says only that the run failed.
+	Failures []string
+	failedAt int // the line of the first failure
 	// NotFinite lists the units of which a NaN or an infinity was left out.
 	NotFinite []string
 	Comments  []Comment
@@ -48,12 +53,6 @@ const (
 	RunKey       = RunKeyPrefix + "v1"
 	CaseKey      = "case"
 )
-
-// A Failure is a line that says that a benchmark, or the whole run, failed.
-type Failure struct {
-	Line int
-	Name string // as the line gives it; empty when the line names nothing
-}
 
 // A Benchmark is every sample of one name under one configuration.
 type Benchmark struct {
@@ -76,6 +75,14 @@ func (b *Benchmark) Find(unit string) *Series {
 		if b.Series[i].Unit == unit {
 			return &b.Series[i]
 		}
+	}
+	return nil
+}
+
+// Values returns the values in a tidied unit, or nil.
+func (b *Benchmark) Values(unit string) []float64 {
+	if series := b.Find(unit); series != nil {
+		return series.Values
 	}
 	return nil
 }
@@ -148,24 +155,16 @@ func IsTime(unit string) bool {
 
 // Check reports a file that records a failure or holds no result.
 func (f *File) Check() error {
-	if len(f.Failures) == 0 {
-		if len(f.Benchmarks) == 0 {
-			return fmt.Errorf("%s: no benchmark results%s; expected lines such as %q, as go test -bench prints them",
-				f.Name, f.skipNote(), "BenchmarkName-8 100 1234 ns/op")
-		}
-		return nil
+	switch {
+	case len(f.Failures) > 0:
+		names := slicex.Where(f.Failures, func(name string) bool { return name != "" })
+		return fmt.Errorf("%s:%d: %s failed%s; fix that and measure again",
+			f.Name, f.failedAt, cmp.Or(abridge.List(names, 8), "the run"), f.skipNote())
+	case len(f.Benchmarks) == 0:
+		return fmt.Errorf("%s: no benchmark results%s; expected lines such as %q, as go test -bench prints them",
+			f.Name, f.skipNote(), "BenchmarkName-8 100 1234 ns/op")
 	}
-	var names []string
-	for _, failure := range f.Failures {
-		if failure.Name != "" {
-			names = append(names, failure.Name)
-		}
-	}
-	what := "the run"
-	if len(names) > 0 {
-		what = abridge.List(names, 8)
-	}
-	return fmt.Errorf("%s:%d: %s failed%s; fix that and measure again", f.Name, f.Failures[0].Line, what, f.skipNote())
+	return nil
 }
 
 func (f *File) skipNote() string {

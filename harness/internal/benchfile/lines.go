@@ -3,6 +3,7 @@ package benchfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ var (
 	resultStart = regexp.MustCompile(`Benchmark([^a-z\s]\S*)? *\t`)
 	// resultEnd is the rest of a result, on a line of its own because other output came after the name.
 	resultEnd = regexp.MustCompile(`^\s*\d+\s+[\d.]+ ns/op`)
+	// runFailed is the end of a run that failed or crashed.
+	runFailed = regexp.MustCompile(`^(FAIL$|FAIL[ \t]|panic: |fatal error: )`)
 	// quoted is a comment, or a line from b.Log. Either may quote a result.
 	quoted = regexp.MustCompile(`^\s*(#|//|\S+\.go:\d+: )`)
 )
@@ -40,9 +43,11 @@ type lines struct {
 	text          []byte // the current line, valid until the next Read
 	unterminated  bool   // the file ends inside the current line
 	headerChanged bool
+	// err is what ended the reading. benchfmt would add a line number of its own to it,
+	// which does not count the lines that were kept from it.
+	err error
 
-	unread  []byte
-	buf     []byte
+	unread  bytes.Buffer
 	partial map[string][]byte // by package: JSON output that has no line end yet
 	ready   []byte            // whole lines of JSON output
 	named   map[string]bool   // failures and skips already noted
@@ -78,22 +83,19 @@ func (l *lines) split(data []byte, atEOF bool) (int, []byte, error) {
 }
 
 func (l *lines) Read(p []byte) (int, error) {
-	for len(l.unread) == 0 {
-		line, err := l.next()
-		if err != nil {
-			return 0, err
+	for l.unread.Len() == 0 {
+		if l.text, l.err = l.next(); l.err == nil {
+			l.text, l.err = l.classify(l.text)
 		}
-		if l.text, err = l.classify(line); err != nil {
-			return 0, err
+		if l.err != nil {
+			return 0, l.err
 		}
 		if l.text != nil {
-			l.buf = append(append(l.buf[:0], l.text...), '\n')
-			l.unread = l.buf
+			l.unread.Write(l.text)
+			l.unread.WriteByte('\n')
 		}
 	}
-	n := copy(p, l.unread)
-	l.unread = l.unread[n:]
-	return n, nil
+	return l.unread.Read(p)
 }
 
 // next returns the next line of the benchmarks' own output.
@@ -122,7 +124,7 @@ func (l *lines) end() error {
 		l.number++
 		return l.errorf("line is longer than %d MiB; is this a result file?", maxLine>>20)
 	case err != nil:
-		return &lineError{l.file.Name + ": " + err.Error()}
+		return fmt.Errorf("%s: %w", l.file.Name, err)
 	}
 	for _, rest := range l.partial {
 		if bytes.HasPrefix(rest, benchmarkPrefix) {
@@ -174,8 +176,7 @@ func (l *lines) classify(line []byte) ([]byte, error) {
 	}
 	switch {
 	case bytes.HasPrefix(trimmed, []byte("--- ")) && l.outcome(trimmed):
-	case bytes.Equal(line, []byte("FAIL")), bytes.HasPrefix(line, []byte("FAIL\t")), bytes.HasPrefix(line, []byte("FAIL ")),
-		bytes.HasPrefix(line, []byte("panic: ")), bytes.HasPrefix(line, []byte("fatal error: ")):
+	case runFailed.Match(line):
 		l.fail("")
 	case resultEnd.Match(line):
 		return nil, l.errorf("%.60q is a result without its name; %s", trimmed, tornAdvice)
@@ -208,10 +209,7 @@ func isProse(rest []byte, indented bool) bool {
 // outcome notes a "--- FAIL" or "--- SKIP" line, which may follow the name
 // that "go test" had already printed.
 func (l *lines) outcome(line []byte) bool {
-	_, rest, ok := bytes.Cut(line, []byte("--- "))
-	if !ok {
-		return false
-	}
+	_, rest, _ := bytes.Cut(line, []byte("--- "))
 	fields := bytes.Fields(rest)
 	if len(fields) < 2 {
 		return false
@@ -233,18 +231,13 @@ func (l *lines) outcome(line []byte) bool {
 func (l *lines) fail(name string) {
 	if !l.named[name] {
 		l.named[name] = true
-		l.file.Failures = append(l.file.Failures, Failure{l.number, name})
+		l.file.Failures = append(l.file.Failures, name)
+		l.file.failedAt = cmp.Or(l.file.failedAt, l.number)
 	}
 }
 
-// A lineError already names its file and line. [Read] unwraps it, because benchfmt would
-// add a line number of its own, which does not count the lines that were kept from it.
-type lineError struct{ message string }
-
-func (e *lineError) Error() string { return e.message }
-
 func (l *lines) errorf(format string, args ...any) error {
-	return &lineError{fmt.Sprintf("%s:%d: ", l.file.Name, l.number) + fmt.Sprintf(format, args...)}
+	return fmt.Errorf("%s:%d: %s", l.file.Name, l.number, fmt.Sprintf(format, args...))
 }
 
 const tornAdvice = "if other output tore the line, send it elsewhere or run go test -v"

@@ -1,12 +1,12 @@
 package benchfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
-	"slices"
 	"strings"
 
 	"golang.org/x/perf/benchfmt"
@@ -31,8 +31,7 @@ func Load(path string) (*File, error) {
 // Read parses results. A result that is split or cut short, or a time that is not a finite
 // number, is an error that gives name and the line.
 func Read(r io.Reader, name string) (*File, error) {
-	file := &File{Name: name}
-	c := collector{file: file, lines: newLines(r, file), sections: map[string]*section{}}
+	c := collector{lines: newLines(r, &File{Name: name}), sections: map[string]section{}}
 	parser := benchfmt.NewReader(c.lines, name)
 	for parser.Scan() {
 		var err error
@@ -46,93 +45,83 @@ func Read(r io.Reader, name string) (*File, error) {
 			return nil, err
 		}
 	}
-	if located, ok := errors.AsType[*lineError](parser.Err()); ok {
-		return nil, located
+	if err := parser.Err(); err != nil {
+		return nil, cmp.Or(c.err, err)
 	}
-	file.Units = parser.Units()
-	return file, parser.Err()
+	c.file.Units = parser.Units()
+	return c.file, nil
 }
 
-// A section is the benchmarks that share one configuration.
-type section struct {
-	config map[string]string
-	byName map[string]*Benchmark
-}
+// A section is the benchmarks that share one configuration, by name.
+type section map[string]*Benchmark
 
+// A collector adds what benchfmt parses to the file.
 type collector struct {
-	file     *File
-	lines    *lines
-	sections map[string]*section
-	current  *section
+	*lines
+	sections map[string]section
+	config   map[string]string
+	current  section
 	values   int
 }
 
 func (c *collector) add(r *benchfmt.Result) error {
-	if c.lines.headerChanged {
+	if c.headerChanged {
 		c.enterSection(r.Config)
-		c.lines.headerChanged = false
+		c.headerChanged = false
 	}
-	b := c.current.byName[string(r.Name)]
+	b := c.current[string(r.Name)]
 	known := b != nil
 	if !known {
-		b = &Benchmark{Name: string(r.Name), Config: c.current.config, Series: make([]Series, 0, len(r.Values))}
-		c.current.byName[b.Name] = b
+		b = &Benchmark{Name: string(r.Name), Config: c.config, Series: make([]Series, 0, len(r.Values))}
+		c.current[b.Name] = b
 		c.file.Benchmarks = append(c.file.Benchmarks, b)
 	}
 	if c.values += len(r.Values); c.values > maxValues {
-		return c.lines.errorf("more than %d values; split the file", maxValues)
+		return c.errorf("more than %d values; split the file", maxValues)
 	}
 	b.Iters = r.Iters
 	units := len(b.Series)
 	for _, v := range r.Values {
-		value, written := v.Value, v.Unit
-		if v.OrigUnit != "" {
-			value, written = v.OrigValue, v.OrigUnit
-		}
+		value, written := cmp.Or(v.OrigValue, v.Value), cmp.Or(v.OrigUnit, v.Unit) // Orig is set only if benchfmt tidied it
 		if math.IsNaN(value) || math.IsInf(value, 0) {
 			if unit, _ := Tidy(written); unit == Time {
-				return c.lines.errorf("%v %s is not a measurement; fix the benchmark or remove the line", value, written)
+				return c.errorf("%v %s is not a measurement; fix the benchmark or remove the line", value, written)
 			}
 		}
 		c.file.Add(b, value, written)
 	}
 	if len(b.Series) == 0 {
-		return c.lines.errorf("no value of this line is a measurement; fix the benchmark or remove the line")
+		return c.errorf("no value of this line is a measurement; fix the benchmark or remove the line")
 	}
 	// A last line that was cut inside a unit, or between two, still parses, but its units differ from earlier lines'.
-	if c.lines.unterminated && known && (len(b.Series) != units || len(r.Values) != units) {
-		return c.lines.cutShort()
+	if c.unterminated && known && (len(b.Series) != units || len(r.Values) != units) {
+		return c.cutShort()
 	}
 	return nil
 }
 
 func (c *collector) enterSection(header []benchfmt.Config) {
-	entries := make([]string, len(header))
-	for i, h := range header {
-		entries[i] = h.Key + ":" + string(h.Value)
-	}
-	slices.Sort(entries)
-	key := strings.Join(entries, "\n")
-	if c.current = c.sections[key]; c.current != nil {
-		return
-	}
-	c.current = &section{config: map[string]string{}, byName: map[string]*Benchmark{}}
+	c.config = map[string]string{}
 	for _, h := range header {
-		c.current.config[h.Key] = string(h.Value)
+		c.config[h.Key] = string(h.Value)
 	}
-	c.sections[key] = c.current
+	key := fmt.Sprintf("%q", c.config) // fmt sorts a map
+	if c.sections[key] == nil {
+		c.sections[key] = section{}
+	}
+	c.current = c.sections[key]
 }
 
 func (c *collector) syntaxError(e *benchfmt.SyntaxError) error {
-	text := string(c.lines.text)
+	text := string(c.text)
 	if strings.HasPrefix(text, "Unit") {
 		if !strings.Contains(text, "=") {
 			return nil // a sentence, such as "Unit tests passed"
 		}
-		return c.lines.errorf("bad Unit line: %s", e.Msg)
+		return c.errorf("bad Unit line: %s", e.Msg)
 	}
-	if c.lines.unterminated {
-		return c.lines.cutShort()
+	if c.unterminated {
+		return c.cutShort()
 	}
 	if !strings.Contains(text, "/op") && !resultStart.MatchString(text) {
 		return nil // a log line that starts with a benchmark's name
@@ -141,5 +130,5 @@ func (c *collector) syntaxError(e *benchfmt.SyntaxError) error {
 	if strings.HasPrefix(e.Msg, "parsing measurement") {
 		advice = fmt.Sprintf("write each value as a plain number and a unit, like %q", "1234.5 ns/op")
 	}
-	return c.lines.errorf("%.60q is not a whole result (%s); %s", text, e.Msg, advice)
+	return c.errorf("%.60q is not a whole result (%s); %s", text, e.Msg, advice)
 }
