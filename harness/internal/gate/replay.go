@@ -43,9 +43,9 @@ func (r replay) rates(ctx context.Context, seed uint64, runs int, slowdown float
 			return Rates{}, err
 		}
 		result := verdict.Pass
-		for c, comparison := range s.experiment.Comparisons() {
-			v := comparison.Status().Verdict
-			if v == verdict.Regression && (slowdown == 0 || c == slow) {
+		for i, c := range s.cases {
+			v := s.experiment.Comparison(c.IDs[0]).Status().Verdict
+			if v == verdict.Regression && (slowdown == 0 || i == slow) {
 				result = v
 				break
 			}

@@ -38,8 +38,8 @@ func printWhy(p *render.Printer, explanations []gate.Explanation) {
 	for _, why := range explanations[:min(len(explanations), mostFindings)] {
 		p.Heading("Why " + why.Name + " regressed")
 		var items []string
-		for i := range why.Moved {
-			items = append(items, movement(&why.Moved[i]))
+		for _, row := range why.Moved {
+			items = append(items, movement(row))
 		}
 		for _, gain := range why.Functions {
 			items = append(items, fmt.Sprintf("CPU in %s: %.1f%% → %.1f%% of the base's total", gain.Function, 100*gain.Base, 100*gain.Head))
@@ -54,7 +54,7 @@ func printWhy(p *render.Printer, explanations []gate.Explanation) {
 
 // Bisection lays out each step of a search, and the commit that it found.
 func Bisection(p *render.Printer, b *gate.Bisection) {
-	steps := render.Table{Columns: []render.Column{{Title: "commit"}, {Title: "subject"}, {Title: "change", Right: true}, {Title: "verdict"}}}
+	steps := render.Table{Columns: render.Columns("commit", "subject", ">change", "verdict")}
 	var skipped []string
 	for _, step := range b.Steps {
 		cells := render.Cells(step.Short(), step.Subject, changeText(step.Change))
@@ -90,21 +90,14 @@ func Bisection(p *render.Printer, b *gate.Bisection) {
 // Calibration lays out each benchmark's noise, and what the gate can detect in spite of it.
 func Calibration(p *render.Printer, c *gate.Calibration) {
 	share := func(fraction float64) string { return fmt.Sprintf("%.1f%%", 100*fraction) }
-	columns := func(first string, numbers ...string) []render.Column {
-		all := []render.Column{{Title: first}}
-		for _, title := range numbers {
-			all = append(all, render.Column{Title: title, Right: true})
-		}
-		return all
-	}
-	noise := render.Table{Columns: columns("benchmark", "median", "noise of a pair", "pairs")}
+	noise := render.Table{Columns: render.Columns("benchmark", ">median", ">noise of a pair", ">pairs")}
 	for _, n := range c.Cases {
 		noise.Rows = append(noise.Rows, render.Cells(n.Name, render.Duration(n.Median), share(n.Noise), strconv.Itoa(n.Pairs)))
 	}
 	p.Table(noise)
 
 	budget := secondsText(c.BudgetSeconds)
-	replays := render.Table{Columns: columns("the gate, replayed with --budget "+budget, "runs", "pass", "regression", "inconclusive", "time")}
+	replays := render.Table{Columns: render.Columns("the gate, replayed with --budget "+budget, ">runs", ">pass", ">regression", ">inconclusive", ">time")}
 	for i, r := range []gate.Rates{c.Unchanged, c.Slower} {
 		label := [...]string{"no change", "one benchmark " + verdict.Percent(c.Threshold) + " slower"}[i]
 		replays.Rows = append(replays.Rows, render.Cells(label, strconv.Itoa(r.Runs), share(r.Pass), share(r.Regression), share(r.Inconclusive), secondsText(r.Seconds)))

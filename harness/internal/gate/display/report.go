@@ -13,6 +13,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 	"github.com/shufflebench/shufflebench/harness/internal/render"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/harness/internal/stats"
 	"github.com/shufflebench/shufflebench/harness/internal/unit"
 )
@@ -31,42 +32,22 @@ func Report(p *render.Printer, r *verdict.Report) {
 
 // printRows writes a table for each unit. Counts that did not move get one line in all.
 func printRows(p *render.Printer, r *verdict.Report) {
-	var rows []*verdict.Row
-	unchanged := 0
-	for i := range r.Rows {
-		if row := &r.Rows[i]; row.Exact && row.Verdict == verdict.Pass && !movedAFraction(row) {
-			unchanged++
-		} else {
-			rows = append(rows, row)
-		}
-	}
-	for i := range r.Unjudged {
-		// A gate shows its other unjudged units only where they explain a regression.
-		if row := &r.Unjudged[i]; !r.Paired || row.Note == verdict.NoDirection {
-			rows = append(rows, row)
-		}
-	}
+	rows := slicex.Where(r.Rows, func(row verdict.Row) bool { return !unchangedCount(row) })
+	unchanged := len(r.Rows) - len(rows)
+	// A gate shows its other unjudged units only where they explain a regression.
+	rows = append(rows, slicex.Where(r.Unjudged, func(row verdict.Row) bool { return !r.Paired || row.Note == verdict.NoDirection })...)
 	var notes []string
 	if len(rows) > mostTableRows {
 		slices.SortStableFunc(rows, byUrgency)
 		// A gate promises a row for every benchmark, so it keeps all the times.
-		times := slices.DeleteFunc(rows[mostTableRows:], func(row *verdict.Row) bool { return !r.Paired || row.Unit != benchfile.Time })
+		times := slices.DeleteFunc(rows[mostTableRows:], func(row verdict.Row) bool { return !r.Paired || row.Unit != benchfile.Time })
 		if leftOut := len(rows) - mostTableRows - len(times); leftOut > 0 {
 			notes = append(notes, fmt.Sprintf("%d less urgent rows are left out; --format json has them all.", leftOut))
 		}
 		rows = rows[:mostTableRows+len(times)]
 	}
-	for len(rows) > 0 {
-		var same, others []*verdict.Row
-		for _, row := range rows {
-			if row.Unit == rows[0].Unit {
-				same = append(same, row)
-			} else {
-				others = append(others, row)
-			}
-		}
+	for _, same := range slicex.GroupBy(rows, func(row verdict.Row) string { return row.Unit }) {
 		p.Table(unitTable(same, r.Paired))
-		rows = others
 	}
 	if unchanged > 0 {
 		notes = append(notes, fmt.Sprintf("Exact counts that did not change: %d.", unchanged))
@@ -77,28 +58,26 @@ func printRows(p *render.Printer, r *verdict.Report) {
 	p.Paragraph(render.Plain, strings.Join(append(notes, r.Notes...), " "))
 }
 
-// movedAFraction tells whether a count that passed still moved enough to show, as when some iterations
-// allocate more. The runtime's stray allocations move it less.
-func movedAFraction(row *verdict.Row) bool {
-	return max(row.Base, row.Head) >= 1 && math.Abs(float64(row.Change)) >= 0.0005
+// unchangedCount tells whether the row is an exact count that is not worth showing. One that passed may
+// still have moved a fraction, as when some iterations allocate more. The runtime's stray allocations move it less.
+func unchangedCount(row verdict.Row) bool {
+	moved := max(row.Base, row.Head) >= 1 && math.Abs(float64(row.Change)) >= 0.0005
+	return row.Exact && row.Verdict == verdict.Pass && !moved
 }
 
-func byUrgency(a, b *verdict.Row) int { return cmp.Compare(urgency(b.Verdict), urgency(a.Verdict)) }
-
-func urgency(v verdict.Verdict) int {
-	switch v {
-	case verdict.Regression:
-		return 4
-	case verdict.Removed, verdict.NotComparable:
-		return 3
-	case verdict.Inconclusive:
-		return 2
-	case verdict.Pass, "":
-		return 0
-	default:
-		return 1
-	}
+// urgency is zero for a pass, and for a row that was not judged.
+var urgency = map[verdict.Verdict]int{
+	verdict.Regression:    4,
+	verdict.Removed:       3,
+	verdict.NotComparable: 3,
+	verdict.Inconclusive:  2,
+	verdict.Accepted:      1,
+	verdict.Added:         1,
+	verdict.Improvement:   1,
+	verdict.Skipped:       1,
 }
+
+func byUrgency(a, b verdict.Row) int { return cmp.Compare(urgency[b.Verdict], urgency[a.Verdict]) }
 
 func verdictTone(v verdict.Verdict) render.Tone {
 	switch {
@@ -114,7 +93,7 @@ func verdictTone(v verdict.Verdict) render.Tone {
 
 // unitTable shows benchstat's figures for unpaired samples. For pairs the interval of the change
 // decides, so each side's range is left out, and so is p if the table is too wide.
-func unitTable(rows []*verdict.Row, paired bool) render.Table {
+func unitTable(rows []verdict.Row, paired bool) render.Table {
 	prefix := sharedPrefix(rows)
 	title := rows[0].Unit
 	if prefix != "" {
@@ -147,9 +126,9 @@ func unitTable(rows []*verdict.Row, paired bool) render.Table {
 
 // sharedPrefix is the start that long names have in common, which the table's title then holds. It
 // ends at a "/", or at the first "=".
-func sharedPrefix(rows []*verdict.Row) string {
+func sharedPrefix(rows []verdict.Row) string {
 	const long = 36
-	if !slices.ContainsFunc(rows, func(row *verdict.Row) bool { return len(row.Name) > long }) {
+	if !slices.ContainsFunc(rows, func(row verdict.Row) bool { return len(row.Name) > long }) {
 		return ""
 	}
 	prefix := strings.SplitAfterN(rows[0].Name, "=", 2)[0]
@@ -185,7 +164,7 @@ func changeText(change verdict.Number) string {
 	return fmt.Sprintf("%+.2f%%", 100*change+0)
 }
 
-func intervalText(row *verdict.Row) string {
+func intervalText(row verdict.Row) string {
 	if !row.Low.Finite() || !row.High.Finite() || row.High >= 1000 {
 		return ""
 	}
@@ -193,7 +172,7 @@ func intervalText(row *verdict.Row) string {
 }
 
 // movement says how a row's value changed: "files 32 → 48 (+50.00%)".
-func movement(row *verdict.Row) string {
+func movement(row verdict.Row) string {
 	text := fmt.Sprintf("%s %s → %s", row.Unit, valueText(row.Base, row.Unit), valueText(row.Head, row.Unit))
 	if row.Change.Finite() {
 		text += " (" + changeText(row.Change) + ")"
@@ -205,13 +184,12 @@ func movement(row *verdict.Row) string {
 func printVerdict(p *render.Printer, r *verdict.Report) {
 	threshold := verdict.Percent(r.Threshold)
 	counts := map[verdict.Verdict]int{}
-	var findings []*verdict.Row
-	for i := range r.Rows {
-		row := &r.Rows[i]
+	var findings []verdict.Row
+	for _, row := range r.Rows {
 		counts[row.Verdict]++
 		// Next to a regression, a list of undecided rows would only bury it.
 		if row.Verdict != verdict.Inconclusive || r.Verdict != verdict.Regression {
-			if urgency(row.Verdict) > 1 || row.Verdict == verdict.Accepted || row.Note != "" {
+			if urgency[row.Verdict] > 1 || row.Verdict == verdict.Accepted || row.Note != "" {
 				findings = append(findings, row)
 			}
 		}
@@ -252,7 +230,7 @@ func countsText(c verdict.Counts) string {
 	return text + "."
 }
 
-func findingText(row *verdict.Row, paired bool) string {
+func findingText(row verdict.Row, paired bool) string {
 	switch {
 	case row.Note != "":
 		return row.Note

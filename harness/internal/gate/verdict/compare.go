@@ -8,7 +8,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/perf/benchfmt"
+
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/internal/abridge"
 )
 
@@ -23,11 +26,8 @@ type Options struct {
 	NotComparable map[string]string
 }
 
-// Compare judges head against base.
+// Compare judges head against base. Both must have passed [benchfile.File.Check].
 func Compare(base, head *benchfile.File, opts Options) (*Report, error) {
-	if err := cmp.Or(base.Check(), head.Check()); err != nil {
-		return nil, err
-	}
 	if fromOneExperiment(base, head) {
 		return restore(base, head, opts.Rule)
 	}
@@ -45,23 +45,25 @@ func Compare(base, head *benchfile.File, opts Options) (*Report, error) {
 	rule := opts.Rule
 	rule.Threshold = cmp.Or(rule.Threshold, DefaultThreshold)
 	report := &Report{Threshold: rule.Threshold, Notes: notes}
+	var tests []unpairedTest
 	var setAside []Row
-	matches = slices.DeleteFunc(matches, func(m *match) bool {
-		why, ok := opts.NotComparable[m.id.Name]
-		if m.sides[Base] == nil && base.Skips(m.id.Name) {
-			why, ok = "the base skips it", true
-		}
-		if ok {
+	for _, m := range matches {
+		why, notComparable := opts.NotComparable[m.id.Name]
+		switch {
+		case !m.has(Base) && base.Skips(m.id.Name):
+			setAside = append(setAside, newRow(m.id, benchfile.Time, NotComparable, "the base skips it"))
+		case notComparable:
 			setAside = append(setAside, newRow(m.id, benchfile.Time, NotComparable, why))
+		default:
+			tests = append(tests, m.tests(base.Units, head.Units)...)
 		}
-		return ok
-	})
+	}
 	for _, name := range head.Skipped {
 		if slices.Contains(base.Skipped, name) {
 			report.Counts.Skipped++ // a file does not say in which package, so it has no row
 		}
 	}
-	return report.finish(append(judge(unpairedTests(matches, base, head), rule), setAside...)), nil
+	return report.finish(append(judge(tests, rule), setAside...)), nil
 }
 
 // NotFiniteNotes says which units had values that were left out, if any did.
@@ -72,35 +74,14 @@ func NotFiniteNotes(units []string) []string {
 	return []string{fmt.Sprintf("Values of %s that are not finite were left out.", abridge.List(units, 8))}
 }
 
-// unpairedTests lists a test for each unit of each benchmark.
-func unpairedTests(matches []*match, base, head *benchfile.File) []unpairedTest {
-	units := map[string]unit{}
-	describe := func(name string) unit {
-		u, ok := units[name]
-		if !ok {
-			u = describeUnit(name, base.Units, head.Units)
-			units[name] = u
-		}
-		return u
+// tests lists a test for each unit of the benchmark.
+func (m *match) tests(declared ...benchfmt.UnitMetadataMap) (tests []unpairedTest) {
+	base, head := &m.sides[Base], &m.sides[Head]
+	for _, name := range slicex.Distinct(slices.Concat(base.Series, head.Series), func(s benchfile.Series) string { return s.Unit }) {
+		u := describeUnit(name, declared...)
+		tests = append(tests, unpairedTest{m.id, u, base.Values(name), head.Values(name), u.repeatsTime(base) && u.repeatsTime(head)})
 	}
-	all := make([]unpairedTest, 0, len(matches))
-	absent := &benchfile.Benchmark{}
-	for _, m := range matches {
-		b, h := cmp.Or(m.sides[Base], absent), cmp.Or(m.sides[Head], absent)
-		for _, s := range b.Series {
-			c := unpairedTest{id: m.id, unit: describe(s.Unit), base: s.Values}
-			if other := h.Find(s.Unit); other != nil {
-				c.head, c.repeatsTime = other.Values, c.unit.repeatsTime(b) && c.unit.repeatsTime(h)
-			}
-			all = append(all, c)
-		}
-		for _, s := range h.Series {
-			if b.Find(s.Unit) == nil {
-				all = append(all, unpairedTest{id: m.id, unit: describe(s.Unit), head: s.Values})
-			}
-		}
-	}
-	return all
+	return tests
 }
 
 // judge divides the false alarm rate equally among the tests (Bonferroni's

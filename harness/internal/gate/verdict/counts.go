@@ -1,6 +1,11 @@
 package verdict
 
-import "github.com/shufflebench/shufflebench/harness/internal/benchfile"
+import (
+	"slices"
+
+	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
+)
 
 // Counts account for every benchmark of a report, each once.
 type Counts struct {
@@ -17,32 +22,25 @@ type Counts struct {
 // tally counts the benchmarks of rows. It returns a not-comparable row for each
 // benchmark of which no unit was judged, since that must not count as a pass.
 func (c *Counts) tally(rows []Row) (more []Row) {
-	counters := map[ID]*int{} // the field of c in which each benchmark counts
-	for _, row := range rows {
-		if row.Verdict != "" && counters[row.ID] != &c.Compared {
-			counters[row.ID] = c.counter(row)
+	for _, group := range slicex.GroupBy(rows, func(row Row) ID { return row.ID }) {
+		judged := slicex.Where(group, func(row Row) bool { return row.Verdict != "" })
+		switch last := len(judged) - 1; {
+		case len(judged) == 0:
+			c.NotCompared++
+			more = append(more, newRow(group[0].ID, benchfile.Time, NotComparable, "it reports no unit that can be judged"))
+		case slices.ContainsFunc(judged, wasCompared):
+			c.Compared++
+		case judged[last].Verdict == Added:
+			c.Added++
+		case judged[last].Verdict.Overall() == Pass:
+			c.Skipped++
+		default:
+			c.NotCompared++
 		}
-	}
-	for _, row := range rows {
-		if counters[row.ID] == nil {
-			counters[row.ID] = &c.NotCompared
-			more = append(more, newRow(row.ID, benchfile.Time, NotComparable, "it reports no unit that can be judged"))
-		}
-	}
-	for _, counter := range counters {
-		*counter++
 	}
 	return more
 }
 
-func (c *Counts) counter(row Row) *int {
-	switch {
-	case row.Base.Finite() && row.Head.Finite(), row.Verdict == Regression, row.Verdict == Improvement:
-		return &c.Compared
-	case row.Verdict == Added:
-		return &c.Added
-	case row.Verdict.Overall() == Pass:
-		return &c.Skipped
-	}
-	return &c.NotCompared
+func wasCompared(row Row) bool {
+	return row.Base.Finite() && row.Head.Finite() || row.Verdict == Regression || row.Verdict == Improvement
 }

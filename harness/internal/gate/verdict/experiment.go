@@ -67,9 +67,6 @@ func (e *Experiment) Comparison(id ID) *Comparison {
 	return c
 }
 
-// Comparisons lists the comparisons in the order in which they were started.
-func (e *Experiment) Comparisons() []*Comparison { return e.comparisons }
-
 // AddFinding records a finding, which replaces any samples of its benchmark.
 func (e *Experiment) AddFinding(f Finding) {
 	e.findings = append(e.findings, f)

@@ -22,9 +22,7 @@ func headerValues(f *benchfile.File) map[string][]string {
 	values := map[string][]string{}
 	for _, b := range f.Benchmarks {
 		for key, value := range b.Config {
-			if seen := values[key]; len(seen) == 0 || seen[len(seen)-1] != value {
-				values[key] = append(seen, value)
-			}
+			values[key] = append(values[key], value)
 		}
 	}
 	for key, seen := range values {
@@ -47,11 +45,13 @@ func procsSuffix(f *benchfile.File) string {
 	return suffix
 }
 
-// A match is one benchmark in two files. Either side may be nil.
+// A match is the samples of one benchmark in two files.
 type match struct {
 	id    ID
-	sides [2]*benchfile.Benchmark
+	sides [2]benchfile.Benchmark
 }
+
+func (m *match) has(side Side) bool { return len(m.sides[side].Series) > 0 }
 
 // A matcher pairs up the benchmarks of two files. Some headers tell benchmarks of one
 // name apart, such as "impl: a" and "impl: b". Others, such as a date, only describe the run.
@@ -119,18 +119,15 @@ func (m matcher) match(base, head *benchfile.File) (matches []*match, common boo
 				byID[id] = found
 				matches = append(matches, found)
 			}
-			found.sides[side] = merge(found.sides[side], b)
-			common = common || found.sides[Base] != nil && found.sides[Head] != nil
+			merge(&found.sides[side], b)
+			common = common || found.has(Base) && found.has(Head)
 		}
 	}
 	return matches, common
 }
 
-// merge adds the samples of more to those of into, which may be nil. It does not change more.
-func merge(into, more *benchfile.Benchmark) *benchfile.Benchmark {
-	if into == nil {
-		into = &benchfile.Benchmark{Series: make([]benchfile.Series, 0, len(more.Series))}
-	}
+// merge adds the samples of more to those of into. It does not change more.
+func merge(into, more *benchfile.Benchmark) {
 	for _, s := range more.Series {
 		if have := into.Find(s.Unit); have != nil {
 			have.Values = append(have.Values, s.Values...)
@@ -139,5 +136,4 @@ func merge(into, more *benchfile.Benchmark) *benchfile.Benchmark {
 			into.Series = append(into.Series, s)
 		}
 	}
-	return into
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 	"github.com/shufflebench/shufflebench/harness/internal/stats"
 )
 
@@ -183,7 +184,7 @@ type Report struct {
 func (r *Report) finish(rows []Row) *Report {
 	qualify := slices.ContainsFunc(rows, func(row Row) bool { return row.ID.Package != "" && row.ID.Package != rows[0].ID.Package })
 	rows = append(rows, r.Counts.tally(rows)...)
-	r.Verdict, r.Rows = Pass, rows[:0]
+	r.Verdict, r.Rows = Pass, make([]Row, 0, len(rows))
 	var logSum, timed float64
 	for _, row := range rows {
 		row.Name = row.ID.Name
@@ -202,20 +203,14 @@ func (r *Report) finish(rows []Row) *Report {
 		}
 	}
 	r.Geomean = Number(math.Expm1(logSum / timed))
-	if len(r.Rows) == 0 {
-		r.Rows = []Row{}
-	}
 	// A report that compared nothing passes only if all of its benchmarks are new.
 	if c := r.Counts; c.Compared == 0 && (c.Added == 0 || c.Skipped > 0) {
 		r.Verdict = worse(r.Verdict, Inconclusive)
 	}
-	var noted []string
-	for _, row := range r.Unjudged {
-		if row.Note == NoDirection && !slices.Contains(noted, row.Unit) {
-			noted = append(noted, row.Unit)
-			r.Notes = append(r.Notes, fmt.Sprintf(
-				`%s is not judged, since its direction is unknown; print "Unit %[1]s better=lower" (or higher) with the results.`, row.Unit))
-		}
+	undirected := slicex.Where(r.Unjudged, func(row Row) bool { return row.Note == NoDirection })
+	for _, name := range slicex.Distinct(undirected, func(row Row) string { return row.Unit }) {
+		r.Notes = append(r.Notes, fmt.Sprintf(
+			`%s is not judged, since its direction is unknown; print "Unit %[1]s better=lower" (or higher) with the results.`, name))
 	}
 	return r
 }
