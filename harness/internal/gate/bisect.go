@@ -105,19 +105,17 @@ func search(n int, judge func(int) (verdict.Verdict, error)) (good, bad int, err
 		open = append(open, i)
 	}
 	for len(open) > 0 {
-		i := open[len(open)/2]
-		v, err := judge(i)
-		if err != nil {
+		mid := len(open) / 2
+		switch v, err := judge(open[mid]); {
+		case err != nil:
 			return 0, 0, err
-		}
-		switch v {
-		case verdict.Pass:
-			good = i
-		case verdict.Regression:
-			bad = i
+		case v == verdict.Pass:
+			good, open = open[mid], open[mid+1:]
+		case v == verdict.Regression:
+			bad, open = open[mid], open[:mid]
 		default:
+			open = slices.Delete(open, mid, mid+1)
 		}
-		open = slices.DeleteFunc(open, func(j int) bool { return j == i || j < good || j > bad })
 	}
 	return good, bad, nil
 }

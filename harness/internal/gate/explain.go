@@ -87,25 +87,24 @@ func (o *Outcome) moved(id verdict.ID) []verdict.Row {
 // profile takes profiled pairs of c for about that long.
 func (s *scheduler) profile(ctx context.Context, c Case, duration time.Duration) ([]Gain, error) {
 	var paths [2]string
-	var diff profileDiff
 	for side, tree := range s.trees {
 		paths[side] = filepath.Join(tree.Scratch, "cpu.pprof")
-		diff.library[side] = filepath.Join(c.Programs[side].Module.GoRoot, "src") + "/"
 	}
 	const fewestPairs = 3
-	for start := time.Now(); diff.runs < fewestPairs || time.Since(start) < duration; diff.runs++ {
-		if _, err := s.takePair(ctx, c, diff.runs, paths); err != nil {
+	sums := [2]ticks{{}, {}}
+	for pair, start := 0, time.Now(); pair < fewestPairs || time.Since(start) < duration; pair++ {
+		if _, err := s.takePair(ctx, c, pair, paths); err != nil {
 			return nil, err
 		}
 		for side, path := range paths {
 			data, err := os.ReadFile(path)
 			if err == nil {
-				err = diff.add(verdict.Side(side), data)
+				err = sums[side].add(data, filepath.Join(c.Programs[side].Module.GoRoot, "src")+"/")
 			}
 			if err != nil {
 				return nil, fmt.Errorf("the %s's profile: %w", verdict.Side(side), err)
 			}
 		}
 	}
-	return diff.gains(), nil
+	return largestGains(sums[verdict.Base], sums[verdict.Head]), nil
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/google/pprof/profile"
-
-	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
 )
 
 // A Gain is a function that takes more CPU time in the head. Its time includes its calls to the
@@ -20,31 +18,17 @@ type Gain struct {
 	Head float64 `json:"head"`
 }
 
-// A profileDiff adds up CPU profiles of both sides.
-type profileDiff struct {
-	library [2]string // the standard library's folder on each side
-	runs    int
-	ticks   map[string]*[2]float64 // by function
-	total   float64                // the base's
-}
+// ticks add up one side's CPU profiles, by function.
+type ticks map[string]float64
 
-func (d *profileDiff) add(side verdict.Side, data []byte) error {
+// add takes a profile of a program whose standard library is in that folder.
+func (t ticks) add(data []byte, library string) error {
 	p, err := profile.ParseData(data)
 	if err != nil {
 		return err
 	}
-	if d.ticks == nil {
-		d.ticks = map[string]*[2]float64{}
-	}
 	for _, sample := range p.Sample {
-		name := blame(sample, d.library[side])
-		if d.ticks[name] == nil {
-			d.ticks[name] = new([2]float64)
-		}
-		d.ticks[name][side] += float64(sample.Value[0])
-		if side == verdict.Base {
-			d.total += float64(sample.Value[0])
-		}
+		t[blame(sample, library)] += float64(sample.Value[0])
 	}
 	return nil
 }
@@ -68,15 +52,18 @@ func blame(sample *profile.Sample, library string) string {
 	return name
 }
 
-// gains lists the functions that gained most. A profile counts random ticks, so it leaves out any gain
-// that is within their Poisson noise.
-func (d *profileDiff) gains() []Gain {
+// largestGains lists the functions that gained most. A profile counts random ticks, so it leaves out
+// any gain that is within their Poisson noise.
+func largestGains(base, head ticks) []Gain {
 	const most, deviations = 5, 2.5
+	var total float64
+	for _, n := range base {
+		total += n
+	}
 	var gains []Gain
-	for name, ticks := range d.ticks {
-		base, head := ticks[verdict.Base], ticks[verdict.Head]
-		if head-base > deviations*math.Sqrt(base+head) {
-			gains = append(gains, Gain{name, base / max(d.total, 1), head / max(d.total, 1)})
+	for name := range head {
+		if b, h := base[name], head[name]; h-b > deviations*math.Sqrt(b+h) {
+			gains = append(gains, Gain{name, b / max(total, 1), h / max(total, 1)})
 		}
 	}
 	slices.SortFunc(gains, func(a, b Gain) int {

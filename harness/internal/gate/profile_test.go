@@ -35,17 +35,17 @@ func profileOf(t *testing.T, stacks map[string]int64) []byte {
 }
 
 func TestProfileDifference(t *testing.T) {
-	diff := profileDiff{library: [2]string{"/go/src/", "/go/src/"}}
+	sums := [2]ticks{{}, {}}
 	for side, stacks := range []map[string]int64{
 		{"busy main": 390, "write main": 10, "runtime.scan runtime.gcWorker": 100},
 		{"busy main": 430, "write main": 10, "runtime.memmove write main": 30, "runtime.scan runtime.gcWorker": 200},
 	} {
-		if err := diff.add(verdict.Side(side), profileOf(t, stacks)); err != nil {
+		if err := sums[side].add(profileOf(t, stacks), "/go/src/"); err != nil {
 			t.Fatal(err)
 		}
 	}
 	// busy gained more than write, but no more than chance explains.
-	if got, want := diff.gains(), []Gain{{"runtime.gcWorker", 0.2, 0.4}, {"write", 0.02, 0.08}}; !slices.Equal(got, want) {
+	if got, want := largestGains(sums[verdict.Base], sums[verdict.Head]), []Gain{{"runtime.gcWorker", 0.2, 0.4}, {"write", 0.02, 0.08}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

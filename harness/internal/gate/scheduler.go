@@ -11,6 +11,7 @@ import (
 	"github.com/shufflebench/shufflebench/harness/internal/benchfile"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/checkout"
 	"github.com/shufflebench/shufflebench/harness/internal/gate/verdict"
+	"github.com/shufflebench/shufflebench/harness/internal/slicex"
 )
 
 const (
@@ -85,21 +86,23 @@ func newScheduler(plan *Plan, opts Options, rand *rand.Rand, now func() time.Tim
 func (s *scheduler) addFinding(f verdict.Finding) {
 	s.experiment.AddFinding(f)
 	if f.Verdict == verdict.Regression {
-		s.regressed = true
-		if !s.KeepGoing {
-			s.deadline = 0
-		}
+		s.noteRegression(0)
+	}
+}
+
+// noteRegression leaves no more than grace for sampling, since the verdict is now fixed.
+func (s *scheduler) noteRegression(grace time.Duration) {
+	s.regressed = true
+	if !s.KeepGoing {
+		s.deadline = min(s.deadline, s.spent+grace)
 	}
 }
 
 // run samples in rounds. A round visits each open case once, in random order.
 func (s *scheduler) run(ctx context.Context) error {
-	queue := make([]*caseState, 0, len(s.cases))
 	reported := s.spent
 	for round := 0; s.spent < s.deadline; round++ {
-		queue = slices.DeleteFunc(append(queue[:0], s.cases...), func(c *caseState) bool {
-			return !c.open || s.regressed && !s.KeepGoing && !c.looksSlower
-		})
+		queue := slicex.Where(s.cases, func(c *caseState) bool { return c.open && (!s.regressed || s.KeepGoing || c.looksSlower) })
 		if len(queue) == 0 {
 			break
 		}
@@ -214,8 +217,8 @@ func (s *scheduler) samplePair(ctx context.Context, c *caseState) error {
 	if err != nil {
 		return err
 	}
-	for i, comparison := range c.comparisons {
-		base, head := find(files[verdict.Base], comparison.ID, i), find(files[verdict.Head], comparison.ID, i)
+	for _, comparison := range c.comparisons {
+		base, head := find(files[verdict.Base], comparison.ID), find(files[verdict.Head], comparison.ID)
 		if base == nil || head == nil {
 			return fmt.Errorf("%s was in the first sample and is missing from a later one; every run must print the same benchmarks", comparison.ID.Qualified())
 		}
@@ -227,13 +230,10 @@ func (s *scheduler) samplePair(ctx context.Context, c *caseState) error {
 	return nil
 }
 
-// find returns the benchmark with that ID, or nil. It tries the index likely first.
-func find(f *benchfile.File, id verdict.ID, likely int) *benchfile.Benchmark {
-	if likely < len(f.Benchmarks) && verdict.IDOf(f.Benchmarks[likely]) == id {
-		return f.Benchmarks[likely]
-	}
+// find returns the first benchmark with that ID, or nil.
+func find(f *benchfile.File, id verdict.ID) *benchfile.Benchmark {
 	for _, b := range f.Benchmarks {
-		if verdict.IDOf(b) == id {
+		if b.Name == id.Name && verdict.IDOf(b) == id {
 			return b
 		}
 	}
@@ -245,14 +245,14 @@ func (s *scheduler) startComparisons(c *caseState, files [2]*benchfile.File) err
 	base, head := files[verdict.Base], files[verdict.Head]
 	s.experiment.Declare(base.Units)
 	s.experiment.Declare(head.Units)
-	for i, b := range head.Benchmarks {
+	for _, b := range head.Benchmarks {
 		id := verdict.IDOf(b)
 		switch {
-		case find(head, id, 0) != b:
+		case find(head, id) != b:
 			return fmt.Errorf("%s is printed twice under different headers; give each benchmark a name of its own", id.Qualified())
-		case find(base, id, i) == nil && base.Skips(id.Name):
+		case find(base, id) == nil && base.Skips(id.Name):
 			s.addFinding(verdict.Finding{ID: id, Verdict: verdict.NotComparable, Note: "the base skips it"})
-		case find(base, id, i) == nil:
+		case find(base, id) == nil:
 			s.addFinding(verdict.Finding{ID: id, Verdict: verdict.Added})
 		default:
 			c.comparisons = append(c.comparisons, s.experiment.Comparison(id))
@@ -266,8 +266,8 @@ func (s *scheduler) startComparisons(c *caseState, files [2]*benchfile.File) err
 	if len(c.comparisons) == 0 {
 		return fmt.Errorf("%s and %s have no benchmark in common; both must print the same names", base.Name, head.Name)
 	}
-	for i, b := range base.Benchmarks {
-		if id := verdict.IDOf(b); find(head, id, i) == nil {
+	for _, b := range base.Benchmarks {
+		if id := verdict.IDOf(b); find(head, id) == nil {
 			s.addFinding(verdict.Finding{ID: id, Verdict: verdict.Removed})
 		}
 	}
@@ -295,11 +295,8 @@ func (s *scheduler) update(c *caseState) {
 		if s.Log != nil { // a replay should not pay for the arguments
 			s.log("%s: %s after %d pairs", comparison.ID.Qualified(), status.Verdict, c.pairs)
 		}
-		if status.Verdict == verdict.Regression && !s.regressed {
-			s.regressed = true
-			if !s.KeepGoing {
-				s.deadline = min(s.deadline, s.spent+time.Duration(graceShare*float64(s.Budget)))
-			}
+		if status.Verdict == verdict.Regression {
+			s.noteRegression(time.Duration(graceShare * float64(s.Budget)))
 		}
 		return true
 	})
