@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -95,15 +96,25 @@ func removeAbandoned(path string) {
 	}
 	dir := os.NewFile(uintptr(fd), path)
 	defer func() { _ = dir.Close() }()
-	var stat unix.Stat_t
-	if unix.Fstat(fd, &stat) != nil || int(stat.Uid) != os.Geteuid() {
-		return
-	}
-	// A new folder may not be locked yet, but then it is still empty.
-	if names, _ := dir.Readdirnames(1); len(names) == 0 && time.Since(time.Unix(stat.Mtim.Unix())) < time.Minute {
-		return
-	}
-	if unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil {
+	if lockIfAbandoned(dir) {
 		_ = os.RemoveAll(path)
 	}
+}
+
+// lockIfAbandoned reports whether dir's path names a folder of this user's that no run holds.
+func lockIfAbandoned(dir *os.File) bool {
+	opened, err := dir.Stat()
+	if err != nil || int(opened.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		return false
+	}
+	// A new folder may not be locked yet, but then it is still empty.
+	if names, _ := dir.Readdirnames(1); len(names) == 0 && time.Since(opened.ModTime()) < time.Minute {
+		return false
+	}
+	if unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+		return false
+	}
+	// The gate reuses names, so by now the path may be a live run's.
+	current, err := os.Lstat(dir.Name())
+	return err == nil && os.SameFile(opened, current)
 }

@@ -50,3 +50,21 @@ func TestOnlyAbandonedFoldersAreSwept(t *testing.T) {
 	}
 	must(errors.Join(live.Remove(), next.Remove()))
 }
+
+func TestAFolderThatTookAnAbandonedOnesNameIsKept(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "folder")
+	if err := os.MkdirAll(filepath.Join(path, "data"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = dir.Close() }()
+	if err := errors.Join(os.Rename(path, path+".old"), os.Mkdir(path, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	if lockIfAbandoned(dir) {
+		t.Error("the new folder would be removed")
+	}
+}
