@@ -88,7 +88,7 @@ func (g Generator) input(spec source.Spec, stream uint64, records int64, pick pi
 	layout := shuffle.Layout{Key: spec.KeySize, Value: spec.ValueSize}
 	width, seed := layout.Width(), splitmix.Stream(spec.Seed).At(stream)
 	noise := spec.ValueSize - int(spec.Compressible*float64(spec.ValueSize))
-	fillBatch := func(b *shuffle.Batch, first int64, n int) error {
+	fillBatch := func(b *shuffle.Batch, first int64, n int) {
 		b.Data, b.Len = slices.Grow(b.Data, n*width)[:n*width], n
 		var random splitmix.Stream
 		for i := range n {
@@ -105,12 +105,15 @@ func (g Generator) input(spec source.Spec, stream uint64, records int64, pick pi
 				clear(value[noise:])
 			}
 		}
-		return nil
 	}
 	plan := func(submit parallel.Submit) error {
 		step := int64(max(taskBytes/width, 1))
 		for first := int64(0); first < records; first += step {
-			if err := submit(func(b *shuffle.Batch) error { return fillBatch(b, first, int(min(step, records-first))) }); err != nil {
+			task := func(b *shuffle.Batch) error {
+				fillBatch(b, first, int(min(step, records-first)))
+				return nil
+			}
+			if err := submit(task); err != nil {
 				return err
 			}
 		}
