@@ -18,7 +18,8 @@ func Headline(sources []Source) (markdown string, ok bool) {
 		return "", false
 	}
 	s := newStudy(groups[0], nil)
-	text := fmt.Sprintf("Measured on %v, at commit %s.", s.sources[0].machine, listed(slicex.Distinct(s.sources, Source.version)))
+	commits := slicex.Distinct(s.sources, func(s Source) string { return "commit " + s.version() })
+	text := fmt.Sprintf("Measured on %v, at %s.", s.sources[0].machine, listed(commits))
 	var compared, fastest int
 	for _, comp := range s.unswept {
 		if r, ok := comp.find(headlineImpl); ok && len(comp.rows) > 1 {
