@@ -16,6 +16,10 @@ import (
 
 const columnGap = "  "
 
+// tablewriter starts with a 650 KB cache of text widths. Each sample is a process of this
+// binary, and every garbage collection in its timed job would have to scan that.
+func init() { twwidth.SetCacheCapacity(0) }
+
 // ansiCodes has each tone's parameter in the terminal's escape sequence.
 var ansiCodes = map[Tone]string{Strong: "1", Faint: "2", Bad: "31", Good: "32", Warn: "33"}
 
