@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync"
 
 	"github.com/shufflebench/shufflebench/harness"
 	"github.com/shufflebench/shufflebench/harness/internal/measure"
@@ -48,6 +49,11 @@ func (s server) sample(ctx context.Context, request measure.SampleRequest) (samp
 	return sample, err
 }
 
+// GOGC=50 also halves Go's least heap of 4 MB. A short job would then be collected after every
+// megabyte, as often as the size of start-up's heap decides. The ballast, which is never touched
+// and so takes no memory, gives it that room back.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 4<<20) })
+
 // FitRuntime sets up this process for a case before the clock starts, as a long-lived executor would already be.
 func FitRuntime(c harness.Case) {
 	runtime.GOMAXPROCS(c.Cores)
@@ -57,6 +63,7 @@ func FitRuntime(c harness.Case) {
 	// memory limit would bound it too, but makes the collector thrash in a design with much bookkeeping.
 	if c.Memory < shuffle.DefaultSlotMemory && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
+		ballast()
 	}
 	// Otherwise start-up's garbage would decide when the job's first collection comes.
 	runtime.GC()
